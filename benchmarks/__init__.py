@@ -1,0 +1,1 @@
+"""Speed and accuracy figures, each beside its baseline from the same run."""

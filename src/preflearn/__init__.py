@@ -1,0 +1,33 @@
+"""Learn what people prefer, and why: short readable models from choices, rankings and ratings.
+
+Names load on first use, so importing the package costs no solver, compiler or plotting library.
+"""
+
+from typing import TYPE_CHECKING
+
+from preflearn.errors import PreflearnError
+from preflearn.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from preflearn import cpnet as cpnet
+    from preflearn import elicit as elicit
+    from preflearn import mobius as mobius
+    from preflearn.data.comparisons import Comparisons as Comparisons
+    from preflearn.files.models import load as load
+
+__version__ = "0.1.0"
+
+__getattr__, __dir__, __all__ = lazy_names(
+    __name__,
+    {
+        "Comparisons": "data.comparisons",
+        "cpnet": "cpnet",
+        "elicit": "elicit",
+        "fit": "fitting.fit",
+        "load": "files.models",
+        "mobius": "mobius",
+        "read": "files.read",
+        "report": "report",
+    },
+)
+__all__ += ["PreflearnError"]

@@ -1,0 +1,5 @@
+"""``python -m preflearn`` is the ``preflearn`` command."""
+
+from preflearn.cli import main
+
+main()

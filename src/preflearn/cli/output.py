@@ -1,0 +1,89 @@
+"""Results go to stdout; notes and progress go to stderr."""
+
+import logging
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from preflearn.progress import log, watcher
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+# Control characters other than the line break, and those that reorder text.
+_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_LONG_WORK_SECONDS = 1.0
+
+
+def plain(text: str) -> str:
+    """Text that does nothing to a terminal: control characters are shown as escapes."""
+    return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
+
+
+def show(text: str) -> None:
+    """Print a result."""
+    _bar.stop()
+    print(plain(text))
+
+
+def show_json(result: Any) -> None:
+    """Print dataclasses, mappings, sequences and numpy values as JSON."""
+    import msgspec
+
+    encoded = msgspec.json.encode(result, enc_hook=lambda array: array.tolist())
+    text = msgspec.json.format(encoded).decode()
+    _bar.stop()
+    print(_CONTROL.sub(lambda match: f"\\u{ord(match.group()):04x}", text))
+
+
+class _Bar:
+    """A progress bar that appears on a terminal once the work has proved long."""
+
+    def __init__(self) -> None:
+        self.began = time.monotonic()
+        self.progress: Progress | None = None
+
+    def __call__(self, work: str, done: float, total: float | None) -> None:
+        if self.progress is None:
+            if time.monotonic() - self.began < _LONG_WORK_SECONDS or not sys.stderr.isatty():
+                return
+            from rich.console import Console
+            from rich.progress import Progress
+
+            self.progress = Progress(console=Console(stderr=True), transient=True)
+            self.progress.add_task(work, total=total)
+            self.progress.start()
+        task = self.progress.task_ids[0]
+        self.progress.update(task, description=work, completed=done, total=total)
+
+    def stop(self) -> None:
+        if self.progress is not None:
+            self.progress.stop()
+            self.progress = None
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        _bar.stop()
+        print(plain(record.getMessage()), file=sys.stderr)
+
+
+_bar = _Bar()
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Show the library's notes and progress while a command runs."""
+    notes, level, token = _Notes(), log.level, watcher.set(_bar)
+    log.addHandler(notes)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        _bar.stop()
+        watcher.reset(token)
+        log.removeHandler(notes)
+        log.setLevel(level)

@@ -1,0 +1,42 @@
+"""The decorator for numerical kernels. Importing this module loads the compiler."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from preflearn.progress import log
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Sums may be reordered so that they vectorise; infinities and NaN keep their meaning.
+_FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
+
+
+def kernel(function: Function) -> Function:
+    """Compile on first call and keep the result on disk. Kernels release the GIL for threads."""
+    jit: Any = numba.njit(nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    compiled = jit(function)
+    try:
+        compiled.enable_caching()
+    except RuntimeError:  # Neither the package's folder nor the user's cache can be written.
+        log.debug("no folder to keep %s in; it is compiled on every run", function.__name__)
+    return cast(Function, compiled)
+
+
+class _FirstCompile(event.Listener):
+    """Explains the wait, once a process, when one of the package's kernels is not cached."""
+
+    said = False
+
+    def on_start(self, event: Any) -> None:
+        if not self.said and event.data["dispatcher"].py_func.__module__.startswith("preflearn"):
+            self.said = True
+            log.warning("Compiling numerical kernels. This takes a few seconds, once.")
+
+    def on_end(self, event: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompile())  # type: ignore[no-untyped-call]

@@ -1,0 +1,1 @@
+"""Attributes, alternatives and comparisons. Knows nothing of files or models."""

@@ -1,0 +1,106 @@
+"""A table of alternatives, held as one matrix of floats."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from preflearn.arrays import Bools, Floats, Ints
+from preflearn.data.attributes import Level, Schema
+from preflearn.data.columns import Column, recoded
+from preflearn.data.frames import Table, match_names, table_columns
+from preflearn.errors import PreflearnError
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Alternatives:
+    """``values`` is (alternatives, attributes): numbers, or positions in an attribute's levels.
+
+    NaN is a missing value. ``names`` are the users' ids for the rows. ``none`` marks rows that
+    stand for "none of these"; their values are NaN. ``lines`` are the rows' numbers in
+    ``source``, for messages.
+    """
+
+    schema: Schema
+    values: Floats
+    source: str = "the alternatives"
+    names: NDArray[Any] | None = None
+    none: Bools | None = None
+    lines: Ints | None = None
+
+    @classmethod
+    def from_columns(cls, columns: Sequence[Column], source: str) -> Self:
+        """Alternatives whose matrix is contiguous by column."""
+        values = np.array([column.values for column in columns]).T
+        return cls(tuple(column.attribute for column in columns), values, source)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __repr__(self) -> str:
+        return f"Alternatives({len(self):,} rows; {', '.join(self.attributes)})"
+
+    @property
+    def attributes(self) -> tuple[str, ...]:
+        """The attributes' names."""
+        return tuple(attribute.name for attribute in self.schema)
+
+    def place(self, row: int) -> str:
+        """Where a row came from, for a message."""
+        return f"{self.source}, row {row if self.lines is None else self.lines[row]}"
+
+    def row(self, row: int) -> dict[str, Level | None]:
+        """One alternative in the user's own values."""
+        return {
+            attribute.name: None if np.isnan(value) else attribute.decode(value)
+            for attribute, value in zip(self.schema, self.values[row], strict=True)
+        }
+
+    def take(self, rows: Ints) -> Self:
+        """The given rows, which keep their names and places."""
+        return replace(
+            self,
+            values=self.values[rows],
+            names=None if self.names is None else self.names[rows],
+            none=None if self.none is None else self.none[rows],
+            lines=rows if self.lines is None else self.lines[rows],
+        )
+
+    def incomplete(self) -> Bools:
+        """Per row: whether a value is missing."""
+        missing = np.asarray(np.isnan(self.values).any(axis=1))
+        return missing if self.none is None else missing & ~self.none
+
+    def require_complete(self) -> Self:
+        """Refuse a missing value by row and column."""
+        if (incomplete := self.incomplete()).any():
+            row = int(incomplete.argmax())
+            name = self.attributes[int(np.isnan(self.values[row]).argmax())]
+            raise PreflearnError(f"{self.place(row)}, column {name!r}: the value is missing")
+        return self
+
+    def conformed(self, schema: Schema) -> Self:
+        """The same rows with the columns, kinds and levels of ``schema``."""
+        if schema == self.schema:
+            return self
+        found = match_names([attribute.name for attribute in schema], self.attributes, self.source)
+        own = {a.name: Column(a, x) for a, x in zip(self.schema, self.values.T, strict=True)}
+        columns = [recoded(own[found[wanted.name]], wanted, self.place) for wanted in schema]
+        return replace(self, schema=schema, values=self.from_columns(columns, self.source).values)
+
+
+def as_alternatives(
+    table: Table, schema: Schema | None = None, source: str = "the alternatives"
+) -> Alternatives:
+    """Any table as alternatives; with ``schema``, matched to it by column name.
+
+    >>> as_alternatives({"price": [20, 35], "view": ["Sea", "Street"]}).row(1)
+    {'price': 35, 'view': 'Street'}
+    """
+    if not isinstance(table, Alternatives):
+        names = None if schema is None else [attribute.name for attribute in schema]
+        table = Alternatives.from_columns(table_columns(table, names, source), source)
+    alternatives: Alternatives = table
+    return alternatives if schema is None else alternatives.conformed(schema)

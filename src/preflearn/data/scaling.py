@@ -1,0 +1,50 @@
+"""Scales: how good each value of one attribute is, from 0 to 1."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from preflearn.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A broken line through (``knots``, ``worths``); without knots, one worth for each level.
+
+    >>> Scale(worths=(1.0, 0.0), knots=(20.0, 40.0))(np.array([25.0, 90.0]))
+    array([0.75, 0.  ])
+    """
+
+    worths: tuple[float, ...]
+    knots: tuple[float, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not self.worths or (self.knots and len(self.knots) != len(self.worths)):
+            raise ValueError("a scale needs one worth for each knot")
+        if any(low >= high for low, high in pairwise(self.knots)):
+            raise ValueError("a scale's knots must rise")
+
+    def __call__(self, values: Floats) -> Floats:
+        """Worths of held values. Beyond the outer knots they stay level."""
+        if not self.knots:
+            return np.array(self.worths)[values.astype(np.int64)]
+        return np.interp(values, self.knots, self.worths)
+
+    def continued(self, values: Floats) -> Floats:
+        """Worths of held values, with the outer segments continued as straight lines."""
+        worths = self(values)
+        if len(self.knots) > 1:
+            slopes = np.diff(self.worths) / np.diff(self.knots)
+            worths += slopes[0] * np.minimum(values - self.knots[0], 0)
+            worths += slopes[-1] * np.maximum(values - self.knots[-1], 0)
+        return worths
+
+    @property
+    def direction(self) -> int:
+        """+1 if more is always better, -1 if less is, 0 if neither."""
+        steps = np.diff(self.worths)
+        return int((steps > 0).any()) - int((steps < 0).any())
+
+
+IDENTITY = Scale((0.0, 1.0), (0.0, 1.0))

@@ -1,0 +1,33 @@
+"""The one error that users can cause, and the wording that messages share."""
+
+from collections.abc import Collection, Iterable
+
+
+class PreflearnError(ValueError):
+    """Something in the user's files, data or options is wrong; the message names it."""
+
+
+def listed(things: Iterable[object], most: int = 8) -> str:
+    """Join a few things with commas and count the rest.
+
+    >>> listed("abcd", most=2)
+    'a, b and 2 more'
+    """
+    words = [str(thing) for thing in things]
+    rest = f" and {len(words) - most:,} more" if len(words) > most else ""
+    return ", ".join(words[:most]) + rest
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun, in the plural where needed.
+
+    >>> counted(1200, "row")
+    '1,200 rows'
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def require_choice(option: str, value: object, choices: Collection[object]) -> None:
+    """Refuse an option's value unless it is among the choices."""
+    if not any(value == choice for choice in choices):
+        raise PreflearnError(f"{option} must be one of {listed(choices, 20)}; got {value!r}")

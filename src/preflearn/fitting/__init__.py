@@ -1,0 +1,1 @@
+"""The everyday fit: model choice, personal models and guarantees."""

@@ -1,0 +1,19 @@
+"""Sparse scoring models over all interactions (Herin, Perny and Sokolovska, 2023)."""
+
+from typing import TYPE_CHECKING
+
+from preflearn.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from preflearn.mobius.model import Certificate as Certificate
+    from preflearn.mobius.model import ScoringModel as ScoringModel
+    from preflearn.mobius.terms import Term as Term
+
+__getattr__, __dir__, __all__ = lazy_names(
+    __name__,
+    {
+        "Certificate": "model",
+        "ScoringModel": "model",
+        "Term": "terms",
+    },
+)

@@ -1,0 +1,105 @@
+"""The scoring model: a sum of terms. Scoring needs numpy alone."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache
+from typing import ClassVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from preflearn.arrays import Bools, Floats
+from preflearn.data.alternatives import as_alternatives
+from preflearn.data.frames import Table
+from preflearn.data.scaling import Scale
+from preflearn.mobius.terms import Term, combined
+from preflearn.model import Model
+
+_BLOCK = 1 << 15  # Rows scored at a time, so that their worths stay in the processor's cache.
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """How close a solver came: the optimum lies between ``lower_bound`` and ``objective``.
+
+    ``reason`` says why the solver stopped, where ``optimal`` is false.
+    """
+
+    objective: float
+    lower_bound: float
+    optimal: bool
+    reason: str = ""
+
+    @property
+    def gap(self) -> float:
+        """The most by which the objective could still fall."""
+        return max(self.objective - self.lower_bound, 0.0)
+
+
+@dataclass(frozen=True, kw_only=True, repr=False)
+class ScoringModel(Model):
+    """A sparse sum of terms. Every attribute has a term of its own, though its mass may be 0.
+
+    Outside an attribute's range its own term continues linearly and interactions stay level.
+    ``none_score`` is the score of "none of these", where the data offered it.
+    """
+
+    kind: ClassVar[str] = "scoring"
+
+    terms: tuple[Term, ...]
+    certificate: Certificate | None = None
+    none_score: float | None = None
+
+    def __post_init__(self) -> None:
+        self.check_terms(self.terms)
+
+    def check_terms(self, terms: tuple[Term, ...]) -> None:
+        """Refuse terms that do not suit the attributes, as in a damaged file."""
+        attributes = dict(zip(self.attributes, self.schema, strict=True))
+        for name, scale in (factor for term in terms for factor in term.factors):
+            if name not in attributes:
+                raise ValueError(f"a term names the unknown attribute {name!r}")
+            if not scale.knots and len(scale.worths) != len(attributes[name].levels):
+                raise ValueError(f"a scale does not match the levels of {name!r}")
+
+    def score(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
+        """One score a row; higher is better."""
+        table = as_alternatives(alternatives, self.schema).require_complete()
+        values = table.values if table.none is None else np.nan_to_num(table.values)
+        scores = np.zeros(len(table))
+        for start in range(0, len(table), _BLOCK):
+            for part in self._parts(values[start : start + _BLOCK]):
+                scores[start : start + _BLOCK] += part
+        if table.none is not None:
+            scores[table.none] = -np.inf if self.none_score is None else self.none_score
+        return scores
+
+    def contributions(self, alternatives: Table) -> Floats:
+        """What each term adds to each score, as (alternatives, terms)."""
+        table = as_alternatives(alternatives, self.schema).require_complete()
+        return np.column_stack(list(self._parts(table.values)))
+
+    def outside(self, alternatives: Table) -> Bools:
+        """Which values lie outside the range the model knows, as (alternatives, attributes)."""
+        values = as_alternatives(alternatives, self.schema).values
+        flags = np.zeros(values.shape, dtype=bool)
+        for (name, scale), *others in (term.factors for term in self.terms):
+            if scale.knots and not others:
+                column = self.attributes.index(name)
+                flags[:, column] = values[:, column] < scale.knots[0]
+                flags[:, column] |= values[:, column] > scale.knots[-1]
+        return flags
+
+    def _parts(self, values: Floats) -> Iterator[Floats]:
+        columns = dict(zip(self.attributes, values.T, strict=True))
+
+        @cache
+        def worths(name: str, scale: Scale) -> Floats:
+            return scale(columns[name])
+
+        for term in self.terms:
+            (name, scale), *others = term.factors
+            if others:
+                yield term.mass * combined(term.shape, (worths(*f) for f in term.factors))
+            else:
+                yield term.mass * scale.continued(columns[name])
