@@ -1,0 +1,331 @@
+"""Pricing: given a weight for each alternative, find the sets with the largest gain.
+
+The gain of a set S is the sum over alternatives a of ``weights[a] * shape(values[a, S])``.
+"""
+
+import math
+import os
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from preflearn.arrays import Floats, Ints
+from preflearn.errors import PreflearnError
+from preflearn.mobius import pricing_kernels as kernels
+from preflearn.mobius.sets import members_of, membership
+from preflearn.mobius.terms import Members, Shape
+
+Priced: TypeAlias = list[tuple[Members, float]]
+
+MOST_TABULATED = 40
+"""Attributes beyond which no pass over all minima or maxima is tried."""
+
+_BLOCK_BITS = 15  # A block of gains fills a quarter of a megabyte.
+_TASK_BLOCKS = 16
+_WALK_VALUES = 10**7  # Values that branch and bound computes between two looks at the clock.
+_THREADED_WORK = 10**7
+_NO_BONUS = np.zeros((0, 0))
+
+
+@dataclass
+class _Leaders:
+    """The ``count`` largest gains seen so far. Only gains above ``floor`` can still join them."""
+
+    floor: float
+    count: int
+    signed: bool
+
+    def __post_init__(self) -> None:
+        self.found: dict[Members, float] = {}
+
+    def sizes(self, gains: Floats) -> Floats:
+        return np.abs(gains) if self.signed else gains
+
+    def add(self, priced: Iterable[tuple[Members, float]]) -> None:
+        self.found.update(priced)
+        if len(self.found) > self.count:
+            self.found = dict(self.ranked())
+            last = next(reversed(self.found.values()))
+            self.floor = max(self.floor, abs(last) if self.signed else last)
+
+    def ranked(self) -> Priced:
+        """Largest first; of equal gains, the smaller set."""
+        ranked = sorted(
+            self.found.items(),
+            key=lambda item: (-abs(item[1]) if self.signed else -item[1], len(item[0]), item[0]),
+        )
+        return ranked[: self.count]
+
+
+class Pricer:
+    """Searches the sets of 2 to ``max_size`` columns of ``values``, which lie in [0, 1].
+
+    Both searches return up to ``count`` sets with their gains, largest first. A gain must exceed
+    ``threshold``; if ``signed``, its absolute value counts. ``bonus`` is an upper triangular
+    matrix that prices Shapley values and interactions: a set S gains ``bonus[i, i] / |S|`` for each
+    member, and ``bonus[i, j] / (|S| - 1)`` for each pair of members.
+
+    >>> values = np.array([[1.0, 1.0, 0.0], [1.0, 0.0, 1.0]])
+    >>> Pricer(values, "min").best(np.array([2.0, -1.0]), 0.5, 5)
+    [((0, 1), 2.0), ((0, 2), -1.0)]
+    """
+
+    def __init__(self, values: Floats, shape: Shape, max_size: int | None = None) -> None:
+        self.shape, self.width = shape, values.shape[1]
+        self.max_size = min(max_size or self.width, self.width)
+        if shape == "max":  # max(x) = 1 - min(1 - x); an extra alternative carries the constant.
+            values = np.vstack([1 - values, np.ones(self.width)])
+        self._columns = np.ascontiguousarray(values.T, dtype=np.float64)
+
+    def work(self) -> float:
+        """About how many nanoseconds `best` takes, at most. Products are often far quicker."""
+        return min(self._table_work(), self._walk_work())
+
+    def best(
+        self,
+        weights: Floats,
+        threshold: float,
+        count: int,
+        signed: bool = True,
+        *,
+        bonus: Floats | None = None,
+        deadline: float = math.inf,
+    ) -> Priced:
+        """The exact answer. Raises `TimeoutError` once `time.monotonic` passes ``deadline``."""
+        if self.max_size < 2 or count < 1:
+            return []
+        if self.shape != "product" and self.work() > 2.0 ** (MOST_TABULATED + 2):
+            raise PreflearnError(f"{self.width} attributes have too many sets to price them all")
+        search = _Search(self._own(weights), bonus, deadline, threshold, count, signed)
+        if self._table_work() <= self._walk_work():
+            return self._tabulate(search)
+        if self.work() > _THREADED_WORK:  # A quick search lifts the floor, which prunes the walk.
+            good = self.near(weights, (), threshold, count, signed, bonus=bonus)
+            if len(good) == count:
+                last = abs(good[-1][1]) if signed else good[-1][1]
+                search.threshold = max(threshold, last - 1e-9 * (1 + abs(last)))
+        return self._walk(search)
+
+    def near(
+        self,
+        weights: Floats,
+        seeds: Iterable[Members],
+        threshold: float,
+        count: int,
+        signed: bool = True,
+        *,
+        bonus: Floats | None = None,
+        steps: int = 2,
+    ) -> Priced:
+        """A quick search: all pairs, and the seeds with a member added, dropped or swapped.
+
+        Each further step moves on from the best sets so far. Where `best` is quicker, it answers.
+        """
+        if self.max_size < 2 or count < 1:
+            return []
+        bases = _bases(seeds) | {(j,) for j in range(self.width)}
+        if self.work() < 30_000 * steps + len(bases) * self._columns.size / 4:
+            return self.best(weights, threshold, count, signed, bonus=bonus)
+        columns, weights = self._weighted(self._own(weights))
+        leaders, tried = _Leaders(-math.inf, max(count, 4), signed), set[Members]()
+        for _ in range(steps):
+            fresh = sorted(base for base in bases - tried if len(base) < self.max_size)
+            if not fresh:
+                break
+            self._extend(columns, weights, fresh, bonus, leaders)
+            tried |= bases
+            bases = _bases(leaders.found)
+        ranked = leaders.ranked()[:count]
+        return [(s, gain) for s, gain in ranked if (abs(gain) if signed else gain) > threshold]
+
+    def _own(self, weights: Floats) -> Floats:
+        weights = np.ascontiguousarray(weights, dtype=np.float64)
+        return np.append(-weights, weights.sum()) if self.shape == "max" else weights
+
+    def _weighted(self, weights: Floats) -> tuple[Floats, Floats]:
+        """The alternatives that have a weight."""
+        rows = np.flatnonzero(weights)
+        if len(rows) > 0.9 * len(weights):
+            return self._columns, weights
+        return self._columns.take(rows, axis=1), weights[rows]
+
+    def _table_work(self) -> float:
+        if self.shape == "product" or self.width > MOST_TABULATED:
+            return math.inf
+        blocks = 2.0 ** max(self.width - _BLOCK_BITS, 0)
+        return 2.0 ** (self.width + 1) + self._columns.size * (1 + blocks / 4)
+
+    def _walk_work(self) -> float:
+        sets = sum(math.comb(self.width, size) for size in range(2, self.max_size + 1))
+        return 10_000 * self.width + min(sets, 10**100) * (10 + self._columns.shape[1] / 4)
+
+    def _extend(
+        self,
+        columns: Floats,
+        weights: Floats,
+        bases: list[Members],
+        bonus: Floats | None,
+        leaders: _Leaders,
+    ) -> None:
+        held = membership(bases, self.width)
+        gains = np.zeros(held.shape)
+        kernels.extension_gains(
+            columns, weights, held, self.shape == "product", kernels.tile(), gains
+        )
+        if bonus is not None:
+            own, pairs = np.diag(bonus), np.triu(bonus, 1)
+            size = held.sum(axis=1, keepdims=True)
+            inner = ((held @ pairs) * held).sum(axis=1, keepdims=True)
+            gains += ((held @ own)[:, None] + own) / (size + 1)
+            gains += (inner + held @ (pairs + pairs.T)) / size
+        sizes = np.where(held, -np.inf, leaders.sizes(gains)).ravel()
+        # A set can be reached from several bases, so take more than are wanted.
+        places = _largest(sizes, leaders.floor, 3 * leaders.count)
+        leaders.add(
+            (tuple(sorted((*bases[place // self.width], place % self.width))), gain)
+            for place, gain in zip(places.tolist(), gains.ravel()[places].tolist(), strict=True)
+        )
+
+    @cached_property
+    def _level_sets(self) -> tuple[Ints, Floats]:
+        values = np.ascontiguousarray(self._columns.T)
+        falling = np.argsort(values, axis=1)[:, ::-1]
+        levels = np.cumsum(1 << falling, axis=1)[:, ::-1].copy()
+        return levels, np.diff(np.sort(values, axis=1), axis=1, prepend=0.0)
+
+    def _tabulate(self, search: "_Search") -> Priced:
+        """Superset sums, a block at a time: the cost hardly depends on the alternatives."""
+        bits = max(min(self.width, _BLOCK_BITS), 3)
+        levels, steps = self._level_sets
+        blocks, low_sizes = 1 << max(self.width - bits, 0), _SIZES[: 1 << min(bits, self.width)]
+
+        def run(first: int, leaders: _Leaders) -> None:
+            table = np.empty(1 << bits)
+            for block in range(first, min(first + _TASK_BLOCKS, blocks)):
+                high = block << bits
+                kernels.block_gains(levels, steps, search.weights, high, table)
+                gains = table[: len(low_sizes)]
+                if search.bonus is not None:
+                    gains += _block_bonus(search.bonus, high, low_sizes)
+                sizes = leaders.sizes(gains)
+                if sizes.max() > leaders.floor:
+                    least, most = 2 - block.bit_count(), self.max_size - block.bit_count()
+                    sizes[(low_sizes < least) | (low_sizes > most)] = -np.inf
+                    places = _largest(sizes, leaders.floor, leaders.count, low_sizes)
+                    leaders.add(
+                        (members_of(high | low), gain)
+                        for low, gain in zip(places.tolist(), gains[places].tolist(), strict=True)
+                    )
+
+        return search.spread(run, range(0, blocks, _TASK_BLOCKS), self.work())
+
+    def _walk(self, search: "_Search") -> Priced:
+        columns, weights = self._weighted(search.weights)
+        bonus = _NO_BONUS if search.bonus is None else search.bonus
+        budget, room = _WALK_VALUES // (len(weights) + 40) + 1, 2 * search.count + 16
+
+        def run(first: int, leaders: _Leaders) -> None:
+            stack, path = np.empty((self.max_size, len(weights))), np.zeros(self.max_size, np.int64)
+            stack[0], path[:2], depth = columns[first], (first, first + 1), 1
+            sets, gains = np.empty((room, self.max_size), np.int64), np.empty(room)
+            while depth:
+                search.check_clock()
+                depth, kept = kernels.branch_and_bound(
+                    columns, weights, self.shape == "product", search.signed, leaders.floor,
+                    bonus, stack, path, depth, budget, sets, gains,
+                )  # fmt: skip
+                leaders.add(
+                    (tuple(j for j in members if j >= 0), gain)
+                    for members, gain in zip(sets[:kept].tolist(), gains.tolist(), strict=False)
+                )
+
+        return search.spread(run, range(self.width - 1), self.work() / 10)
+
+
+class _Search:
+    """One exact pass, split into tasks whose results do not depend on the number of threads."""
+
+    def __init__(
+        self,
+        weights: Floats,
+        bonus: Floats | None,
+        deadline: float,
+        threshold: float,
+        count: int,
+        signed: bool,
+    ) -> None:
+        self.weights, self.bonus, self.deadline = weights, bonus, deadline
+        self.threshold, self.count, self.signed = float(threshold), count, bool(signed)
+
+    def check_clock(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise TimeoutError
+
+    def spread(self, run: Callable[[int, _Leaders], None], tasks: range, work: float) -> Priced:
+        """Run the tasks in a fixed number of lanes, each with leaders of its own."""
+
+        def lane(own: range) -> _Leaders:
+            leaders = _Leaders(self.threshold, self.count, self.signed)
+            for task in own:
+                self.check_clock()
+                run(task, leaders)
+            return leaders
+
+        if work < _THREADED_WORK:
+            return lane(tasks).ranked()
+        merged = _Leaders(self.threshold, self.count, self.signed)
+        with ThreadPoolExecutor(_cores()) as pool:
+            try:
+                for leaders in pool.map(lane, [tasks[k::_LANES] for k in range(_LANES)]):
+                    merged.add(leaders.found.items())
+            finally:
+                self.deadline = -math.inf  # After Ctrl-C, this stops the other threads.
+        return merged.ranked()
+
+
+_LANES = 16
+_SIZES = np.bitwise_count(np.arange(1 << _BLOCK_BITS)).astype(np.int64)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _bases(seeds: Iterable[Members]) -> set[Members]:
+    """The sets from which one more member reaches every neighbour of a seed."""
+    bases: set[Members] = set()
+    for seed in seeds:
+        bases.add(seed)
+        if len(seed) > 2:
+            bases.update(seed[:k] + seed[k + 1 :] for k in range(len(seed)))
+            # To drop a member, take out two and put one back.
+            bases.update(seed[:k] + seed[k + 2 :] for k in range(0, len(seed) - 1, 2))
+            bases.add(seed[:-2])
+    return bases - {()}
+
+
+def _largest(sizes: Floats, floor: float, count: int, rank: Ints | None = None) -> Ints:
+    """Places of the ``count`` largest sizes above ``floor``; of equals, those of lowest rank."""
+    places = np.flatnonzero(sizes > floor)
+    if len(places) > count:
+        above = sizes[places]
+        places = places[above >= np.partition(above, -count)[-count]]
+    if len(places) > count:
+        places = places[np.lexsort((places if rank is None else rank[places], -sizes[places]))]
+    return places[:count]
+
+
+def _block_bonus(bonus: Floats, high: int, low_sizes: Ints) -> Floats:
+    """The bonus of each set ``high | low``."""
+    masks = high | np.arange(len(low_sizes))
+    sizes = np.maximum(low_sizes + high.bit_count(), 2)
+    total = np.zeros(len(masks))
+    for i, j in np.argwhere(bonus).tolist():
+        both = 1 << i | 1 << j
+        total += (masks & both == both) * (bonus[i, j] / (sizes - (i != j)))
+    return total

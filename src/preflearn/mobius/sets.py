@@ -1,0 +1,30 @@
+"""Sets of attributes as tuples, bit masks and rows of flags."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain, combinations
+
+import numpy as np
+
+from preflearn.arrays import Bools
+from preflearn.mobius.terms import Members
+
+
+def members_of(mask: int) -> Members:
+    """The set bits of a mask.
+
+    >>> members_of(0b1010)
+    (1, 3)
+    """
+    return tuple(j for j in range(mask.bit_length()) if mask >> j & 1)
+
+
+def membership(sets: Sequence[Members], width: int) -> Bools:
+    """Which attributes each set holds, as (sets, attributes)."""
+    held = np.zeros((len(sets), width), dtype=bool)
+    held.ravel()[[row * width + j for row, members in enumerate(sets) for j in members]] = True
+    return held
+
+
+def interactions(width: int, max_size: int) -> Iterator[Members]:
+    """Every set of 2 to ``max_size`` attributes, smallest first."""
+    return chain.from_iterable(combinations(range(width), k) for k in range(2, max_size + 1))
