@@ -1,0 +1,19 @@
+"""Learning from one answer at a time: interviews choose the questions, online learners do not."""
+
+from typing import TYPE_CHECKING
+
+from preflearn.lazy import lazy_names
+
+if TYPE_CHECKING:
+    from preflearn.elicit.interview import Interview as Interview
+    from preflearn.elicit.online import OnlineLearner as OnlineLearner
+    from preflearn.elicit.strategy import Standing as Standing
+
+__getattr__, __dir__, __all__ = lazy_names(
+    __name__,
+    {
+        "Interview": "interview",
+        "OnlineLearner": "online",
+        "Standing": "strategy",
+    },
+)

@@ -1,0 +1,109 @@
+"""Online learning: predict each arriving comparison, then learn from it, and count the mistakes."""
+
+from typing import Protocol, Self
+
+from preflearn.arrays import Floats
+from preflearn.data.alternatives import Alternatives, as_alternatives
+from preflearn.data.comparisons import Comparisons, require_comparisons
+from preflearn.data.frames import Table
+from preflearn.elicit.plan import LEARNERS, Plan
+from preflearn.errors import PreflearnError, counted, require_choice
+from preflearn.model import Model
+from preflearn.progress import advance
+
+
+class Learner(Protocol):
+    """Learns one family of models online; see `plan.LEARNERS`. Outcomes are rows of held values."""
+
+    def predict(self, first: Floats, second: Floats) -> int:
+        """+1 if the first should win, -1 if the second, 0 if it cannot say."""
+
+    def update(self, first: Floats, second: Floats, verdict: int) -> None:
+        """Learn that the first won (+1), the second did (-1), or they tied (0)."""
+
+    def model(self) -> Model:
+        """The model so far."""
+
+
+class OnlineLearner:
+    """Predicts each comparison before it sees the answer, whatever the order of arrival.
+
+    ``items`` only shows the attributes, with their levels and rough ranges. ``seen`` counts the
+    comparisons that had a winner, and ``mistakes`` those among them whose winner was not
+    predicted. Ties teach, but count as neither.
+
+    >>> learner = OnlineLearner({"price": [10, 50]}, model="additive")
+    >>> learner.observe({"price": 20}, {"price": 30}, +1)
+    0
+    >>> learner.predict({"price": 45}, {"price": 15}), learner.mistakes
+    (-1, 1)
+    """
+
+    def __init__(
+        self, items: Table, model: str = "choquet", seed: int = 0, *, max_parents: int = 3
+    ) -> None:
+        table = as_alternatives(items, source="the items").require_complete()
+        if not len(table):
+            raise PreflearnError(f"{table.source}: there are no rows")
+        self.plan = Plan(model, seed=seed, max_parents=max_parents)
+        self.schema = table.schema
+        self.seen = 0
+        self.mistaken: list[int] = []
+        """For each mistake, how many comparisons with a winner came before it."""
+        self._learner: Learner = self.plan.chosen(LEARNERS)(table, self.plan)
+
+    def __repr__(self) -> str:
+        record = f"{counted(self.mistakes, 'mistake')} in {counted(self.seen, 'comparison')}"
+        return f"OnlineLearner({self.plan.model}; {record})"
+
+    @property
+    def mistakes(self) -> int:
+        """How many winners were not predicted."""
+        return len(self.mistaken)
+
+    @property
+    def model(self) -> Model:
+        """The model so far."""
+        return self._learner.model()
+
+    def predict(self, a: Table, b: Table) -> int:
+        """For two alternatives: +1 if ``a`` should win, -1 if ``b``, 0 if it cannot say."""
+        return self._learner.predict(self._one(a, "a"), self._one(b, "b"))
+
+    def observe(self, a: Table, b: Table, verdict: int) -> int:
+        """Learn that ``a`` won (+1), ``b`` won (-1) or they tied (0). Returns the prediction."""
+        require_choice("an answer", verdict, (1, -1, 0))
+        return self._step(self._one(a, "a"), self._one(b, "b"), int(verdict))
+
+    def follow(self, data: Comparisons) -> Self:
+        """Observe comparisons in their order, each once whatever its weight above 0."""
+        values = self._complete(require_comparisons(data).alternatives, data.source).values
+        for row in data.weight.nonzero()[0].tolist():
+            self._step(values[data.better[row]], values[data.worse[row]], int(not data.tie[row]))
+            if not row % 1000:
+                advance("Learning", row, len(data))
+        return self
+
+    def _step(self, first: Floats, second: Floats, verdict: int) -> int:
+        predicted = self._learner.predict(first, second)
+        if verdict:
+            if predicted != verdict:
+                self.mistaken.append(self.seen)
+            self.seen += 1
+        self._learner.update(first, second, verdict)
+        return predicted
+
+    def _complete(self, table: Table, source: str) -> Alternatives:
+        alternatives = as_alternatives(table, self.schema, source)
+        if alternatives.none is not None and alternatives.none.any():
+            raise PreflearnError(f'{source}: online learning cannot use "none of these"')
+        return alternatives.require_complete()
+
+    def _one(self, table: Table, source: str) -> Floats:
+        if getattr(table, "ndim", None) == 1 and not hasattr(table, "keys"):
+            table = table[None]
+        values = self._complete(table, source).values
+        if len(values) != 1:
+            raise PreflearnError(f"{source} must be one alternative; it has {len(values):,} rows")
+        row: Floats = values[0]
+        return row

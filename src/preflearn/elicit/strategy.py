@@ -1,0 +1,84 @@
+"""What an interview asks of a question strategy, and what it tells it."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import NamedTuple, Protocol, TypeAlias
+
+import numpy as np
+
+from preflearn.arrays import Floats, Ints
+from preflearn.data.alternatives import Alternatives
+from preflearn.data.comparisons import Comparisons
+from preflearn.model import Model
+
+Outcome: TypeAlias = int | tuple[float, ...]
+"""A row number, or a made-up outcome's values as `Alternatives.values` holds them."""
+
+
+class Answer(NamedTuple):
+    """Two row numbers and +1 if the first won, -1 if the second, 0 for a tie, None for a skip."""
+
+    first: int
+    second: int
+    verdict: int | None
+
+
+@dataclass(frozen=True)
+class History:
+    """The answers so far. ``outcomes`` holds the items, and after them any made-up outcomes."""
+
+    outcomes: Alternatives
+    answers: tuple[Answer, ...] = ()
+
+    @cached_property
+    def asked(self) -> set[tuple[int, int]]:
+        """The pairs that must not be asked again, each in both orders."""
+        return {pair for i, j, _ in self.answers for pair in ((i, j), (j, i))}
+
+    @cached_property
+    def given(self) -> tuple[Answer, ...]:
+        """The answers that are not skips."""
+        return tuple(answer for answer in self.answers if answer.verdict is not None)
+
+    def comparisons(self) -> Comparisons:
+        """The answers as data to fit. An error while there are none."""
+        first, second, verdict = np.array(self.given, dtype=np.int64).reshape(-1, 3).T
+        better, worse = np.where(verdict < 0, (second, first), (first, second))
+        return Comparisons.among(self.outcomes, better, worse, tie=verdict == 0)
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """The ranking so far: one score an item, and the row number of the ``best``.
+
+    ``confidence`` is the probability that no item is better than that one. ``settled`` says that
+    it is high enough to stop.
+    """
+
+    best: int
+    confidence: float
+    settled: bool
+    scores: Floats = field(repr=False)
+
+    @property
+    def ranking(self) -> Ints:
+        """Row numbers, best first."""
+        order = np.argsort(-self.scores, kind="stable")
+        return np.append(self.best, order[order != self.best])
+
+
+class Strategy(Protocol):
+    """Chooses questions for one family of models; see `plan.STRATEGIES`.
+
+    Each method depends only on the items, the plan and the history, whatever it keeps to save
+    time. That is what makes undoing and resuming exact.
+    """
+
+    def question(self, history: History) -> tuple[Outcome, Outcome] | None:
+        """A pair that was not asked before, or None when nothing is left to learn."""
+
+    def model(self, history: History) -> Model:
+        """The best guess so far, even before the first answer."""
+
+    def standing(self, history: History) -> Standing:
+        """The ranking of the items (never of made-up outcomes), and how sure its top is."""
