@@ -1,0 +1,140 @@
+"""Simulated CP-nets, and comparisons drawn from them."""
+
+from itertools import pairwise, product
+
+import numpy as np
+
+from preflearn.arrays import Bools, Ints
+from preflearn.cpnet.net import CPNet
+from preflearn.cpnet.tables import Tables, require_room
+from preflearn.cpnet.variables import Row, Variable
+from preflearn.data.attributes import Attribute
+from preflearn.data.comparisons import Comparisons
+from preflearn.errors import PreflearnError
+
+
+def planted_net(
+    variables: int,
+    max_parents: int = 3,
+    *,
+    values: int = 2,
+    exact: bool = True,
+    unknown: float = 0.0,
+    seed: int = 0,
+) -> CPNet:
+    """A random net over ``x1``, ``x2``, ... with the values 0, 1, ..., where every parent matters.
+
+    Along a hidden order, each variable takes ``max_parents`` of the earlier ones, or any number
+    up to that unless ``exact``. A share ``unknown`` of the rows is then left out.
+
+    >>> max(map(len, planted_net(10, 3).parents.values()))
+    3
+    """
+    if variables < 1 or max_parents < 0 or values < 2 or not 0 <= unknown < 1:
+        raise PreflearnError(
+            "a random net needs 1 or more variables, 0 or more parents, 2 or more values, "
+            "and a share of unknown rows from 0 to below 1"
+        )
+    most = min(max_parents, variables - 1)
+    require_room({"x1": (variables - most, *[values] * (most + 2))})
+    rng = np.random.default_rng([seed, 0])
+    names = [f"x{number + 1}" for number in range(variables)]
+    order = rng.permutation(variables)
+    built = {}
+    for earlier, variable in enumerate(order):
+        count = min(earlier, most if exact else int(rng.integers(most + 1)))
+        parents = tuple(names[p] for p in sorted(rng.choice(order[:earlier], count, replace=False)))
+        rows = tuple(row for row in _random_rows(count, values, rng) if rng.random() >= unknown)
+        built[names[variable]] = Variable(names[variable], tuple(range(values)), parents, rows)
+    schema = tuple(Attribute(name, whole=True) for name in names)
+    return CPNet(schema=schema, variables=tuple(built[name] for name in names))
+
+
+def _random_rows(parents: int, values: int, rng: np.random.Generator) -> list[Row]:
+    while True:
+        orders = rng.random((values,) * (parents + 1)).argsort(axis=-1)
+        if all(np.diff(orders, axis=parent).any() for parent in range(parents)):
+            settings = product(range(values), repeat=parents)
+            rows = zip(settings, orders.reshape(-1, values).tolist(), strict=True)
+            return [Row(when, tuple(pairwise(order))) for when, order in rows]
+
+
+def planted_comparisons(
+    net: CPNet, count: int, *, flips: int = 1, noise: float = 0.0, seed: int = 0
+) -> Comparisons:
+    """Comparisons that the net entails, 1 to ``flips`` flips apart; a share ``noise`` is reversed.
+
+    With one flip, a random variable differs and the others are uniform.
+
+    >>> len(planted_comparisons(planted_net(5), 100, flips=3))
+    100
+    """
+    if count < 1 or flips < 1 or not 0 <= noise <= 1:
+        raise PreflearnError(
+            "simulation needs 1 or more comparisons, 1 or more flips and a noise from 0 to 1"
+        )
+    rng = np.random.default_rng([seed, 1])
+    better, worse = entailed_pairs(net.tables, count, flips, rng)
+    turned = rng.random(count) < noise
+    better[turned], worse[turned] = worse[turned], better[turned]
+    return comparisons_of(net, better, worse)
+
+
+def comparisons_of(net: CPNet, better: Ints, worse: Ints) -> Comparisons:
+    """Pairs of encoded outcomes as comparisons in the net's own columns."""
+    both = net.decode(np.concatenate([better.T, worse.T], axis=1).T, "the simulated comparisons")
+    return Comparisons.among(both, np.arange(len(better)), np.arange(len(better), len(both)))
+
+
+def uniform_outcomes(tables: Tables, count: int, rng: np.random.Generator) -> Ints:
+    """Random (outcomes, variables), contiguous by column and of the narrowest type that fits."""
+    kind = np.min_scalar_type(-max(tables.sizes) - 1)
+    return np.array([rng.integers(size, size=count, dtype=kind) for size in tables.sizes]).T
+
+
+def entailed_pairs(
+    tables: Tables, count: int, flips: int, rng: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """Better and worse outcomes: a random swap, then further random improving flips."""
+    if not any(above.any() for above in tables.above):
+        raise PreflearnError("the net entails no comparison: all of its rows are unknown")
+    better, worse = _swaps(tables, count, rng)
+    lengths = rng.integers(1, flips + 1, count)
+    for step in range(1, flips):
+        walking = np.flatnonzero(lengths > step)
+        better[walking] = _improved(tables, better[walking], rng)
+    return better, worse
+
+
+def _swaps(tables: Tables, count: int, rng: np.random.Generator) -> tuple[Ints, Ints]:
+    """Draw a true cell of a table, as often as outcomes meet it, and the other values freely."""
+    better = uniform_outcomes(tables, count, rng)
+    worse = better.copy(order="K")
+    pairs = [max(size * (size - 1) // 2, 1) for size in tables.sizes]
+    known = np.array([above.sum() / len(above) for above in tables.above]) / pairs
+    swapped = rng.choice(len(tables), count, p=known / known.sum())
+    for variable in np.unique(swapped):
+        rows = np.flatnonzero(swapped == variable)
+        cells = np.argwhere(tables.by_parent(variable))
+        *held, high, low = cells[rng.integers(len(cells), size=len(rows))].T
+        for parent, values in zip(tables.parents[variable], held, strict=True):
+            better[rows, parent] = worse[rows, parent] = values
+        better[rows, variable], worse[rows, variable] = high, low
+    return better, worse
+
+
+def _improved(tables: Tables, outcomes: Ints, rng: np.random.Generator) -> Ints:
+    """Each outcome after one of its improving flips, drawn uniformly, if it has any."""
+    outcomes = np.asfortranarray(outcomes)
+    options: Bools = np.hstack(
+        [
+            above[tables.settings(variable, outcomes), :, outcomes[:, variable]]
+            for variable, above in enumerate(tables.above)
+        ]
+    )
+    rows = np.flatnonzero(options.any(axis=1))
+    drawn = (options * (1 + rng.random(options.shape, dtype=np.float32))).argmax(axis=1)[rows]
+    starts = np.cumsum([0, *tables.sizes])
+    variables = np.searchsorted(starts, drawn, side="right") - 1
+    outcomes[rows, variables] = drawn - starts[variables]
+    return outcomes

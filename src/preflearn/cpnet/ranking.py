@@ -1,0 +1,98 @@
+"""One ranking of all outcomes that satisfies the net: a sum of whole-number local scores.
+
+Children come first. Each value of a variable then scores more than the values below it by more
+than its children can lose in the change, so every improving flip raises the sum. This tightens the
+ranks of Laing, Thwaites and Gosling (2019), and whole numbers keep it exact at any depth.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from preflearn.arrays import Bools, Ints
+from preflearn.cpnet.tables import Tables
+
+Whole: TypeAlias = NDArray[Any]
+"""int64, or Python integers where those could overflow."""
+
+_STEPS = 1 << 16  # A worth of 1 in whole steps.
+_EXACT_IN_FLOATS = 1 << 52
+_BLOCK = 1 << 14
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """``local[variable][setting, value]`` sums to an outcome's total; ``unit`` is a score of 1."""
+
+    tables: Tables
+    local: tuple[Whole, ...]
+    unit: int
+
+    @classmethod
+    def of(cls, tables: Tables, worths: Sequence[Sequence[float]] = ()) -> Self:
+        """The ranking that stays near ``worths`` (one flat table a variable, or none)."""
+        unit = _STEPS if any(worths) else 1
+        local: dict[int, Whole] = {}
+        reach = 0
+        for variable in reversed(tables.order):
+            above = tables.above[variable]
+            wanted = np.zeros(above.shape[:2], dtype=np.int64)
+            if worths and worths[variable]:
+                wanted += np.rint(np.reshape(worths[variable], wanted.shape) * unit).astype(int)
+            if (reach + 1) * tables.sizes[variable] > _EXACT_IN_FLOATS:
+                wanted = wanted.astype(object)
+            gaps = losses(tables, variable, local, wanted.dtype) + 1
+            local[variable] = _spread(wanted, above, gaps)
+            reach += 2 * int(abs(local[variable]).max())
+        kind = object if reach > _EXACT_IN_FLOATS else np.int64
+        return cls(tables, tuple(local[v].astype(kind) for v in range(len(tables))), unit)
+
+    def totals(self, outcomes: Ints) -> Whole:
+        """Per outcome: the exact sum of its local scores."""
+        totals = np.zeros(len(outcomes), dtype=self.local[0].dtype)
+        for start in range(0, len(outcomes), _BLOCK):
+            block = outcomes[start : start + _BLOCK]
+            for variable, local in enumerate(self.local):
+                cells = self.tables.settings(variable, block) * local.shape[1] + block[:, variable]
+                totals[start : start + _BLOCK] += local.take(cells)
+        return totals
+
+    def scores(self, outcomes: Ints) -> Whole:
+        """The totals as floats where those are exact, and otherwise as Python integers."""
+        totals = self.totals(outcomes)
+        return totals if totals.dtype == object else totals / self.unit
+
+
+def losses(tables: Tables, variable: int, local: dict[int, Whole], kind: Any) -> Whole:
+    """``[x, y]``: the most that the children's scores can fall when the variable goes y -> x."""
+    size = tables.sizes[variable]
+    total = np.zeros((size, size), dtype=kind)
+    for child in tables.children[variable]:
+        scores = local[child].reshape(*tables.shape(child), -1)
+        scores = np.moveaxis(scores, tables.parents[child].index(variable), 0).reshape(size, -1)
+        total = total + np.array([(scores - own).max(axis=1) for own in scores])
+    return total
+
+
+def _spread(wanted: Whole, above: Bools, gaps: Whole) -> Whole:
+    """Scores near ``wanted`` with x at least ``gaps[x, y]`` over y wherever x is above y.
+
+    Raising the better values and lowering the worse ones both achieve that, so their mean does.
+    It leaves unordered values in the middle, and halves what the parents must make up for.
+    """
+    raised = _raised(wanted, above, gaps)
+    lowered = -_raised(-wanted, above.transpose(0, 2, 1), gaps.T)
+    return np.asarray((raised + lowered) // 2)
+
+
+def _raised(wanted: Whole, above: Bools, gaps: Whole) -> Whole:
+    scores = wanted.astype(np.result_type(wanted, gaps))
+    settings = np.arange(len(above))
+    for value in above.sum(axis=2).argsort(axis=1, kind="stable").T:  # Worst first.
+        own = scores[settings, value]
+        needed = np.where(above[settings, value], scores + gaps[value], own[:, None])
+        scores[settings, value] = np.maximum(own, needed.max(axis=1))
+    return scores

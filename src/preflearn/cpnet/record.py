@@ -1,0 +1,21 @@
+"""How a net was learned, as plain fields that are saved with it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Learning:
+    """Of the strict ``comparisons``, how many the net entails, contradicts or leaves open.
+
+    ``undecided`` ones ran out of time. ``ties`` were left out. ``given_up`` says in sentences what
+    the learner could not keep.
+    """
+
+    method: str
+    comparisons: int = 0
+    ties: int = 0
+    entailed: int = 0
+    consistent: int = 0
+    contradicted: int = 0
+    undecided: int = 0
+    given_up: tuple[str, ...] = ()

@@ -1,0 +1,140 @@
+"""A net as bare arrays: the form that all reasoning works on."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import CycleError, TopologicalSorter
+from typing import Self
+
+import numpy as np
+
+from preflearn.arrays import Bools, Ints
+from preflearn.cpnet.variables import Variable
+from preflearn.errors import PreflearnError, listed
+
+MOST_CELLS = 50_000_000
+"""The limit on settings of the parents times pairs of values, over all variables."""
+
+
+@dataclass(frozen=True, eq=False)
+class Tables:
+    """Variables and values are positions; outcomes are (outcomes, variables) arrays.
+
+    ``above[variable][setting, x, y]`` says that x is preferred to y, and is closed under chaining.
+    Settings number the parents' values with the first parent changing slowest. ``order`` puts
+    parents before their children.
+    """
+
+    parents: tuple[tuple[int, ...], ...]
+    above: tuple[Bools, ...]
+    order: tuple[int, ...]
+
+    @classmethod
+    def of(cls, variables: Sequence[Variable]) -> Self:
+        """Expand the rows. A cycle among the variables or within a table is refused by name."""
+        order = _parents_first(variables)
+        place = {variable.name: position for position, variable in enumerate(variables)}
+        parents = tuple(tuple(place[name] for name in variable.parents) for variable in variables)
+        families = [[variables[parent] for parent in own] for own in parents]
+        require_room({v.name: _shape(v, own) for v, own in zip(variables, families, strict=True)})
+        above = tuple(_expanded(*pair) for pair in zip(variables, families, strict=True))
+        return cls(parents, above, tuple(place[name] for name in order))
+
+    def __len__(self) -> int:
+        return len(self.parents)
+
+    @cached_property
+    def sizes(self) -> tuple[int, ...]:
+        """How many values each variable has."""
+        return tuple(table.shape[1] for table in self.above)
+
+    @cached_property
+    def children(self) -> tuple[tuple[int, ...], ...]:
+        """The variables that each one is a parent of."""
+        children: list[list[int]] = [[] for _ in self.parents]
+        for child in self.order:
+            for parent in self.parents[child]:
+                children[parent].append(child)
+        return tuple(map(tuple, children))
+
+    def shape(self, variable: int) -> tuple[int, ...]:
+        """The sizes of a variable's parents."""
+        return tuple(self.sizes[parent] for parent in self.parents[variable])
+
+    def by_parent(self, variable: int) -> Bools:
+        """A variable's table with one axis for each parent, then the better and the worse value."""
+        above = self.above[variable]
+        return above.reshape(*self.shape(variable), *above.shape[1:])
+
+    def settings(self, variable: int, outcomes: Ints) -> Ints:
+        """Per outcome: the setting of the variable's parents."""
+        settings = np.zeros(len(outcomes), dtype=np.int64)
+        for parent in self.parents[variable]:
+            settings *= self.sizes[parent]
+            settings += outcomes[:, parent]
+        return settings
+
+
+def require_room(shapes: dict[str, tuple[int, ...]]) -> None:
+    """Refuse tables, given by name with their shapes, that are too large to write out."""
+    cells = {name: math.prod(shape) for name, shape in shapes.items()}
+    if sum(cells.values()) > MOST_CELLS:
+        raise PreflearnError(
+            f"the tables pass the limit of {MOST_CELLS:,} entries (settings of the parents times "
+            f"pairs of values); the largest is that of {max(cells, key=cells.__getitem__)!r}"
+        )
+
+
+def _parents_first(variables: Sequence[Variable]) -> list[str]:
+    graph = {variable.name: variable.parents for variable in variables}
+    if not graph or len(graph) < len(variables):
+        raise PreflearnError("a net needs one or more variables, each with a name of its own")
+    for name, parents in graph.items():
+        if len(graph.keys() & set(parents)) < len(parents):
+            raise PreflearnError(f"the parents of {name!r} are not distinct variables of the net")
+    try:
+        return list(TopologicalSorter(graph).static_order())
+    except CycleError as error:
+        raise PreflearnError(
+            f"the net is cyclic ({' -> '.join(error.args[1])}); only acyclic CP-nets are supported"
+        ) from None
+
+
+def _shape(variable: Variable, parents: Sequence[Variable]) -> tuple[int, ...]:
+    return tuple(len(each.values) for each in (*parents, variable, variable))
+
+
+def _expanded(variable: Variable, parents: Sequence[Variable]) -> Bools:
+    shape, size = _shape(variable, parents), len(variable.values)
+    if len(variable.worths) not in (0, math.prod(shape[:-1])):
+        raise PreflearnError(f"the worths of {variable.name!r} do not match its table")
+    table = np.zeros(shape, dtype=bool)
+    for row in variable.rows:
+        when = tuple(slice(None) if value is None else value for value in row.when)
+        for pair in row.pairs:
+            cell = (*row.when, *pair)
+            if len(cell) != len(shape) or not all(
+                0 <= (value or 0) < most for value, most in zip(cell, shape, strict=True)
+            ):
+                raise PreflearnError(f"a row of {variable.name!r} names a value that is not there")
+            table[(*when, *pair)] = True
+    above = closed(table.reshape(-1, size, size))
+    if (looped := above.diagonal(axis1=1, axis2=2)).any():
+        setting = int(looped.any(axis=1).argmax())
+        held = zip(parents, np.unravel_index(setting, shape[:-2]), strict=True)
+        where = " and ".join(f"{parent.name} is {parent.values[value]}" for parent, value in held)
+        values = listed(variable.values[value] for value in np.flatnonzero(looped[setting]))
+        raise PreflearnError(
+            f"the table of {variable.name!r} has a cycle{where and ' where '}{where}: "
+            f"it prefers each of {values} to itself"
+        )
+    return above
+
+
+def closed(above: Bools) -> Bools:
+    """Relations (..., values, values) with every pair that follows by chaining."""
+    for _ in range((above.shape[-1] - 1).bit_length()):
+        paths = above.astype(np.float32)
+        above = above | (paths @ paths > 0)
+    return above

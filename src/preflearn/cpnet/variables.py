@@ -1,0 +1,105 @@
+"""What a net stores: variables, their values and the rows of their tables."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from preflearn.arrays import Floats, Ints
+from preflearn.data.alternatives import Alternatives
+from preflearn.data.attributes import Attribute, Level, spelling
+from preflearn.errors import PreflearnError, listed
+
+Status: TypeAlias = Literal["given", "forced", "chosen"]
+
+MISSING = -1
+
+
+@dataclass(frozen=True)
+class Row:
+    """Where the parents hold the values ``when``, each of ``pairs`` is (better, worse).
+
+    Values are positions in their variable's ``values``, and None in ``when`` is any value. Rows
+    that apply to the same setting of the parents add up, and their pairs chain; whatever is left
+    unordered is unknown. A row is ``given`` by a person, ``forced`` by the data, or ``chosen`` by
+    a learner among several that fit. ``support`` and ``against`` count comparisons.
+    """
+
+    when: tuple[int | None, ...]
+    pairs: tuple[tuple[int, int], ...]
+    status: Status = "given"
+    support: float = 0.0
+    against: float = 0.0
+
+
+@dataclass(frozen=True)
+class Variable:
+    """A variable with its conditional preference table.
+
+    ``values`` are the levels of its attribute, in the same order, or else distinct numbers. With
+    ``cuts`` they name bands: value i holds the numbers from ``cuts[i - 1]`` up to, but not
+    including, ``cuts[i]``. ``worths``, if given, say how much each value matters under each setting
+    of the parents (row by row, the first parent changing slowest). They settle only what the
+    tables leave open, when outcomes are ranked.
+    """
+
+    name: str
+    values: tuple[Level, ...]
+    parents: tuple[str, ...] = ()
+    rows: tuple[Row, ...] = ()
+    cuts: tuple[float, ...] = ()
+    worths: tuple[float, ...] = ()
+
+    def check(self, attribute: Attribute) -> None:
+        """Refuse values that do not suit the attribute, as in a damaged file."""
+        if attribute.kind != "number":
+            suits = self.values == attribute.levels and not self.cuts
+        elif self.cuts:
+            rising = all(low < high for low, high in pairwise(self.cuts))
+            suits = rising and len(self.values) == len(self.cuts) + 1
+        else:
+            suits = not any(isinstance(value, str) for value in self.values)
+        if not (suits and self.name == attribute.name and self.values):
+            raise PreflearnError(f"the values of {self.name!r} do not match its attribute")
+        if len({spelling(value) for value in self.values}) < len(self.values):
+            raise PreflearnError(f"the variable {self.name!r} has the same value twice")
+
+    def positions(self, attribute: Attribute, held: Floats) -> Floats:
+        """Positions in ``values`` for a column of alternatives; NaN where there is none."""
+        if attribute.kind != "number":
+            return held
+        if self.cuts:
+            return np.where(np.isnan(held), np.nan, np.searchsorted(self.cuts, held, side="right"))
+        numbers = np.array(self.values, dtype=np.float64)
+        order = numbers.argsort()
+        found = order.take(np.searchsorted(numbers[order], held), mode="clip")
+        return np.where(numbers[found] == held, found, np.nan)
+
+    def held(self, attribute: Attribute) -> Floats:
+        """Each value as a column of alternatives holds it; a band, by a number that lies in it."""
+        if attribute.kind != "number":
+            return np.arange(len(self.values), dtype=np.float64)
+        if self.cuts:
+            return np.array([np.nextafter(self.cuts[0], -np.inf), *self.cuts])
+        return np.array(self.values, dtype=np.float64)
+
+
+def encoded(variables: Sequence[Variable], table: Alternatives) -> Ints:
+    """Alternatives as (outcomes, variables) positions, contiguous by column; -1 is missing."""
+    outcomes = np.empty((len(variables), len(table)), dtype=np.int64)
+    columns = zip(variables, table.schema, table.values.T, outcomes, strict=True)
+    for variable, attribute, held, column in columns:
+        positions = variable.positions(attribute, held)
+        absent = np.isnan(positions)
+        if absent.any():
+            if (unknown := absent & ~np.isnan(held)).any():
+                row = int(unknown.argmax())
+                raise PreflearnError(
+                    f"{table.place(row)}, column {variable.name!r}: "
+                    f"{spelling(float(held[row]))} is not one of {listed(variable.values)}"
+                )
+            positions = np.where(absent, MISSING, positions)
+        column[:] = positions
+    return outcomes.T
