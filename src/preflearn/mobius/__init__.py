@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from preflearn.lazy import lazy_names
 
 if TYPE_CHECKING:
+    from preflearn.mobius.capacity import Capacity as Capacity
     from preflearn.mobius.model import Certificate as Certificate
     from preflearn.mobius.model import ScoringModel as ScoringModel
     from preflearn.mobius.terms import Term as Term
@@ -12,6 +13,7 @@ if TYPE_CHECKING:
 __getattr__, __dir__, __all__ = lazy_names(
     __name__,
     {
+        "Capacity": "capacity",
         "Certificate": "model",
         "ScoringModel": "model",
         "Term": "terms",
