@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from preflearn.mobius.capacity import Capacity as Capacity
     from preflearn.mobius.model import Certificate as Certificate
     from preflearn.mobius.model import ScoringModel as ScoringModel
+    from preflearn.mobius.solver import solve as solve
     from preflearn.mobius.terms import Term as Term
 
 __getattr__, __dir__, __all__ = lazy_names(
@@ -17,5 +18,6 @@ __getattr__, __dir__, __all__ = lazy_names(
         "Certificate": "model",
         "ScoringModel": "model",
         "Term": "terms",
+        "solve": "solver",
     },
 )

@@ -12,7 +12,7 @@ _TILE = 512  # Alternatives taken at a time, so that their values stay in the pr
 def extension_gains(
     columns: Floats, weights: Floats, bases: Bools, product: bool, scratch: Floats, gains: Floats
 ) -> None:
-    """Add to ``gains[b, j]`` the gain of base ``b`` joined by attribute ``j``, if it lacks ``j``."""
+    """Add to ``gains[b, j]`` the gain of base ``b`` joined by an attribute ``j`` that it lacks."""
     for start in range(0, len(weights), _TILE):
         weight = weights[start : start + _TILE]
         size = len(weight)

@@ -1,0 +1,239 @@
+"""The learning problem of Herin, Perny and Sokolovska (2023), checked and held as arrays.
+
+    minimise  Σ_strict weight · max(0, margin − lead) + Σ_ties weight · |lead| + penalty · Σ |mass|
+
+A comparison's lead is the better score less the worse. The masses sum to 1, and those of single
+attributes are not penalised.
+"""
+
+import math
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from numbers import Integral, Real
+from typing import NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from preflearn.arrays import Bools, Floats, Ints
+from preflearn.data.alternatives import Alternatives
+from preflearn.data.attributes import Schema
+from preflearn.data.comparisons import Comparisons, require_comparisons
+from preflearn.data.scaling import Scale
+from preflearn.errors import PreflearnError, require_choice
+from preflearn.mobius.model import Certificate, ScoringModel
+from preflearn.mobius.terms import COMBINE, SHAPES, Members, Shape, Term
+
+_NEGLIGIBLE_MASS = 1e-12
+
+
+class Key(NamedTuple):
+    """A term without its mass."""
+
+    shape: Shape
+    members: Members
+
+
+Masses: TypeAlias = Mapping[Key, float]
+
+
+def features(columns: Floats, keys: Sequence[Key]) -> Floats:
+    """Each term's values as (terms, alternatives), from ``columns`` (attributes, alternatives)."""
+    values = np.empty((len(keys), columns.shape[1]))
+    for row, (shape, members) in zip(values, keys, strict=True):
+        COMBINE[shape].reduce(columns.take(members, axis=0), axis=0, out=row)
+    return values
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Problem:
+    """``values`` is (alternatives, attributes) in [0, 1]; ``better`` and ``worse`` are its rows.
+
+    Comparisons without weight are left out; ``rows`` are the positions of the others in the data.
+    ``max_size`` is the most attributes in a term. ``scales`` made the values, if any did.
+    """
+
+    schema: Schema
+    values: Floats
+    better: Ints
+    worse: Ints
+    tie: Bools
+    weight: Floats
+    rows: Ints
+    shapes: tuple[Shape, ...]
+    penalty: float
+    margin: float
+    max_size: int
+    scales: tuple[Scale, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        data: Comparisons,
+        shape: Shape | Sequence[Shape] = "min",
+        penalty: float = 1.0,
+        margin: float = 0.05,
+        max_size: int | None = None,
+        rescale: bool = False,
+        lower: Collection[str] = (),
+    ) -> Self:
+        """Check the data and the settings, which are those of `solve`."""
+        data, shapes = require_comparisons(data), _shapes(shape)
+        if max_size is not None and not (isinstance(max_size, Integral) and max_size >= 1):
+            raise PreflearnError(f"max_size must be a whole number of 1 or more; got {max_size!r}")
+        weight = data.influence()
+        rows = np.flatnonzero(weight)
+        if not len(rows):
+            raise PreflearnError(f"{data.source}: there are no comparisons")
+        used, pairs = np.unique([data.better[rows], data.worse[rows]], return_inverse=True)
+        table, width = data.alternatives.take(used), len(data.schema)
+        scales = _range_scales(_numbers(table), lower) if rescale or lower else ()
+        return cls(
+            schema=data.schema,
+            values=worths(table, scales),
+            better=pairs.reshape(2, -1)[0],
+            worse=pairs.reshape(2, -1)[1],
+            tie=data.tie[rows],
+            weight=weight[rows],
+            rows=rows,
+            shapes=shapes,
+            penalty=require_size("penalty", penalty),
+            margin=require_size("margin", margin),
+            max_size=min(int(max_size or width), width),
+            scales=scales,
+        )
+
+    @property
+    def width(self) -> int:
+        """The number of attributes."""
+        return len(self.schema)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """The attributes' names."""
+        return tuple(attribute.name for attribute in self.schema)
+
+    @property
+    def singletons(self) -> list[Key]:
+        """Each attribute's own term."""
+        return [Key(self.shapes[0], (j,)) for j in range(self.width)]
+
+    @property
+    def targets(self) -> Floats:
+        """The lead that each comparison asks for."""
+        return np.where(self.tie, 0.0, self.margin)
+
+    @cached_property
+    def columns(self) -> Floats:
+        """The values as (attributes, alternatives)."""
+        return np.ascontiguousarray(self.values.T)
+
+    def term_count(self, max_size: int | None = None) -> int:
+        """How many terms the model may use, singletons included."""
+        sizes = range(2, (max_size or self.max_size) + 1)
+        return self.width + len(self.shapes) * sum(math.comb(self.width, k) for k in sizes)
+
+    def differences(self, keys: Sequence[Key]) -> Floats:
+        """Each term's value at the better alternative less the worse, as (terms, comparisons)."""
+        values = features(self.columns, keys)
+        return values.take(self.better, axis=1) - values.take(self.worse, axis=1)
+
+    def spread(self, multipliers: Floats) -> Floats:
+        """One weight for each comparison as one for each alternative, which `Pricer` takes."""
+        count = len(self.values)
+        gained = np.bincount(self.better, multipliers, count)
+        return np.subtract(gained, np.bincount(self.worse, multipliers, count), dtype=np.float64)
+
+    def loss(self, leads: Floats) -> float:
+        """The weighted shortfall of the comparisons' leads."""
+        errors = np.where(self.tie, np.abs(leads), np.maximum(self.margin - leads, 0))
+        return float(self.weight @ errors)
+
+    def objective(self, masses: Masses) -> float:
+        """The loss and the penalty of a model."""
+        leads = np.array(list(masses.values())) @ self.differences(list(masses))
+        size = sum(abs(mass) for key, mass in masses.items() if len(key.members) > 1)
+        return self.loss(leads) + self.penalty * float(size)
+
+    def model(self, masses: Masses, certificate: Certificate) -> ScoringModel:
+        """The singletons in their order, then the interactions that have mass, largest first."""
+        own, joint = dict.fromkeys(self.singletons, 0.0), {}
+        for key, mass in sorted(masses.items(), key=lambda item: (-abs(item[1]), item[0])):
+            if len(key.members) == 1:
+                own[Key(self.shapes[0], key.members)] += mass
+            elif abs(mass) > _NEGLIGIBLE_MASS:
+                joint[key] = mass
+        names = self.names
+        terms = tuple(
+            Term(
+                shape,
+                tuple(names[j] for j in members),
+                float(mass),
+                tuple(self.scales[j] for j in members) if self.scales else (),
+            )
+            for (shape, members), mass in (own | joint).items()
+        )
+        return ScoringModel(schema=self.schema, terms=terms, certificate=certificate)
+
+
+def require_size(option: str, value: object) -> float:
+    """Refuse anything but a finite number of 0 or more."""
+    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise PreflearnError(f"{option} must be a number of 0 or more; got {value!r}")
+    return float(value)
+
+
+def worths(table: Alternatives, scales: tuple[Scale, ...]) -> Floats:
+    """A table's values, through ``scales`` if there are any. They must lie within their range."""
+    values = _numbers(table).values
+    low, high = np.array([scale.knots for scale in scales] or [(0.0, 1.0)]).T
+    if (outside := (values < low) | (values > high)).any():
+        row, column = np.argwhere(outside)[0].tolist()
+        value = table.schema[column].decode(values[row, column])
+        fault = (
+            "is outside the range of the comparisons"
+            if scales
+            else "is outside [0, 1]. Use rescale (--rescale), or fit, which learns the scales"
+        )
+        raise PreflearnError(
+            f"{table.place(row)}, column {table.attributes[column]!r}: {value!r} {fault}"
+        )
+    if scales:
+        return np.column_stack([scale(x) for scale, x in zip(scales, values.T, strict=True)])
+    return np.ascontiguousarray(values)
+
+
+def _numbers(table: Alternatives) -> Alternatives:
+    for attribute in table.schema:
+        if not attribute.ordered:
+            raise PreflearnError(
+                f"{table.source}, column {attribute.name!r}: the exact solver takes numbers, "
+                "not categories. Leave the column out, or use fit"
+            )
+    if table.none is not None and table.none.any():
+        raise PreflearnError(
+            f"{table.place(int(table.none.argmax()))}: the exact solver cannot score "
+            "'none of these'. Use fit"
+        )
+    return table.require_complete()
+
+
+def _range_scales(table: Alternatives, lower: Collection[str]) -> tuple[Scale, ...]:
+    lower = [lower] if isinstance(lower, str) else lower
+    for name in lower:
+        require_choice("lower", name, table.attributes)
+    ranges = zip(table.values.min(axis=0).tolist(), table.values.max(axis=0).tolist(), strict=True)
+    return tuple(
+        Scale(
+            (1.0, 0.0) if name in lower else (0.0, 1.0),
+            (low, high if high > low else low + max(abs(low), 1.0)),
+        )
+        for name, (low, high) in zip(table.attributes, ranges, strict=True)
+    )
+
+
+def _shapes(shape: Shape | Sequence[Shape]) -> tuple[Shape, ...]:
+    asked = list(shape) if isinstance(shape, tuple | list | set | frozenset) and shape else [shape]
+    for one in asked:
+        require_choice("shape", one, SHAPES)
+    return tuple(one for one in SHAPES if one in asked)
