@@ -17,7 +17,7 @@ import numpy as np
 from preflearn.arrays import Floats, Ints
 from preflearn.errors import PreflearnError
 from preflearn.mobius import pricing_kernels as kernels
-from preflearn.mobius.sets import members_of, membership
+from preflearn.mobius.sets import level_sets, members_of, membership
 from preflearn.mobius.terms import Members, Shape
 
 Priced: TypeAlias = list[tuple[Members, float]]
@@ -193,10 +193,7 @@ class Pricer:
 
     @cached_property
     def _level_sets(self) -> tuple[Ints, Floats]:
-        values = np.ascontiguousarray(self._columns.T)
-        falling = np.argsort(values, axis=1)[:, ::-1]
-        levels = np.cumsum(1 << falling, axis=1)[:, ::-1].copy()
-        return levels, np.diff(np.sort(values, axis=1), axis=1, prepend=0.0)
+        return level_sets(self._columns.T)
 
     def _tabulate(self, search: "_Search") -> Priced:
         """Superset sums, a block at a time: the cost hardly depends on the alternatives."""

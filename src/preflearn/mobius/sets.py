@@ -5,7 +5,7 @@ from itertools import chain, combinations
 
 import numpy as np
 
-from preflearn.arrays import Bools
+from preflearn.arrays import Bools, Floats, Ints
 from preflearn.mobius.terms import Members
 
 
@@ -28,3 +28,11 @@ def membership(sets: Sequence[Members], width: int) -> Bools:
 def interactions(width: int, max_size: int) -> Iterator[Members]:
     """Every set of 2 to ``max_size`` attributes, smallest first."""
     return chain.from_iterable(combinations(range(width), k) for k in range(2, max_size + 1))
+
+
+def level_sets(values: Floats) -> tuple[Ints, Floats]:
+    """Each row's upper level sets as bit masks, largest first, and the step up to each."""
+    values = np.ascontiguousarray(values)
+    falling = np.argsort(values, axis=1)[:, ::-1]
+    levels = np.cumsum(1 << falling, axis=1)[:, ::-1].copy()
+    return levels, np.diff(np.sort(values, axis=1), axis=1, prepend=0.0)
