@@ -1,7 +1,7 @@
 """The scoring model: a sum of terms. Scoring needs numpy alone."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import ClassVar
 
@@ -29,6 +29,10 @@ class Certificate:
     lower_bound: float
     optimal: bool
     reason: str = ""
+    history: tuple[tuple[float, float], ...] = field(default=(), repr=False)
+    """IRLS's objective and lower bound at each iteration."""
+    smoothing_bound: float | None = field(default=None, repr=False)
+    """The most by which IRLS's smoothing keeps its iterates above the optimum in the end."""
 
     @property
     def gap(self) -> float:
