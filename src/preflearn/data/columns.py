@@ -1,6 +1,8 @@
 """One attribute's values as floats: building them from labels, joining and recoding them."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
@@ -9,6 +11,8 @@ from numpy.typing import NDArray
 
 from preflearn.arrays import Floats, Ints
 from preflearn.data.attributes import Attribute, Level, level_key, spelling, truth
+from preflearn.data.cells import Cells
+from preflearn.data.numerals import Numeral, numeral, plain_number, proven_mark
 from preflearn.errors import PreflearnError, listed
 
 Place = Callable[[int], str]
@@ -16,6 +20,13 @@ Place = Callable[[int], str]
 
 # Text with this many distinct numbers is a column of numbers; "2, 3, 4, 5more" is a category.
 _MANY_NUMBERS = 8
+# Among fewer numbers, words are typos if they fill at most this share of the rows.
+_TYPO_SHARE = 0.03
+_MEANT_AS_LEVEL = re.compile(
+    r"none|no|other|free|unlimited|more|[<>≤≥]=? ?\d+|\d+ ?(\+|(or )?(more|less)|[-–] ?\d+)"
+)
+_NOT_AVAILABLE = frozenset(("na", "n/a", "n.a.", "<na>", "nan", "null", "missing", ".", "-", "?"))
+_SPREADSHEET_ERROR = re.compile(r"#(n/a|div/0!|value!|ref!|name\?|num!|null!)")
 
 
 class Column(NamedTuple):
@@ -61,13 +72,129 @@ def level_column(name: str, labels: Sequence[Level], codes: Ints) -> Column:
     return Column(attribute, _looked_up(_held_values(attribute, labels), codes))
 
 
+def cells_column(name: str, cells: Cells, place: Place) -> Column:
+    """A column of the kind that its type gives: text stays text."""
+    if cells.labels is None:
+        attribute, values = number_column(name, cells.values, place)
+        return Column(Attribute(name, whole=True) if cells.whole else attribute, values)
+    if cells.kind == "ordinal":
+        values = _looked_up(list(range(len(cells.labels))), cells.values)
+        return Column(Attribute(name, "ordinal", tuple(cells.labels)), values)
+    if cells.kind or any(isinstance(label, str | bool) for label in cells.labels):
+        return level_column(name, cells.labels, cells.values)
+    attribute, numbers = number_column(
+        name, np.array([*map(_as_float, cells.labels)]), _label_place(cells.values, place)
+    )
+    whole = all(isinstance(label, int) for label in cells.labels)
+    return Column(Attribute(name, whole=whole), _looked_up(numbers.tolist(), cells.values))
+
+
 def text_column(name: str, labels: Sequence[Level], codes: Ints, place: Place) -> Column:
-    """Like `level_column`, but numbers held as text are numbers, and a typo among them an error."""
-    column = level_column(name, labels, codes)
-    numbers = sum(not math.isnan(_as_number(level)) for level in column.attribute.levels)
-    if numbers >= _MANY_NUMBERS and numbers > len(column.attribute.levels) / 2:
-        return recoded(column, Attribute(name), place)
-    return column
+    """Like `level_column`, but many numbers held as text are numbers, and a typo is an error."""
+    if sum(not math.isnan(plain_number(label)) for label in labels) >= _MANY_NUMBERS:
+        return typed_column(name, Cells(codes, labels), place)
+    return level_column(name, labels, codes)
+
+
+def typed_column(
+    name: str, cells: Cells, place: Place, decimal: str | None = None, *, number: bool = False
+) -> Column:
+    """A column of the kind that its text shows, as in a file; with ``number``, of numbers.
+
+    ``decimal`` settles 1,200 and 1.200 where the column itself does not. With None the first is
+    refused, and with ``"?"`` both are.
+    """
+    if cells.labels is None or (cells.kind and not number):
+        return cells_column(name, cells, place)
+    labels, codes = cells.coded()
+    numbers = [plain_number(label) for label in labels]
+    booleans = not number and any(isinstance(label, bool) for label in labels)
+    if booleans or decimal in (",", "?") or any(map(math.isnan, numbers)):
+        numerals = [numeral(label) for label in labels]
+        if not number and not _holds_numbers(labels, numerals, codes):
+            return level_column(name, *_without_gaps(labels, codes))
+        numbers = _numbers(name, labels, numerals, decimal, _label_place(codes, place))
+    whole = all(math.isnan(value) or value.is_integer() for value in numbers)
+    return Column(Attribute(name, whole=whole), _looked_up(numbers, codes))
+
+
+def marks_a_gap(label: Level) -> bool:
+    """Whether a label is a usual mark for a missing value, such as NA. ``None`` is not."""
+    key = level_key(label)
+    return key in _NOT_AVAILABLE or bool(_SPREADSHEET_ERROR.fullmatch(key))
+
+
+def _holds_numbers(labels: Sequence[Level], numerals: Sequence[Numeral], codes: Ints) -> bool:
+    units = Counter(_unit(found) for found in numerals if found.found)
+    if not units:
+        return False
+    unit, count = units.most_common(1)[0]
+    words = [
+        position
+        for position, found in enumerate(numerals)
+        if not (found.found and _unit(found) in (unit, "")) and not marks_a_gap(labels[position])
+    ]
+    if count >= _MANY_NUMBERS and count > len(words):
+        return True
+    if any(found.unit[:1].isalpha() and found.unit.isalpha() for found in numerals) and unit:
+        return False  # Such as 3G, 4G, 5G.
+    if not words:
+        return True
+    if count < 2 or any(_MEANT_AS_LEVEL.fullmatch(level_key(labels[word])) for word in words):
+        return False
+    rows = int(np.isin(codes, words).sum())
+    return len(codes) >= 10 and rows <= max(1, _TYPO_SHARE * len(codes))
+
+
+def _numbers(
+    name: str,
+    labels: Sequence[Level],
+    numerals: Sequence[Numeral],
+    decimal: str | None,
+    place: Place,
+) -> list[float]:
+    mark = proven_mark(numerals) or decimal
+    units = Counter(_unit(found) for found in numerals if found.found)
+    unit = units.most_common(1)[0][0] if units else ""
+    for position, (label, found) in enumerate(zip(labels, numerals, strict=True)):
+        if not (found.found and _unit(found) in (unit, "")) and not marks_a_gap(label):
+            raise PreflearnError(
+                f"{place(position)}, column {name!r}: {label!r} is not a number. Correct it, or "
+                "declare it with --missing, or the column with --categorical"
+            )
+        if found.ambiguous and (mark == "?" or (mark is None and "," in str(label))):
+            raise PreflearnError(
+                f"{place(position)}, column {name!r}: {label!r} can be {found.point:g} or "
+                f"{found.comma:g}. Give the decimal mark with --decimal"
+            )
+    return [found.value(mark or ".") for found in numerals]
+
+
+def _unit(found: Numeral) -> str:
+    """Alike for "1 year" and "2 Years"."""
+    unit = found.unit.strip().casefold()
+    return unit.removesuffix("s") if len(unit) > 3 else unit
+
+
+def _without_gaps(labels: Sequence[Level], codes: Ints) -> tuple[Sequence[Level], Ints]:
+    """Among words NA may be a level; beside yes and no it is a gap, as is a spreadsheet error."""
+    gaps = [marks_a_gap(label) for label in labels]
+    if not all(gap or truth(label) is not None for label, gap in zip(labels, gaps, strict=True)):
+        gaps = [
+            gap and str(label).strip()[0] == "#" for label, gap in zip(labels, gaps, strict=True)
+        ]
+    return labels, np.where(np.array([*gaps, True])[codes], -1, codes) if any(gaps) else codes
+
+
+def _label_place(codes: Ints, place: Place) -> Place:
+    return lambda position: place(int((codes == position).argmax()))
+
+
+def _as_float(label: Level) -> float:
+    try:
+        return float(label)
+    except OverflowError:
+        return math.inf
 
 
 def stacked(first: Column, second: Column, place: Place) -> Column:
@@ -112,7 +239,7 @@ def _held_values(attribute: Attribute, labels: Sequence[Level]) -> list[float]:
     """How ``attribute`` holds each label; NaN where it cannot."""
     if attribute.kind == "number":
         return [
-            _as_number(label) if truth(label) is None else float(bool(truth(label)))
+            plain_number(label) if truth(label) is None else float(bool(truth(label)))
             for label in labels
         ]
     if attribute.kind == "flag":
@@ -122,18 +249,10 @@ def _held_values(attribute: Attribute, labels: Sequence[Level]) -> list[float]:
     return [exact.get(spelling(label), loose.get(level_key(label), math.nan)) for label in labels]
 
 
-def _looked_up(values: list[float], codes: Ints) -> Floats:
+def _looked_up(values: Sequence[float], codes: Ints) -> Floats:
     return np.array([*values, math.nan]).take(codes)
 
 
-def _as_number(label: Level) -> float:
-    try:
-        number = float(label)
-    except ValueError:
-        return math.nan
-    return number if math.isfinite(number) else math.nan
-
-
 def _natural_order(level: Level) -> tuple[float, str]:
-    number = _as_number(level)
+    number = plain_number(level)
     return (math.inf if math.isnan(number) else number, level_key(level))

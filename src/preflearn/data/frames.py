@@ -1,30 +1,52 @@
 """Turn what users hold in memory (frames, arrays, mappings) into columns."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 
 from preflearn.arrays import Ints
-from preflearn.data.attributes import Attribute, Level, level_key
-from preflearn.data.columns import Column, Place, level_column, number_column, text_column
+from preflearn.data.attributes import Level, level_key
+from preflearn.data.cells import Cells
+from preflearn.data.columns import Column, cells_column, text_column
 from preflearn.errors import PreflearnError, listed
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Table: TypeAlias = Any
 """A pandas or polars frame, a 2-D array, a mapping name -> value(s), or a list of mappings."""
 
 
 def table_columns(table: Table, names: Sequence[str] | None, source: str) -> list[Column]:
-    """The columns called ``names``, or all of them. An array's columns are taken in order."""
+    """The columns called ``names``, or all of them. An array's columns are taken in order.
+
+    With ``names`` the caller knows each column's kind, so text is left as text.
+    """
+
+    def place(row: int) -> str:
+        return f"{source}, row {row}"
+
+    def column(name: str, cells: Cells) -> Column:
+        if names is None and not cells.kind and any(isinstance(x, str) for x in cells.labels or ()):
+            return text_column(name, *cells.coded(), place)
+        return cells_column(name, cells, place)
+
+    return [column(name, cells) for name, cells in table_cells(table, names, source).items()]
+
+
+def table_cells(table: Table, names: Sequence[str] | None, source: str) -> dict[str, Cells]:
+    """Like `table_columns`, with the cells as they are."""
     raw = _by_name(table, names, source)
     wanted = {name: name for name in raw} if names is None else match_names(names, raw, source)
-    columns = [
-        _column(name, raw[found], lambda row: f"{source}, row {row}")
-        for name, found in wanted.items()
-    ]
+    try:
+        columns = {name: _cells(raw[found]) for name, found in wanted.items()}
+    except TypeError as error:
+        raise PreflearnError(f"{source} must hold one number or text a cell: {error}") from None
     if not columns:
         raise PreflearnError(f"{source} has no columns")
-    if len({len(column.values) for column in columns}) > 1:
+    if len({len(cells) for cells in columns.values()}) > 1:
         raise PreflearnError(f"the columns of {source} differ in length")
     return columns
 
@@ -44,18 +66,7 @@ def match_names(
 
 def factorised(cells: Any) -> tuple[list[Level], Ints]:
     """The distinct labels among ``cells``, and each cell's position there (-1 if missing)."""
-    positions: dict[Any, int] = {}
-    cells = cells.tolist() if isinstance(cells, np.ndarray) else cells
-    codes = np.array([positions.setdefault(cell, len(positions)) for cell in cells], dtype=np.int64)
-    labels = [cell.item() if isinstance(cell, np.generic) else cell for cell in positions]
-    missing = np.array([_is_missing(label) for label in labels], dtype=bool)
-    kept = [x if isinstance(x, Level) else str(x) for x in labels if not _is_missing(x)]
-    return kept, np.where(missing, -1, np.cumsum(~missing) - 1)[codes]
-
-
-def _is_missing(cell: object) -> bool:
-    # pandas has two missing values of its own, and need not be installed.
-    return cell is None or type(cell).__name__ in ("NAType", "NaTType") or cell != cell
+    return _cells(cells).coded()
 
 
 def _by_name(table: Table, names: Sequence[str] | None, source: str) -> dict[str, Any]:
@@ -83,26 +94,46 @@ def _by_name(table: Table, names: Sequence[str] | None, source: str) -> dict[str
     return dict(zip(names, array.T, strict=True))
 
 
-def _column(name: str, cells: Any, place: Place) -> Column:
+def _cells(cells: Any) -> Cells:
     if hasattr(cells, "to_native"):
-        return _series_column(name, cells, place)
-    if isinstance(cells, np.ndarray) and cells.dtype.kind in "biuf":
-        return number_column(name, cells, place)
-    labels, codes = factorised(cells)
-    if any(isinstance(label, str | bool) for label in labels):
-        return text_column(name, labels, codes, place)
-    attribute, numbers = number_column(
-        name, np.array(labels), lambda i: place(int((codes == i).argmax()))
-    )
-    return Column(attribute, np.append(numbers, np.nan)[codes])
+        return _series_cells(cells)
+    if isinstance(cells, np.ndarray) and cells.ndim == 1 and cells.dtype.kind in "iuf":
+        return Cells(cells, whole=cells.dtype.kind != "f")
+    return Cells.of(cells)
 
 
-def _series_column(name: str, series: Any, place: Place) -> Column:
+def _series_cells(series: Any) -> Cells:
     import narwhals as nw
 
+    native = series.to_native()
+    if series.implementation.is_polars():
+        return polars_cells(native)
     if series.dtype.is_numeric():
-        _, values = number_column(name, series.cast(nw.Float64).to_numpy(), place)
-        return Column(Attribute(name, whole=series.dtype.is_integer()), values)
-    if series.dtype in (nw.Categorical, nw.Enum):
-        return level_column(name, *factorised(series.to_list()))
-    return _column(name, series.to_list(), place)
+        exact = series.dtype.is_integer() and not series.null_count()
+        numbers = np.asarray((series if exact else series.cast(nw.Float64)).to_numpy())
+        return Cells(numbers, whole=series.dtype.is_integer())
+    if not series.implementation.is_pandas():
+        return Cells.of(series.to_list())
+    if series.dtype not in (nw.Categorical, nw.Enum):
+        codes, labels = native.factorize()
+        return Cells.among(labels.tolist(), codes)
+    cells = Cells.among(native.cat.categories.tolist(), native.cat.codes.to_numpy(np.int64))
+    return replace(cells, kind="ordinal" if native.cat.ordered else "category")
+
+
+def polars_cells(series: "pl.Series") -> Cells:
+    """A polars column. Its text is coded by polars, so Python sees each label once."""
+    import polars as pl
+
+    kind = series.dtype
+    if kind.is_numeric():
+        exact = kind.is_integer() and kind not in (pl.Int128, pl.UInt128)
+        numbers = (series if exact else series.cast(pl.Float64)).to_numpy()
+        return Cells(numbers, whole=kind.is_integer())
+    declared = kind in (pl.Categorical, pl.Enum)
+    if not declared and kind != pl.String:
+        return Cells.of(series.to_list())
+    text = series.cast(pl.String)
+    labels = text.drop_nulls().unique().sort()
+    codes = text.cast(pl.Enum(labels)).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+    return replace(Cells.among(labels.to_list(), codes), kind="category" if declared else None)

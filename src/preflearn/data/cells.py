@@ -1,0 +1,144 @@
+"""One column as it was given, before it is known to be an id, an answer or an attribute."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from preflearn.arrays import Bools, Ints
+from preflearn.data.attributes import Kind, Level, spelling
+
+_WHOLE_WITH_POINT = re.compile(r"^(-?\d+)\.0+$")
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Numbers (NaN is empty) or, with ``labels``, positions among them (-1 is empty).
+
+    Work on text is done once a label, never once a row. ``kind`` is set where the source declares
+    it, and ``whole`` marks floats that stand for integers.
+    """
+
+    values: NDArray[Any]
+    labels: Sequence[Level] | None = None
+    kind: Kind | None = None
+    whole: bool = False
+
+    @classmethod
+    def of(cls, cells: Iterable[Any]) -> Self:
+        """Cells from Python values.
+
+        >>> Cells.of(["Sea", " ", None, "Sea"]).values
+        array([ 0, -1, -1,  0])
+        """
+        cells = cells.tolist() if isinstance(cells, np.ndarray) else list(cells)
+        positions = {cell: position for position, cell in enumerate(dict.fromkeys(cells))}
+        codes = np.fromiter(map(positions.__getitem__, cells), np.int64, len(cells))
+        return cls.among(list(positions), codes)
+
+    @classmethod
+    def among(cls, labels: Sequence[Any], codes: Ints) -> Self:
+        """Cells from positions in ``labels``, some of which may be blank or missing."""
+        plain = [_plain(label) for label in labels]
+        kept = [label for label in plain if label is not None]
+        if len(kept) < len(plain):
+            known = np.array([label is not None for label in plain])
+            codes = np.append(np.where(known, np.cumsum(known) - 1, -1), -1)[codes]
+        return cls(codes, kept)
+
+    @classmethod
+    def stacked(cls, parts: Sequence["Cells"]) -> "Cells":
+        """Several columns, one under another."""
+        if all(part.labels is None for part in parts):
+            whole = all(part.whole for part in parts)
+            return cls(np.concatenate([part.values for part in parts]), whole=whole)
+        positions: dict[Level, int] = {}
+        codes = []
+        for labels, own in (part.coded() for part in parts):
+            united = [positions.setdefault(label, len(positions)) for label in labels]
+            codes.append(np.array([*united, -1])[own])
+        kinds = {part.kind for part in parts}
+        same = len(kinds) == 1 and (kinds != {"ordinal"} or list(positions) == parts[0].labels)
+        return cls(np.concatenate(codes), list(positions), kinds.pop() if same else None)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def take(self, rows: Ints | Bools | slice) -> Self:
+        """The given rows."""
+        return replace(self, values=self.values[rows])
+
+    def empty(self) -> Bools:
+        """Per row: whether the cell is empty."""
+        if self.labels is not None:
+            return self.values < 0
+        floats = self.values.dtype.kind == "f"
+        return np.isnan(self.values) if floats else np.zeros(len(self), dtype=bool)
+
+    def emptied(self, rows: Bools) -> Self:
+        """A copy in which ``rows`` are empty."""
+        if not rows.any():
+            return self
+        return replace(self, values=np.where(rows, -1 if self.labels else np.nan, self.values))
+
+    def coded(self) -> tuple[list[Level], Ints]:
+        """The labels in use, and each row's position among them (-1 if empty)."""
+        empty = self.empty()
+        if empty.any():
+            codes = np.full(len(self), -1)
+            distinct, codes[~empty] = distinct_codes(self.values[~empty])
+        else:
+            distinct, codes = distinct_codes(self.values)
+        if self.labels is not None:
+            return [self.labels[code] for code in distinct.tolist()], codes
+        return [int(x) for x in distinct.tolist()] if self.whole else distinct.tolist(), codes
+
+    def mapped(self, meaning: Callable[[Level], Any], empty: Any) -> NDArray[Any]:
+        """Per row: ``meaning`` of its label, or ``empty``."""
+        labels, codes = self.coded()
+        return np.array([*map(meaning, labels), empty]).take(codes)
+
+    def ids(self) -> tuple[list[str], Ints]:
+        """Like `coded`, for ids: as text, with 7, "7.0" and " 7" alike."""
+        labels, codes = self.coded()
+        if self.labels is None and self.whole:
+            return list(map(str, labels)), codes
+        names, merged = Cells.of(map(id_text, labels)).coded()
+        return list(map(str, names)), np.append(merged, -1)[codes]
+
+    def text(self, row: int) -> str:
+        """One cell, for a message."""
+        labels, _ = self.take(slice(row, row + 1)).coded()
+        return spelling(labels[0]) if labels else ""
+
+
+def id_text(label: object) -> str:
+    """An id as text, without the ``.0`` that a column of floats gives it."""
+    text = spelling(label)
+    return _WHOLE_WITH_POINT.sub(r"\1", text) if "." in text else text
+
+
+def distinct_codes(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+    """`numpy.unique` with the inverse, but without a sort for integers in a narrow range."""
+    if values.dtype.kind == "i" and len(values):
+        low, high = int(values.min()), int(values.max())
+        if high - low <= 4 * len(values):
+            offsets = (values - low if low else values).astype(np.int64, copy=False)
+            used = np.zeros(high - low + 1, dtype=bool)
+            used[offsets] = True
+            codes = offsets if used.all() else (np.cumsum(used) - 1).take(offsets)
+            return np.flatnonzero(used) + low, codes
+    return np.unique(values, return_inverse=True)
+
+
+def _plain(cell: Any) -> Level | None:
+    if isinstance(cell, str):
+        return str(cell) if cell.strip() else None
+    cell = cell.item() if isinstance(cell, np.generic) else cell
+    # pandas has two missing values of its own, and need not be installed.
+    if cell is None or type(cell).__name__ in ("NAType", "NaTType") or cell != cell:
+        return None
+    return cell if isinstance(cell, Level) else str(cell)

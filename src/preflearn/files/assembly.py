@@ -1,0 +1,240 @@
+"""From a sheet with a row for each alternative to `Comparisons`."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from preflearn.arrays import Bools, Floats, Ints
+from preflearn.data.alternatives import Alternatives
+from preflearn.data.cells import distinct_codes
+from preflearn.data.comparisons import Comparisons
+from preflearn.data.numerals import numeral
+from preflearn.errors import PreflearnError, counted, listed
+from preflearn.files.items import offered
+from preflearn.files.layouts import Answers
+from preflearn.files.options import Options
+from preflearn.files.pairing import Pairs, choice_pairs, ranking_pairs, rating_pairs
+from preflearn.files.roles import Roles
+from preflearn.files.selection import declared_column
+from preflearn.files.sheet import Sheet, rows_text
+
+
+def assembled(answers: Answers, items: Sheet | None, options: Options) -> Comparisons:
+    """The comparisons that the answers imply. What is left out goes into the sheet's notes."""
+    layout, sheet, roles, _ = answers
+    tasks = sheet.groups(roles.get("respondent"), roles.get("task"))
+    if "chosen" in roles:
+        sheet, tasks = _with_one_choice(sheet, roles, tasks)
+    respondents, group = sheet[roles["respondent"]].ids() if "respondent" in roles else ([], None)
+    if layout == "ratings" and tasks.max() + 1 == len(sheet) > 1:
+        sheet.notes.append("No one rated two rows, so rows are compared across respondents.")
+        respondents, group, tasks = [], None, sheet.groups()
+    repeated = group is not None and (
+        layout == "ratings" or tasks.max() >= 2 * len(respondents) - 1
+    )
+    alternatives, rows = _alternatives(sheet, roles, items, options, group if repeated else None)
+    usable = _usable(sheet, alternatives, rows, options)
+    if "chosen" in roles:
+        pairs = choice_pairs(tasks, sheet.marks(roles["chosen"]))
+        if "tie" in roles:
+            pairs = pairs._replace(tie=sheet.marks(roles["tie"])[pairs.worse])
+    elif "rank" in roles:
+        pairs = _ranked(sheet, roles, tasks, options)
+    else:
+        content = alternatives.values if rows is None else alternatives.values[rows]
+        pairs = _rated(sheet, roles["rating"], tasks, content, usable, options)
+    better, worse, tie = pairs
+    if not len(better):
+        raise PreflearnError(f"{sheet.source} has no comparisons: {_NO_PAIRS.get(layout, _ALONE)}")
+    data = Comparisons.among(
+        alternatives,
+        better if rows is None else rows[better],
+        worse if rows is None else rows[worse],
+        tie=tie,
+        weight=_weights(sheet, roles.get("weight"), tasks, pairs, layout),
+        sampling_weight=_weights(sheet, roles.get("sampling_weight"), tasks, pairs, layout),
+        group=None if group is None else group.take(worse),
+        respondents=tuple(respondents),
+        task=None if layout == "ratings" else tasks.take(worse),
+        lines=sheet.lines.take(worse),
+        layout=layout,
+        source=sheet.source,
+    )
+    kept = data.weight > 0
+    if not kept.all():
+        sheet.notes.append(f"Left out for a count of 0: {rows_text(sheet.lines[worse[~kept]])}.")
+    if not usable.all():
+        kept &= usable[better] & usable[worse]
+    if not kept.any():
+        raise PreflearnError(f"{sheet.source} has no comparisons. {sheet.notes[-1]}")
+    whole = kept.all() and rows is None and layout == "long"
+    return data if whole else _without_unused(data if kept.all() else data.take(kept))
+
+
+_ALONE = "no task has two rows. Name the column that groups them with --task"
+_NO_PAIRS = {"ratings": "no two ratings (of one respondent) differ"}
+
+
+def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, Ints]:
+    chosen = sheet.marks(roles["chosen"])
+    sizes = np.bincount(tasks)
+    choices = np.bincount(tasks[chosen], minlength=len(sizes))
+    if (several := choices > 1).any():
+        rows = np.flatnonzero((tasks == tasks[several[tasks].argmax()]) & chosen)
+        ids = [f"{roles[x]} {sheet[roles[x]].text(rows[0])}" for x in _GROUPING if x in roles]
+        advice = "" if len(ids) > 1 else ". If these are several tasks, use --task or --respondent"
+        raise PreflearnError(
+            f"{sheet.source}, {rows_text(sheet.lines[rows])}, column {roles['chosen']!r}: "
+            f"{len(rows)} rows of {', '.join(ids)} are chosen, but a task has one choice{advice}"
+        )
+    if choices.all() and sizes.min() > 1:
+        return sheet, tasks
+    if sizes.max() == 1:
+        raise PreflearnError(f"{sheet.source} has no comparisons: {_ALONE}")
+    for left_out, reason in (
+        (choices == 0, "without a choice"),
+        ((sizes == 1) & (choices > 0), "with only one alternative"),
+    ):
+        if (rows := left_out[tasks]).any():
+            of = f"of {counted(int(left_out.sum()), 'task')} {reason}"
+            sheet, tasks = sheet.without(rows, of + _task_ids(sheet, roles, rows)), tasks[~rows]
+    return sheet, distinct_codes(tasks)[1]
+
+
+_GROUPING = ("respondent", "task")
+
+
+def _task_ids(sheet: Sheet, roles: Roles, rows: Bools) -> str:
+    name = roles.get("task", " ")
+    return "" if name[0] == " " else f" ({name} {listed(sheet[name].take(rows).ids()[0])})"
+
+
+def _alternatives(
+    sheet: Sheet, roles: Roles, items: Sheet | None, options: Options, group: Ints | None
+) -> tuple[Alternatives, Ints | None]:
+    """Like `offered`, with a row of its own for each "none of these"."""
+    none = sheet.marks(roles["none"]) if "none" in roles else None
+    if none is None or not none.any():
+        return offered(sheet, roles, items, options, group)
+    if none.all():
+        raise sheet.fault(0, roles["none"], 'marks "none of these", as every other row does')
+    group = None if group is None else group[~none]
+    real, own = offered(sheet.take(~none), roles, items, options, group)
+    count = int(none.sum())
+    rows = np.empty(len(sheet), dtype=np.int64)
+    rows[~none] = np.arange(len(real)) if own is None else own
+    rows[none] = len(real) + np.arange(count)
+    assert real.lines is not None
+    return replace(
+        real,
+        values=np.vstack([real.values, np.full((count, len(real.schema)), np.nan)]),
+        names=None if real.names is None else np.append(real.names, ["none of these"] * count),
+        none=np.arange(len(real) + count) >= len(real),
+        lines=np.append(real.lines, sheet.lines[none]),
+    ), rows
+
+
+def _usable(sheet: Sheet, alternatives: Alternatives, rows: Ints | None, options: Options) -> Bools:
+    """Per row of the sheet: whether it may be compared."""
+    if options.keep_missing or not np.isnan(alternatives.values.min()):
+        return np.ones(len(sheet), dtype=bool)
+    incomplete = alternatives.incomplete()
+    if rows is not None:
+        incomplete = incomplete[rows]
+    if incomplete.any():
+        values = alternatives.values[incomplete if rows is None else rows[incomplete]]
+        names = np.array(alternatives.attributes)[np.isnan(values).any(axis=0)]
+        lines = sheet.lines[incomplete]
+        sheet.notes.append(
+            f"Left out the comparisons of {counted(len(np.unique(lines)), 'row')} with a missing "
+            f"value in {listed(names)}: {rows_text(lines)}."
+        )
+    return ~incomplete
+
+
+def _answer(sheet: Sheet, name: str, options: Options) -> Floats:
+    """Ranks or ratings as numbers. Words need an order."""
+    attribute, values = declared_column(sheet, name, options)
+    if not attribute.ordered:
+        words = sheet[name].mapped(lambda label: not numeral(label).found, False)
+        if not words.any():
+            return sheet.numbers(name)
+        raise sheet.fault(
+            int(words.argmax()),
+            name,
+            f"is not a number. If the levels {listed(attribute.levels)} have an order, give it "
+            f"with --order {name}=lowest,...,highest",
+        )
+    if (gaps := np.isnan(values)).any():
+        raise sheet.fault(int(gaps.argmax()), name, "is not a number; declare it with --missing")
+    return values
+
+
+def _ranked(sheet: Sheet, roles: Roles, tasks: Ints, options: Options) -> Pairs:
+    ranks = _answer(sheet, roles["rank"], options)
+    if not roles.keys() >= set(_GROUPING):
+        places, codes = np.unique(ranks, return_inverse=True)
+        shared = np.unique(tasks * len(places) + codes, return_counts=True)[1]
+        # Ties skip ranks or vary in size; rankings that lie on top of each other do neither.
+        if shared.min() == shared.max() > 1 and len(places) > 1 and (np.diff(places) == 1).all():
+            raise PreflearnError(
+                f"{sheet.source}, column {roles['rank']!r}: every rank occurs {shared[0]} times "
+                "in one ranking. Name the column that tells the rankings apart with --task"
+            )
+    alone = np.bincount(tasks)[tasks] == 1
+    if not alone.all():
+        sheet.without(alone, "ranked alone")
+    return ranking_pairs(tasks, ranks, sheet.source)
+
+
+def _rated(
+    sheet: Sheet, name: str, groups: Ints, content: Floats, usable: Bools, options: Options
+) -> Pairs:
+    ratings, rows = _answer(sheet, name, options), np.flatnonzero(usable)
+    if not len(rows):
+        raise PreflearnError(f"{sheet.source} has no comparisons. {sheet.notes[-1]}")
+    pairs, total = rating_pairs(groups[rows], ratings[rows], content[rows], options.seed)
+    if total > len(pairs.better):
+        sheet.notes.append(
+            f"Of {total:,} pairs with different ratings, a sample of {len(pairs.better):,} is "
+            "used, in which every row takes part."
+        )
+    idle = usable.copy()
+    idle[rows[pairs.better]] = idle[rows[pairs.worse]] = False
+    if total:
+        sheet.without(idle, "whose respondent gave all the same rating")
+    return Pairs(rows[pairs.better], rows[pairs.worse])
+
+
+def _weights(
+    sheet: Sheet, name: str | None, tasks: Ints, pairs: Pairs, layout: str
+) -> Floats | None:
+    if name is None:
+        return None
+    numbers = sheet.numbers(name)
+    # Rated rows with weights of their own meet as often as the product says.
+    own = layout == "ratings" and (not tasks.any() or not sheet.constant(name, tasks))
+    for rows in (pairs.better, pairs.worse) if own else (pairs.better,):
+        if (wrong := ~((numbers[rows] >= 0) & (numbers[rows] < 1e100))).any():
+            raise sheet.fault(int(rows[wrong.argmax()]), name, "is not a weight of 0 or more")
+    weights = numbers[pairs.better] * (numbers[pairs.worse] if own else 1)
+    if not weights.any():
+        raise PreflearnError(f"{sheet.source}, column {name!r}: every weight is 0")
+    return weights
+
+
+def _without_unused(data: Comparisons) -> Comparisons:
+    """Without the alternatives and respondents that take part in no comparison."""
+    used = np.zeros(len(data.alternatives), dtype=bool)
+    used[data.better] = used[data.worse] = True
+    if not used.all():
+        position = np.cumsum(used) - 1
+        data = data.replace(
+            alternatives=data.alternatives.take(np.flatnonzero(used)),
+            better=position[data.better],
+            worse=position[data.worse],
+        )
+    if data.group is None:
+        return data
+    present, group = distinct_codes(data.group)
+    return data.replace(group=group, respondents=tuple(data.respondents[i] for i in present))

@@ -1,0 +1,167 @@
+"""Delimited text. Polars parses large files; for small ones its import costs more than it saves."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice, zip_longest
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from charset_normalizer import from_bytes
+
+from preflearn.data.cells import Cells
+from preflearn.errors import PreflearnError
+from preflearn.files import limits
+from preflearn.files.disk import read_bytes
+from preflearn.files.sheet import HEAD_ROWS, Sheet, header_row
+
+LARGE_BYTES = 2 * 10**6
+_HEAD_BYTES = 500_000
+_BATCH_ROWS = 20_000
+_SEPARATORS = "\t;|,"
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+_INTEGER = re.compile(r"(0|-?[1-9]\d{0,17})?")
+_FLOAT = re.compile(r"(-?(0|[1-9]\d{0,13})(\.\d+)?([eE][-+]?\d+)?)?")
+
+
+class _Head(NamedTuple):
+    """What a file's first rows show. ``skipped`` counts the rows down to the header."""
+
+    separator: str
+    skipped: int
+    header: list[str]
+    rows: list[list[str]]
+
+
+def decoded(content: bytes, source: str, encoding: str | None) -> str:
+    """A file's text, with every line ending in a line feed."""
+    best = from_bytes(content, cp_isolation=[encoding] if encoding else _ENCODINGS).best()
+    if best is None:
+        raise PreflearnError(
+            f"{source} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
+            "If it is text, give its encoding with --encoding"
+        )
+    return str(best).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_delimited(origin: Path | bytes, source: str, encoding: str | None) -> Sheet:
+    """The table in a file, or in its content."""
+    if isinstance(origin, Path):
+        if not encoding and (sheet := _straight_from_disk(origin, source)):
+            return sheet
+        origin = read_bytes(origin, limits.TABLE_BYTES)
+    text = decoded(origin, source, encoding)
+    head = _head(text[:_HEAD_BYTES], source, whole=len(text) <= _HEAD_BYTES)
+    sheet = _by_polars(text.encode(), head, source) if len(text) > LARGE_BYTES else None
+    return sheet or _by_rows(text, head, source)
+
+
+def _straight_from_disk(path: Path, source: str) -> Sheet | None:
+    """A large file that polars can take as it is, with no copy made."""
+    if path.stat().st_size <= LARGE_BYTES:
+        return None
+    with path.open("rb") as file:
+        start = file.read(_HEAD_BYTES)
+    text = start.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    if any(sign in text[:-3] for sign in "\ufffd\r\x00"):
+        return None
+    return _by_polars(path, _head(text, source, whole=False), source)
+
+
+def _head(text: str, source: str, *, whole: bool) -> _Head:
+    if not text.strip():
+        raise PreflearnError(f"{source} is empty")
+    separator = _separator(text)
+    rows = list(islice(_rows(text, separator, source, strict=False), HEAD_ROWS))
+    limits.require_within(limits.COLUMNS, max(map(len, rows)), "columns", source)
+    at = header_row(rows)
+    header, below = rows[at], rows[at + 1 : None if whole else -1]
+    if below and all(len(row) == len(header) + 1 and row[-1].strip() for row in below):
+        header = ["", *header]  # R writes no name above its row names.
+    return _Head(separator, at + 1, header, below)
+
+
+def _separator(text: str) -> str:
+    sniffer = csv.Sniffer()
+    sniffer.preferred = list(_SEPARATORS)
+    lines = [line[:2000] for line in text.split("\n", 20)[:20] if line.strip()]
+    try:
+        return sniffer.sniff("\n".join(lines[-8:]), _SEPARATORS).delimiter
+    except csv.Error:
+        return ","
+
+
+def _rows(text: str, separator: str, source: str, *, strict: bool) -> Iterator[list[str]]:
+    reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
+    try:
+        yield from reader
+    except csv.Error as error:
+        raise PreflearnError(f"{source}, row {reader.line_num}: {error}") from None
+
+
+def _by_rows(text: str, head: _Head, source: str) -> Sheet:
+    width = len(head.header)
+    rows = islice(_rows(text, head.separator, source, strict=True), head.skipped, None)
+    batches, count = [[Cells.of(())] * width], 0
+    while batch := list(islice(rows, _BATCH_ROWS)):
+        if max(map(len, batch)) > width:
+            _require_width(batch, width, head.skipped + count + 1, source)
+        columns = islice(zip_longest(head.header, *batch, fillvalue=""), width)
+        batches.append([Cells.of(column[1:]) for column in columns])
+        count += len(batch)
+    parts = zip(*batches[len(batches) > 1 :], strict=True)
+    return _sheet([p[0] if len(p) == 1 else Cells.stacked(p) for p in parts], head, source)
+
+
+def _require_width(rows: Sequence[list[str]], width: int, first: int, source: str) -> None:
+    for line, row in enumerate(rows, start=first):
+        if "".join(row[width:]).strip():
+            raise PreflearnError(
+                f"{source}, row {line} has {len(row)} cells, but the header has {width}. "
+                "A value that holds the separator needs quotes around it"
+            )
+
+
+def _by_polars(origin: Path | bytes, head: _Head, source: str) -> Sheet | None:
+    """None for a file too irregular for polars, such as one with a quote inside a cell."""
+    import polars as pl
+
+    from preflearn.data.frames import polars_cells
+
+    def kind(cells: Sequence[str]) -> pl.DataType:
+        if any(cells) and all(map(_INTEGER.fullmatch, cells)):
+            return pl.Int64()
+        # Between semicolons, 1.200 may be twelve hundred.
+        plain = any(cells) and head.separator != ";" and all(map(_FLOAT.fullmatch, cells))
+        return pl.Float64() if plain else pl.String()
+
+    sample = islice(zip_longest(head.header, *head.rows, fillvalue=""), len(head.header))
+    typed = {str(at): kind(column[1:]) for at, column in enumerate(sample)}
+    for schema in (typed, dict.fromkeys(typed, pl.String())):
+        try:
+            frame = pl.read_csv(
+                origin,
+                has_header=False,
+                separator=head.separator,
+                skip_rows=head.skipped,
+                schema=schema,
+                missing_columns="insert",
+                glob=False,
+            )
+        except pl.exceptions.PolarsError:
+            continue
+        columns = [polars_cells(series) for series in frame]
+        # Polars keeps the quotes of a cell that has a space before them.
+        if any(str(x).startswith(' "') for cells in columns for x in cells.labels or ()):
+            return None
+        return _sheet(columns, head, source)
+    return None
+
+
+def _sheet(columns: Sequence[Cells], head: _Head, source: str) -> Sheet:
+    first = head.skipped + 1
+    sheet = Sheet.of(source, head.header, columns, np.arange(first, first + len(columns[0])))
+    return replace(sheet, decimal={",": ".", ";": "?"}.get(head.separator))

@@ -1,0 +1,60 @@
+"""Columns that give the answer away."""
+
+import numpy as np
+
+from preflearn.arrays import Floats, Ints
+from preflearn.data.attributes import Attribute
+from preflearn.data.comparisons import Comparisons
+from preflearn.files.names import named
+from preflearn.files.roles import ANSWERS
+
+_FEWEST_TASKS = 16  # A real attribute seldom decides this many in a row.
+_FIRST_LOOK = 500
+
+
+def without_leaks(data: Comparisons, notes: list[str], *, keep: bool) -> Comparisons:
+    """Point out each attribute that decides every comparison by itself.
+
+    Unless ``keep``, those that merely restate the answer are left out: a column with one value
+    for all that won and another for all that lost, or one that has the name of an answer.
+    """
+    first = np.flatnonzero(~data.tie[:_FIRST_LOOK])
+    if len(data.schema) < 2 or len(first) < _FEWEST_TASKS:
+        return data
+    if data.layout == "ratings" and len(data.alternatives) < _FEWEST_TASKS:
+        return data
+    copies = []
+    for attribute, values in zip(data.schema, data.alternatives.values.T, strict=True):
+        if not _decides(attribute, values, data.better[first], data.worse[first]):
+            continue
+        better, worse = data.better[~data.tie], data.worse[~data.tie]
+        if not _decides(attribute, values, better, worse):
+            continue
+        name = attribute.name
+        restates = len(np.unique(values[~np.isnan(values)])) == 2
+        if not keep and (restates or any(named(role, [name]) for role in ANSWERS)):
+            copies.append(name)
+        else:
+            notes.append(
+                f"Column {name!r} gives the answer away: by itself it decides every comparison. "
+                "If it was not known before the answer, leave it out with --ignore."
+            )
+    if not copies or len(copies) == len(data.schema):
+        return data
+    notes += [
+        f"Left out column {name!r}, which gives the answer away. To keep it, use --attributes."
+        for name in copies
+    ]
+    schema = tuple(attribute for attribute in data.schema if attribute.name not in copies)
+    return data.replace(alternatives=data.alternatives.conformed(schema))
+
+
+def _decides(attribute: Attribute, values: Floats, better: Ints, worse: Ints) -> bool:
+    won, lost = values[better], values[worse]
+    known = ~np.isnan(won + lost)
+    won, lost = won[known], lost[known]
+    if len(won) < _FEWEST_TASKS:
+        return False
+    if attribute.ordered:
+        return bool((won > lost).all() or (won < lost).all())
+    return 4 * len(attribute.levels) < len(won) and not np.isin(won, lost).any()

@@ -1,0 +1,29 @@
+"""The most that is read. Input past a limit is refused before it costs time or memory."""
+
+from preflearn.errors import PreflearnError
+
+TABLE_BYTES = 2_000 * 10**6
+WORKBOOK_BYTES = 1_000 * 10**6
+"""Unpacked."""
+FORMAT_BYTES = 200 * 10**6
+"""PrefLib and ARFF."""
+XML_BYTES = 100 * 10**6
+XML_DEPTH = 100
+COLUMNS = 10_000
+CELLS = 500 * 10**6
+"""Rows times columns, in files that say so beforehand."""
+WORKBOOK_CELLS = 50 * 10**6
+LEVELS = 2_000
+ITEMS = 100_000
+"""Of those that have no attributes."""
+RANKING_LENGTH = 5_000
+COMPARISONS = 20 * 10**6
+"""From rankings."""
+RATED_PAIRS = 200_000
+"""Beyond this many, pairs of rated rows are sampled."""
+
+
+def require_within(limit: int, count: int, what: str, where: str, advice: str = "") -> None:
+    """Refuse ``count`` things of the kind ``what`` if they are more than ``limit``."""
+    if count > limit:
+        raise PreflearnError(f"{where} has {count:,} {what}; the limit is {limit:,}{advice}")

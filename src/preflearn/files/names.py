@@ -1,0 +1,81 @@
+"""The column names and cell values that have a meaning of their own."""
+
+import re
+from collections.abc import Iterable
+
+from preflearn.data.attributes import level_key, truth
+
+# Each role's names, best first. Letter case, spaces, dots, dashes and underscores do not count.
+ROLES = {
+    "respondent": "respondent resp response participant voter rater judge",
+    "task": "task choiceset choicetask chid qid",
+    "chosen": "chosen choice selected picked ischosen preferred",
+    "winner": "winner better",
+    "loser": "loser worse",
+    "tie": "tie tied draw",
+    "rank": "rank ranking",
+    "rating": "rating score",
+    "item": "item alternative alt option profile concept name product candidate",
+    "weight": "count frequency weight weights",
+    "sampling_weight": "samplingweight sampleweight surveyweight",
+    "none": "none nochoice optout outsidegood",
+}
+# These may as well name an attribute, so they take the role only if the rows bear it out.
+LIKELY = {
+    "respondent": "person user subject customer individual",
+    "task": "question ques trial set situation scenario query round obs obsnum",
+}
+ONLY_AS_ID = {"respondent": "response case", "task": "choice"}
+
+ROW_NUMBERS = frozenset(
+    ("rownames", "rowname", "row", "rowid", "rownumber", "unnamed0", "indexlevel0", "")
+)
+NONE_OF_THESE = frozenset(
+    ("none", "noneofthese", "noneoftheabove", "neither", "nochoice", "optout")
+)
+TIED = frozenset(("tie", "tied", "draw", "equal", "same", "indifferent", "both"))
+
+_MARKS = {
+    **dict.fromkeys(("x", "✓", "✔", "t", "chosen", "selected", "ja", "oui", "sí", "si"), True),
+    **dict.fromkeys(("wahr", "vrai", "verdadero", "1.0", "1,0", "1.00"), True),
+    **dict.fromkeys(("f", "not chosen", "not selected", "nein", "nee", "non"), False),
+    **dict.fromkeys(("falsch", "faux", "falso", "0.0", "0,0", "0.00"), False),
+}
+_ID = re.compile(r"(?i:(^|[\W_])(id|uuid)$|^id[\W_])|[a-z]I[dD]$")
+
+
+def name_key(name: object) -> str:
+    """Equal for ``Choice Set``, ``choice_set`` and ``choice.set``."""
+    return re.sub(r"[\W_]+", "", level_key(name))
+
+
+def named(role: str, columns: Iterable[str], *, likely: bool = False) -> list[str]:
+    """The columns that bear one of a role's names, best first.
+
+    >>> named("respondent", ["price", "User ID", "Respondent"])
+    ['Respondent', 'User ID']
+    """
+    keys = [(name_key(column), column) for column in columns]
+    return [column for word in _words(role, likely) for key, column in keys if key == word]
+
+
+def _words(role: str, likely: bool) -> list[str]:
+    if likely:
+        return LIKELY.get(role, "").split()
+    only_as_id = ONLY_AS_ID.get(role, "").split()
+    words = [word for word in ROLES[role].split() if word not in only_as_id]
+    if role not in ("respondent", "task", "item", "winner", "loser"):
+        return words
+    stems = [*words, *LIKELY.get(role, "").split(), *only_as_id]
+    return words + [stem + end for stem in stems for end in ("id", "no", "number", "name")]
+
+
+def is_id(name: str) -> bool:
+    """True for ``id``, ``hotel_id`` and ``hotelID``, but not for ``hybrid``."""
+    return bool(_ID.search(name))
+
+
+def marked(label: object) -> bool | None:
+    """What a cell of a yes/no role says, or None if it says neither."""
+    says = truth(label)
+    return _MARKS.get(level_key(label)) if says is None else says

@@ -1,0 +1,53 @@
+"""What a user can say about a table, where its columns do not speak for themselves."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+from preflearn.data.attributes import Level, Schema
+from preflearn.errors import require_choice
+
+Names: TypeAlias = str | Sequence[str]
+Codes: TypeAlias = Level | Sequence[Level]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """The keywords of `preflearn.read`. ``roles`` maps a role to the column that plays it."""
+
+    roles: Mapping[str, str] = field(default_factory=dict)
+    choices: tuple[str, ...] = ()
+    attributes: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    order: Mapping[str, Sequence[Level]] = field(default_factory=dict)
+    missing: tuple[str, ...] = ()
+    none: str | None = None
+    no_choice: str = "skip"
+    sheet: str | int | None = None
+    encoding: str | None = None
+    decimal: str | None = None
+    schema: Schema | None = None
+    keep_missing: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_choice("no_choice", self.no_choice, ("skip", "none"))
+        if self.decimal is not None:
+            require_choice("decimal", self.decimal, (".", ","))
+
+    @property
+    def wanted(self) -> tuple[str, ...]:
+        """The columns that are attributes whatever they are called or hold."""
+        return tuple(a.name for a in self.schema) if self.schema else self.attributes
+
+
+def several(given: Codes | None) -> tuple[str, ...]:
+    """One name or many, as a tuple.
+
+    >>> several("price"), several([-99, "?"]), several(None)
+    (('price',), ('-99', '?'), ())
+    """
+    if isinstance(given, Iterable) and not isinstance(given, str):
+        return tuple(map(str, given))
+    return () if given is None else (str(given),)

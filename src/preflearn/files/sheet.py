@@ -1,0 +1,202 @@
+"""A table from any source: named cells, the source's own row numbers, and notes on the reading."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+import numpy as np
+
+from preflearn.arrays import Bools, Floats, Ints
+from preflearn.data.attributes import level_key, spelling
+from preflearn.data.cells import Cells, distinct_codes
+from preflearn.data.columns import marks_a_gap, typed_column
+from preflearn.data.numerals import plain_number
+from preflearn.errors import PreflearnError, counted, listed
+from preflearn.files import limits
+from preflearn.files.names import marked, name_key, named
+
+HEAD_ROWS = 100
+"""The header is sought among this many rows."""
+
+_SAYS = {True: 1, False: 0, None: -1}
+_TOTALS = frozenset(("total", "totals", "grandtotal", "sum", "average", "mean"))
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """Columns of equal length. Sheets made from one another share their ``notes``.
+
+    ``roles`` are those that the format itself fixes. ``decimal`` is as in `typed_column`.
+    """
+
+    source: str
+    columns: Mapping[str, Cells]
+    lines: Ints
+    notes: list[str] = field(default_factory=list)
+    roles: Mapping[str, str] = field(default_factory=dict)
+    decimal: str | None = None
+    unnamed: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, source: str, header: Sequence[str], columns: Sequence[Cells], lines: Ints) -> Self:
+        """A sheet without its empty rows, and without empty columns that have no name."""
+        limits.require_within(limits.COLUMNS, len(header), "columns", source)
+        kept = [
+            (spelling(name) or f"column {number}", cells, not spelling(name))
+            for number, (name, cells) in enumerate(zip(header, columns, strict=True), start=1)
+            if spelling(name) or not cells.empty().all()
+        ]
+        if twice := [name for name, n in Counter(name for name, *_ in kept).items() if n > 1]:
+            raise PreflearnError(f"{source} has more than one column called {twice[0]!r}")
+        unnamed = frozenset(name for name, _, nameless in kept if nameless)
+        sheet = cls(source, {name: cells for name, cells, _ in kept}, lines, unnamed=unnamed)
+        sheet = sheet.without(sheet.empty(sheet.columns))
+        if not len(sheet):
+            raise PreflearnError(f"{source} has no rows of data")
+        return sheet
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __getitem__(self, name: str) -> Cells:
+        return self.columns[name]
+
+    def place(self, row: int) -> str:
+        """Where a row stands in the source, for a message."""
+        return f"{self.source}, row {self.lines[row]}"
+
+    def fault(self, row: int, column: str, problem: str) -> PreflearnError:
+        """An error about one cell, which it quotes."""
+        cell = self[column].text(row)
+        return PreflearnError(f"{self.place(row)}, column {column!r}: {cell!r} {problem}")
+
+    def lacks(self, what: str) -> PreflearnError:
+        """An error about a column that is not there, with those that are."""
+        return PreflearnError(
+            f"{self.source} has no {what}. Its columns: {listed(self.columns, 30)}"
+        )
+
+    def find(self, name: str) -> str | None:
+        """The column called ``name``, in any letter case if not exactly."""
+        if name in self.columns:
+            return name
+        return next((own for own in self.columns if level_key(own) == level_key(name)), None)
+
+    def empty(self, names: Iterable[str]) -> Bools:
+        """Per row: whether all of these columns are empty."""
+        empty = np.ones(len(self), dtype=bool)
+        for name in names:
+            empty &= self[name].empty()
+            if not empty.any():
+                break
+        return empty
+
+    def groups(self, *names: str | None) -> Ints:
+        """Per row: a number from 0 that is equal where these id columns are."""
+        groups = None
+        for name in filter(None, names):
+            cells = self[name]
+            codes = cells.values if cells.values.dtype.kind == "i" else cells.coded()[1]
+            codes = distinct_codes(cells.ids()[1] if cells.labels else codes)[1]
+            if groups is not None:
+                codes = distinct_codes(groups * (int(codes.max(initial=0)) + 1) + codes)[1]
+            groups = codes
+        return np.zeros(len(self), dtype=np.int64) if groups is None else groups
+
+    def constant(self, name: str, groups: Ints) -> bool:
+        """Whether a column has one value within each group."""
+        values = self[name].values
+        one = np.empty(int(groups.max()) + 1, dtype=values.dtype)
+        for rows in (slice(1000), slice(None)):  # Most columns fail on their first rows.
+            one[groups[rows]] = values[rows]
+            if not np.array_equal(one[groups[rows]], values[rows], equal_nan=True):
+                return False
+        return True
+
+    def require(self, name: str, option: str) -> str:
+        """The column that an option names."""
+        if (found := self.find(name)) is None:
+            raise self.lacks(f"column {name!r}, which --{option.replace('_', '-')} names")
+        return found
+
+    def marks(self, name: str) -> Bools:
+        """A yes/no column, in which an empty cell is a no."""
+        cells = self[name]
+        if cells.labels is None and cells.values.min() >= 0 and cells.values.max() <= 1:
+            ones: Bools = cells.values == 1
+            if cells.whole or (ones | (cells.values == 0)).all():
+                return ones
+        says = cells.mapped(lambda x: 0 if marks_a_gap(x) else _SAYS[marked(x)], 0)
+        if (says < 0).any():
+            raise self.fault(int(says.argmin()), name, "is neither yes nor no (1 or 0)")
+        return says > 0
+
+    def numbers(self, name: str) -> Floats:
+        """A column that must hold numbers; NaN where it is empty."""
+        cells = replace(self[name], kind=None)
+        return typed_column(name, cells, self.place, self.decimal, number=True).values
+
+    def having(self, columns: Mapping[str, Cells]) -> Self:
+        """With these columns added or replaced."""
+        return replace(self, columns={**self.columns, **columns})
+
+    def take(self, rows: Ints | Bools | slice) -> Self:
+        """The given rows, which keep their numbers."""
+        columns = {name: cells.take(rows) for name, cells in self.columns.items()}
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+    def without(self, rows: Bools, reason: str = "") -> Self:
+        """The other rows. Those left out are counted and named, if there is a ``reason``."""
+        if not rows.any():
+            return self
+        if reason:
+            lines = np.unique(self.lines[rows])
+            self.notes.append(
+                f"Left out {counted(len(lines), 'row')} {reason}: {rows_text(lines)}."
+            )
+            if rows.all():
+                raise PreflearnError(f"{self.source} has no comparisons. {self.notes[-1]}")
+        return self.take(~rows)
+
+    def without_total(self) -> Self:
+        """Without a last row that sums the others up."""
+        last = len(self) - 1
+        first = next(iter(self.columns.values()))
+        if name_key(first.text(last)) not in _TOTALS:
+            return self
+        total = first.values == first.values[last]
+        return self.without(total, "of totals") if total.sum() == 1 else self
+
+
+def rows_text(lines: Ints) -> str:
+    """Some row numbers, for a note."""
+    more = f" and {len(lines) - 10:,} more" if len(lines) > 10 else ""
+    return f"{'row' if len(lines) == 1 else 'rows'} {listed(lines[:10].tolist(), 10)}{more}"
+
+
+def header_row(head: Sequence[Sequence[str]]) -> int:
+    """Which of a file's first rows names the columns, below any title and export details.
+
+    >>> header_row([["Spring survey"], [], ["winner", "loser"], ["Ann", "Bo"]])
+    2
+    """
+    filled = [{at for at, cell in enumerate(row) if cell.strip()} for row in head]
+    uses = Counter(at for row in filled for at in row)
+    usual = {at for at, count in uses.items() if 2 * count >= max(uses.values())}
+    widest = max(map(len, filled), default=0)
+    wide = [at for at, row in enumerate(filled) if len(row) > min(len(usual) / 2, widest - 1)]
+
+    def merit(at: int) -> tuple[bool, bool]:
+        if not all(np.isnan(plain_number(cell)) for cell in head[at]):
+            return False, False
+        return names_an_answer(head[at]), len(usual - filled[at] - {min(usual, default=0)}) == 0
+
+    best = max(wide[:10], key=merit, default=0)
+    # A header may hold a number, such as a year; the rows of text below it are then no better.
+    return wide[0] if wide and not merit(best)[0] and usual <= filled[wide[0]] else best
+
+
+def names_an_answer(row: Sequence[str]) -> bool:
+    """Whether a row is the header of a table of answers."""
+    return any(named(role, row) for role in ("respondent", "chosen", "loser", "rank", "rating"))

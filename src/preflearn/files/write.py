@@ -1,0 +1,76 @@
+"""Results as CSV, Excel, JSON or Parquet, in which users' text stays text."""
+
+import io
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from preflearn.errors import PreflearnError
+from preflearn.files import limits
+from preflearn.files.disk import PathLike, write_atomically
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_FORMULA = r"^(\s*[=+\-@]|[\t\r])"
+_WORKSHEET_ROWS = 1_048_575
+
+
+def write_table(frame: "pl.DataFrame", path: PathLike) -> None:
+    """Write a frame atomically, in the format that the file's suffix names."""
+    suffix = Path(path).suffix.lower()
+    content: bytes | str
+    if suffix in (".csv", ".tsv", ".txt", ""):
+        content = csv_text(frame, "\t" if suffix == ".tsv" else ",")
+    elif suffix == ".json":
+        content = frame.write_json() + "\n"
+    elif suffix == ".xlsx":
+        limits.require_within(_WORKSHEET_ROWS, len(frame), "rows", str(path), " in Excel")
+        content = _workbook(frame)
+    elif suffix == ".parquet":
+        frame.write_parquet(buffer := io.BytesIO())
+        content = buffer.getvalue()
+    else:
+        raise PreflearnError(
+            f"cannot write {path}: end its name in .csv, .tsv, .xlsx, .json or .parquet"
+        )
+    write_atomically(path, content)
+
+
+def csv_text(frame: "pl.DataFrame", separator: str = ",") -> str:
+    """A frame as CSV. Text that a spreadsheet would run as a formula gets an apostrophe.
+
+    >>> import polars as pl
+    >>> csv_text(pl.DataFrame({"name": ["=1+1"], "score": [-0.5]})).split()
+    ['name,score', "'=1+1,-0.5"]
+    """
+    import polars as pl
+    import polars.selectors as columns
+
+    text = columns.string(include_categorical=True) | columns.enum()
+    safe = _flat(frame).with_columns(text.cast(pl.String).str.replace(_FORMULA, "'${1}"))
+    names = {name: re.sub(_FORMULA, r"'\1", name) for name in frame.columns}
+    return safe.rename(names).write_csv(separator=separator)
+
+
+def _flat(frame: "pl.DataFrame") -> "pl.DataFrame":
+    """With each list, such as a term's attributes, joined into one text."""
+    import polars as pl
+    import polars.selectors as columns
+
+    return frame.with_columns(columns.list().cast(pl.List(pl.String)).list.join(", "))
+
+
+def _workbook(frame: "pl.DataFrame") -> bytes:
+    from xlsxwriter import Workbook
+
+    buffer = io.BytesIO()
+    with Workbook(buffer, {"in_memory": True, "nan_inf_to_errors": True}) as book:
+        sheet = book.add_worksheet()
+        # Left to itself, the writer makes formulas and links of text that looks like them.
+        sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
+        sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
+        for number, row in enumerate(_flat(frame).iter_rows(), start=1):
+            sheet.write_row(number, 0, row)
+        sheet.freeze_panes(1, 0)
+    return buffer.getvalue()

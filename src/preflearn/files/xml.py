@@ -1,0 +1,32 @@
+"""The one XML parser: no entities, nothing fetched, and limits on size and nesting."""
+
+import io
+from xml.etree.ElementTree import Element, ParseError
+
+from defusedxml import DefusedXmlException
+from defusedxml.ElementTree import iterparse
+
+from preflearn.errors import PreflearnError
+from preflearn.files import limits
+from preflearn.files.disk import PathLike, read_bytes
+
+
+def parse_xml(path: PathLike, content: bytes | None = None) -> Element:
+    """The root element of a file, or of its ``content``. Tags lose their namespaces."""
+    content = read_bytes(path, limits.XML_BYTES) if content is None else content
+    limits.require_within(limits.XML_BYTES, len(content), "bytes", str(path))
+    depth = 0
+    element: Element
+    try:
+        for event, element in iterparse(io.BytesIO(content.lstrip()), ("start", "end")):
+            depth += 1 if event == "start" else -1
+            if depth > limits.XML_DEPTH:
+                break
+            element.tag = element.tag.rpartition("}")[2]
+    except DefusedXmlException:
+        raise PreflearnError(f"{path} declares XML entities, which are not allowed") from None
+    except (ParseError, LookupError, ValueError) as error:
+        raise PreflearnError(f"{path} is not well-formed XML: {error}") from None
+    if depth:
+        raise PreflearnError(f"{path} is nested deeper than the limit of {limits.XML_DEPTH} levels")
+    return element
