@@ -17,7 +17,7 @@ import numpy as np
 from preflearn.arrays import Floats, Ints
 from preflearn.errors import PreflearnError
 from preflearn.mobius import pricing_kernels as kernels
-from preflearn.mobius.sets import level_sets, members_of, membership
+from preflearn.mobius.sets import largest, level_sets, members_of, membership
 from preflearn.mobius.terms import Members, Shape
 
 Priced: TypeAlias = list[tuple[Members, float]]
@@ -185,7 +185,7 @@ class Pricer:
             gains += (inner + held @ (pairs + pairs.T)) / size
         sizes = np.where(held, -np.inf, leaders.sizes(gains)).ravel()
         # A set can be reached from several bases, so take more than are wanted.
-        places = _largest(sizes, leaders.floor, 3 * leaders.count)
+        places = largest(sizes, leaders.floor, 3 * leaders.count)
         leaders.add(
             (tuple(sorted((*bases[place // self.width], place % self.width))), gain)
             for place, gain in zip(places.tolist(), gains.ravel()[places].tolist(), strict=True)
@@ -213,7 +213,7 @@ class Pricer:
                 if sizes.max() > leaders.floor:
                     least, most = 2 - block.bit_count(), self.max_size - block.bit_count()
                     sizes[(low_sizes < least) | (low_sizes > most)] = -np.inf
-                    places = _largest(sizes, leaders.floor, leaders.count, low_sizes)
+                    places = largest(sizes, leaders.floor, leaders.count, low_sizes)
                     leaders.add(
                         (members_of(high | low), gain)
                         for low, gain in zip(places.tolist(), gains[places].tolist(), strict=True)
@@ -304,17 +304,6 @@ def _bases(seeds: Iterable[Members]) -> set[Members]:
             bases.update(seed[:k] + seed[k + 2 :] for k in range(0, len(seed) - 1, 2))
             bases.add(seed[:-2])
     return bases - {()}
-
-
-def _largest(sizes: Floats, floor: float, count: int, rank: Ints | None = None) -> Ints:
-    """Places of the ``count`` largest sizes above ``floor``; of equals, those of lowest rank."""
-    places = np.flatnonzero(sizes > floor)
-    if len(places) > count:
-        above = sizes[places]
-        places = places[above >= np.partition(above, -count)[-count]]
-    if len(places) > count:
-        places = places[np.lexsort((places if rank is None else rank[places], -sizes[places]))]
-    return places[:count]
 
 
 def _block_bonus(bonus: Floats, high: int, low_sizes: Ints) -> Floats:

@@ -36,3 +36,14 @@ def level_sets(values: Floats) -> tuple[Ints, Floats]:
     falling = np.argsort(values, axis=1)[:, ::-1]
     levels = np.cumsum(1 << falling, axis=1)[:, ::-1].copy()
     return levels, np.diff(np.sort(values, axis=1), axis=1, prepend=0.0)
+
+
+def largest(sizes: Floats, floor: float, count: int, rank: Ints | None = None) -> Ints:
+    """Places of the ``count`` largest sizes above ``floor``; of equals, those of lowest rank."""
+    places = np.flatnonzero(sizes > floor)
+    if len(places) > count:
+        above = sizes[places]
+        places = places[above >= np.partition(above, -count)[-count]]
+    if len(places) > count:
+        places = places[np.lexsort((places if rank is None else rank[places], -sizes[places]))]
+    return places[:count]
