@@ -1,0 +1,136 @@
+"""Questions for scoring models: the pair whose answer should tell most about the ranking."""
+
+from itertools import chain, combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from preflearn.arrays import Bools, Ints
+from preflearn.data.alternatives import Alternatives
+from preflearn.elicit.curves import Singles
+from preflearn.elicit.plan import Plan
+from preflearn.elicit.posterior import Posterior
+from preflearn.elicit.prior import Prior, win_chances
+from preflearn.elicit.strategy import Answer, History, Standing
+from preflearn.elicit.summary import summary
+from preflearn.mobius.model import ScoringModel
+
+SETTLED = 0.95
+"""The confidence at which the best item counts as settled."""
+
+_SAMPLE = 200  # Items that stand for the whole table; as many of the leaders join them.
+_MIXES = 50  # Mixes of the items' values, so that the model holds beyond a short table.
+_PAIRS = 1500
+_CONTENDERS = 16
+_BEST_WEIGHT = 0.03  # How much knowing the best item counts beside knowing every score.
+_HAIR = 0.02  # In standard deviations of the scores: items this close are equally good.
+
+
+class _View(NamedTuple):
+    """What follows from some answers. ``pool`` is the items in view, by falling score."""
+
+    model: ScoringModel
+    standing: Standing
+    pool: Ints
+    scores: Singles
+    """(people, pool)."""
+    errors: Singles
+
+
+class ScoringStrategy:
+    """Keeps a sample of the people who might have given the answers, and asks what splits them."""
+
+    def __init__(self, items: Alternatives, plan: Plan) -> None:
+        self.items, self.seed = items, plan.seed
+        self.prior = Prior(items, plan)
+        self.posterior = Posterior(self.prior, plan.seed)
+        _, firsts, twins = np.unique(items.values, axis=0, return_index=True, return_inverse=True)
+        self.original: Ints = firsts[twins]
+        """For each item, the first one that equals it. Only those are asked about."""
+        self.distinct = np.sort(firsts)
+        self._views: dict[tuple[Answer, ...], _View] = {}
+
+    def model(self, history: History) -> ScoringModel:
+        """A short model near the mean of the sample."""
+        return self._view(history).model
+
+    def standing(self, history: History) -> Standing:
+        """The model's ranking, and the share of the sample for whom its top is the best."""
+        return self._view(history).standing
+
+    def question(self, history: History) -> tuple[int, int] | None:
+        """The pair whose answer varies most with the scores and with which item is the best."""
+        view = self._view(history)
+        random = np.random.default_rng([self.seed, 1, len(history.answers)])
+        best = _is_best(view.scores)
+        first, second = _candidates(best, random)
+        by_item = np.ascontiguousarray(view.scores.T)
+        chances = win_chances((by_item[first] - by_item[second]).T, view.errors)
+        scores = _standardised(view.scores)[:, :: 1 + len(view.pool) // 150]
+        weight = np.float32(_BEST_WEIGHT * scores.shape[1]) ** 0.5
+        unknowns = np.hstack([scores, weight * best[:, _contenders(best)]])
+        gains = (((unknowns - unknowns.mean(axis=0)).T @ chances) ** 2).sum(axis=0)
+        order = np.argsort(-gains, kind="stable")
+        ranked = zip(view.pool[first[order]], view.pool[second[order]], strict=True)
+        asked = {(self.original[i], self.original[j]) for i, j in history.asked}
+        for i, j in chain(ranked, combinations(self.distinct, 2)):
+            if (i, j) not in asked:
+                return (int(i), int(j)) if random.random() < 0.5 else (int(j), int(i))
+        return None
+
+    def _view(self, history: History) -> _View:
+        if history.given not in self._views:
+            self._views = {history.given: self._viewed(history.given)}
+        return self._views[history.given]
+
+    def _viewed(self, answers: tuple[Answer, ...]) -> _View:
+        prior, people = self.prior, self.posterior.people(answers)
+        random = np.random.default_rng([self.seed, 2, len(answers)])
+        sample = random.permutation(self.distinct)[:_SAMPLE]
+        mixes = random.choice(sample, (prior.count, max(min(_MIXES, _SAMPLE - len(sample)), 0)))
+        positions = np.hstack(
+            [prior.positions[:, sample], np.take_along_axis(prior.positions, mixes, axis=1)]
+        )
+        scores = prior.scores(people, positions)
+        model = summary(self.items.schema, prior, people, positions, _standardised(scores))
+        mean = model.score(self.items)
+        leaders = self.distinct[np.argsort(-mean[self.distinct], kind="stable")[:_SAMPLE]]
+        others = np.setdiff1d(leaders, sample)
+        pool = np.append(sample, others)
+        scores = np.hstack(
+            [scores[:, : len(sample)], prior.scores(people, prior.positions[:, others])]
+        )
+        order = np.lexsort((pool, -mean[pool]))
+        pool, scores = pool[order], scores[:, order]
+        wins = int(_is_best(scores)[:, 0].sum())
+        confidence = (wins + 1) / (len(people) + 2)  # A sample never shows certainty.
+        standing = Standing(int(pool[0]), confidence, confidence >= SETTLED, mean)
+        return _View(model, standing, pool, scores, prior.errors(people[:, prior.error_part]))
+
+
+def _standardised(scores: Singles) -> Singles:
+    centred = scores - scores.mean(axis=1, keepdims=True)
+    standard: Singles = centred / (centred.std(axis=1, keepdims=True) + 1e-9)
+    return standard
+
+
+def _is_best(scores: Singles) -> Bools:
+    hair = _HAIR * scores.std(axis=1, keepdims=True)
+    best: Bools = scores >= scores.max(axis=1, keepdims=True) - hair
+    return best
+
+
+def _contenders(best: Bools) -> Ints:
+    return np.argsort(-best.sum(axis=0), kind="stable")[:_CONTENDERS]
+
+
+def _candidates(best: Bools, random: np.random.Generator) -> tuple[Ints, Ints]:
+    """Pairs of places in the pool: those among the contenders, and others that lie close."""
+    count = best.shape[1]
+    if count * (count - 1) // 2 <= _PAIRS:
+        first, second = np.triu_indices(count, 1)
+        return first, second
+    first = random.integers(count, size=_PAIRS)
+    second = first + 1 + (0.4 * count * random.random(_PAIRS) ** 2).astype(np.int64)
+    inside, top = second < count, _contenders(best)[np.array(np.triu_indices(_CONTENDERS, 1))]
+    return np.append(first[inside], top[0]), np.append(second[inside], top[1])
