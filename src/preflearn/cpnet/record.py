@@ -7,8 +7,8 @@ from dataclasses import dataclass
 class Learning:
     """Of the strict ``comparisons``, how many the net entails, contradicts or leaves open.
 
-    ``undecided`` ones ran out of time. ``ties`` were left out. ``given_up`` says in sentences what
-    the learner could not keep.
+    ``undecided`` ones ran out of time, and ``incomplete`` ones have missing values. ``ties`` were
+    left out. ``given_up`` says in sentences what the learner could not keep.
     """
 
     method: str
@@ -18,4 +18,5 @@ class Learning:
     consistent: int = 0
     contradicted: int = 0
     undecided: int = 0
+    incomplete: int = 0
     given_up: tuple[str, ...] = ()

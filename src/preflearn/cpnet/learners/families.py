@@ -1,0 +1,113 @@
+"""What every learner returns, one family a variable, and how that becomes a net."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from graphlib import TopologicalSorter
+from itertools import product
+from math import prod
+from typing import NamedTuple
+
+import numpy as np
+
+from preflearn.arrays import Bools, Floats
+from preflearn.cpnet.learners.evidence import Evidence
+from preflearn.cpnet.ranking import Ranking
+from preflearn.cpnet.tables import Tables
+from preflearn.cpnet.variables import Row, Variable
+
+
+class Family(NamedTuple):
+    """A variable's parents and its table, as in `Tables`.
+
+    ``forced`` marks the settings whose row is so in every table that fits. ``worths`` is
+    (settings, values).
+    """
+
+    parents: tuple[int, ...]
+    above: Bools
+    forced: Bools | None = None
+    worths: Floats | None = None
+
+
+def table_shape(sizes: Sequence[int], variable: int, parents: Sequence[int]) -> tuple[int, ...]:
+    """(settings, values, values)."""
+    return prod(sizes[parent] for parent in parents), sizes[variable], sizes[variable]
+
+
+def edge_count(families: Sequence[Family]) -> int:
+    """How many edges a net has."""
+    return sum(len(family.parents) for family in families)
+
+
+def tables_of(families: Sequence[Family]) -> Tables:
+    """The net as bare arrays."""
+    parents = tuple(family.parents for family in families)
+    order = tuple(TopologicalSorter(dict(enumerate(parents))).static_order())
+    return Tables(parents, tuple(family.above for family in families), order)
+
+
+def ranking_of(families: Sequence[Family]) -> Ranking:
+    """The ranking that the finished net will predict by."""
+    return Ranking.of(tables_of(families), [_flat(family.worths) for family in families])
+
+
+def ordered_rightly(families: Sequence[Family], evidence: Evidence) -> Floats:
+    """Per comparison: 1 where the net's ranking agrees, 0 where it does not, and a half at a tie.
+
+    A missing value is taken to equal the other outcome's, or else to be the first value.
+    """
+    ranking = ranking_of(families)
+    shared = np.maximum(evidence.better, evidence.worse).clip(0)
+    sides = (np.where(side < 0, shared, side) for side in (evidence.better, evidence.worse))
+    better, worse = (ranking.totals(side.astype(np.int64)) for side in sides)
+    return np.asarray((better > worse) + 0.5 * (better == worse), dtype=np.float64)
+
+
+def with_tables(
+    variables: Sequence[Variable], families: Sequence[Family], evidence: Evidence
+) -> tuple[Variable, ...]:
+    """The variables with their parents and rows, each row with its support in ``evidence``."""
+    return tuple(
+        replace(
+            variables[variable],
+            parents=tuple(variables[parent].name for parent in family.parents),
+            rows=_rows(variable, family, evidence),
+            worths=_flat(family.worths),
+        )
+        for variable, family in enumerate(families)
+    )
+
+
+def _flat(worths: Floats | None) -> tuple[float, ...]:
+    return () if worths is None else tuple(worths.ravel().tolist())
+
+
+def _rows(variable: int, family: Family, evidence: Evidence) -> tuple[Row, ...]:
+    above = family.above
+    if above.shape[1] > 2:  # Keep only the pairs that do not follow by chaining.
+        steps = above.astype(np.float32)
+        above = above & (steps @ steps == 0)
+    cells = np.argwhere(above)
+    height = family.above.sum(axis=2)[cells[:, 0], cells[:, 1]]
+    pairs: dict[int, list[tuple[int, int]]] = {}
+    for setting, high, low in cells[np.lexsort((-height, cells[:, 0]))].tolist():
+        pairs.setdefault(setting, []).append((high, low))
+    whens = list(product(*(range(evidence.sizes[parent]) for parent in family.parents)))
+    support, against = _support(variable, family, evidence)
+    forced = [False] * len(whens) if family.forced is None else family.forced.tolist()
+    return tuple(
+        Row(whens[at], tuple(own), "forced" if forced[at] else "chosen", support[at], against[at])
+        for at, own in pairs.items()
+    )
+
+
+def _support(variable: int, family: Family, evidence: Evidence) -> tuple[list[float], list[float]]:
+    """Per setting: the comparisons whose clause the row meets, and the unmet ones it opposes."""
+    clauses = evidence.clauses(variable, family.parents)
+    weight, above = evidence.weight[clauses.comparisons], family.above
+    settings = np.concatenate([clauses.first, clauses.second])
+    weights = np.array([weight, weight * (clauses.first != clauses.second)])
+    agrees = above[settings.reshape(2, -1), clauses.high, clauses.low]
+    opposes = above[settings.reshape(2, -1), clauses.low, clauses.high] & ~agrees.any(axis=0)
+    support = np.bincount(settings, (weights * agrees).ravel(), len(above))
+    return support.tolist(), np.bincount(settings, (weights * opposes).ravel(), len(above)).tolist()

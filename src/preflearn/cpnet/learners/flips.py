@@ -1,0 +1,121 @@
+"""The net whose improving flips explain most comparisons.
+
+Swaps are counted as they stand. Any other comparison is explained by a path of flips, which is not
+observed: so paths and net are drawn in turn, each given the other, and comparisons that stay
+unexplained gain weight until the net makes room for them.
+"""
+
+import copy
+from collections.abc import Sequence
+from math import comb, log
+from typing import NamedTuple
+
+import numpy as np
+
+from preflearn.arrays import Bools, Floats
+from preflearn.cpnet.learners.counting import Swaps, majority
+from preflearn.cpnet.learners.evidence import Evidence
+from preflearn.cpnet.learners.families import Family
+from preflearn.cpnet.learners.limits import Limits
+from preflearn.cpnet.learners.paths import Paths, improving
+from preflearn.cpnet.learners.structure import best_parents
+from preflearn.progress import advance
+
+NOISE = 0.1
+"""The share of reversed comparisons that is assumed until the data say otherwise."""
+
+_LEAST_NOISE = 0.005
+_BUDGET = 300_000_000  # Swaps to read in one search for parents; a round of paths gets a part.
+_PATHS = 250  # Comparisons a variable that take part in the rounds.
+_ROUNDS, _PATIENCE, _TRIAL = 120, 40, 4
+_SMALL = 1_000  # Flips up to which the patience is full; it shrinks with more.
+_FLIP = 0.1  # The odds of one more improving flip: paths stay short.
+_BACKWARDS = 0.02  # The least relative odds of a flip that does not improve.
+_FADING = 0.9  # What remains of a comparison's extra weight after a round.
+_UNEXPLAINED = 2.0  # In nats, on top of the cost of saying which comparisons are unexplained.
+
+
+class Explanation(NamedTuple):
+    """A net, and the share of the comparisons that improving paths were found for."""
+
+    families: list[Family]
+    share: float
+
+
+def from_swaps(evidence: Evidence, limits: Limits, rng: np.random.Generator) -> list[Family]:
+    """The most probable net where all comparisons are swaps, with the noise estimated too."""
+    swaps = [Swaps.among(evidence, variable) for variable in range(len(evidence.sizes))]
+    noise, families = NOISE, list[Family]()
+    for _ in range(3):
+        parents = best_parents(swaps, limits, noise, _BUDGET, rng)
+        if families and limits.expired:
+            break
+        families, counts = _majorities(swaps, parents)
+        wrong = sum(own[~family.above].sum() for family, own in zip(families, counts, strict=True))
+        seen = (wrong + 2 * NOISE) / (sum(own.sum() for own in counts) + 2)
+        assumed, noise = noise, min(max(seen, _LEAST_NOISE), 0.4)
+        if 0.6 < noise / assumed < 1.7:
+            break
+    return families
+
+
+def from_paths(
+    evidence: Evidence, limits: Limits, rng: np.random.Generator, worthwhile: float = 0.0
+) -> Explanation:
+    """The best net of many rounds. Gives up early if it explains less than ``worthwhile``."""
+    evidence = evidence.take(slice(_PATHS * len(evidence.sizes)))
+    paths, extra = Paths(evidence, rng), np.zeros(len(evidence))
+    patience = max(_TRIAL, int(_PATIENCE * min(1, _SMALL / (evidence.distances.sum() + 1))))
+    best, least, since = Explanation([], 0.0), np.inf, 0
+    for done in range(1, _ROUNDS + 1):
+        swaps, _ = paths.swaps(evidence.weight * (1 + extra))
+        parents = best_parents(swaps, limits, NOISE, _BUDGET // 10, rng)
+        if best.families and limits.expired:
+            break
+        families, counts = _majorities(swaps, parents)
+        paths.redraw(parents, [_odds(own) for own in counts], sweeps=3)
+        failed = _unexplained(paths, families, evidence.weight)
+        extra = extra * _FADING + failed
+        share = 1 - float(np.average(failed, weights=evidence.weight))
+        cost = _description(families, float(evidence.weight.sum()), share)
+        since = 0 if cost < 0.99 * least else since + 1
+        if cost < least:
+            best, least = Explanation(families, share), cost
+        if since >= patience or (done >= _TRIAL and best.share < worthwhile):
+            break
+        advance("Explaining comparisons by flips", done)
+    return best
+
+
+def _majorities(
+    swaps: Sequence[Swaps], parents: Sequence[tuple[int, ...]]
+) -> tuple[list[Family], list[Floats]]:
+    counts = [own.counts(chosen) for own, chosen in zip(swaps, parents, strict=True)]
+    return [Family(*pair) for pair in zip(parents, map(majority, counts), strict=True)], counts
+
+
+def _odds(counts: Floats) -> Floats:
+    sureness = np.tanh((counts - counts.transpose(0, 2, 1)) / 2)
+    return _FLIP * (0.5 + (0.5 - _BACKWARDS) * sureness)
+
+
+def _unexplained(paths: Paths, families: Sequence[Family], weight: Floats) -> Bools:
+    """Per comparison: whether a copy of its path keeps a bad flip when those are all but barred."""
+    strict = copy.copy(paths)
+    strict.steps, strict.lengths = paths.steps.copy(), paths.lengths.copy()
+    odds = [np.where(family.above, _FLIP, 1e-6) for family in families]
+    strict.redraw([family.parents for family in families], odds, sweeps=3)
+    failed = np.zeros(len(weight), dtype=bool)
+    for swaps, owners, family in zip(*strict.swaps(weight), families, strict=True):
+        failed[owners[~improving(swaps, family.parents, family.above)]] = True
+    return failed
+
+
+def _description(families: Sequence[Family], total: float, share: float) -> float:
+    """The nats that it takes to write down the net and the comparisons that it leaves out."""
+    net = sum(
+        log(comb(len(families) - 1, len(family.parents))) + log(2) * family.above.sum()
+        for family in families
+    )
+    missed = total * (1 - share)
+    return float(net + missed * (_UNEXPLAINED + log((total + 1) / (missed + 1))))

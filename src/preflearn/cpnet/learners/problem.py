@@ -1,0 +1,95 @@
+"""The user's comparisons as variables and evidence, with an account of what was left out."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from preflearn.arrays import Ints
+from preflearn.cpnet.learners.bands import Bands, Codes, as_variables
+from preflearn.cpnet.learners.evidence import Evidence
+from preflearn.cpnet.variables import Variable
+from preflearn.data.alternatives import Alternatives
+from preflearn.data.attributes import Schema
+from preflearn.data.columns import Column, stacked
+from preflearn.data.comparisons import Comparisons
+from preflearn.data.frames import match_names
+from preflearn.errors import PreflearnError
+
+
+@dataclass(frozen=True, eq=False)
+class Problem:
+    """``evidence`` holds the distinct strict comparisons, and ``repeats`` counts the rows of each.
+
+    ``selfish`` are the rows of ``data`` that prefer an outcome to itself, and ``blurred`` counts
+    those whose outcomes only bands make equal.
+    """
+
+    data: Comparisons
+    schema: Schema
+    variables: tuple[Variable, ...]
+    evidence: Evidence
+    repeats: Ints
+    negative: Evidence | None
+    selfish: Ints
+    blurred: int
+
+    @classmethod
+    def of(cls, data: Comparisons, negative: Comparisons | None, bands: Bands) -> Self:
+        """Refuses data in which no strict comparison is left."""
+        table = data.alternatives if negative is None else _united(data, negative)
+        variables, codes = as_variables(table, bands)
+        sizes = tuple(len(variable.values) for variable in variables)
+        if not len(rows := strict_rows(data)):
+            raise PreflearnError(
+                f"{data.source}: no comparison has a winner, and a CP-net holds no ties"
+            )
+        evidence, places = _evidence(data, rows, codes, sizes)
+        same = rows[((evidence.distances == 0) & evidence.complete)[places]]
+        values = data.alternatives.values
+        selfish = same[(values[data.better[same]] == values[data.worse[same]]).all(axis=1)]
+        against = None
+        if negative is not None and len(rows := strict_rows(negative)):
+            against = _evidence(negative, rows, codes[len(data.alternatives) :], sizes)[0]
+            if not against.complete.all():
+                place = negative.place(against.origins[~against.complete].min())
+                raise PreflearnError(f"{place}: a negative example cannot have missing values")
+        repeats, blurred = np.bincount(places), len(same) - len(selfish)
+        return cls(data, table.schema, variables, evidence, repeats, against, selfish, blurred)
+
+    @property
+    def ordered(self) -> list[bool]:
+        """Per variable: whether its values lie on a scale."""
+        return [attribute.ordered for attribute in self.schema]
+
+
+def strict_rows(data: Comparisons) -> Ints:
+    """The comparisons that have a winner and some weight."""
+    return np.flatnonzero(~data.tie & (data.influence() > 0))
+
+
+def _evidence(
+    data: Comparisons, rows: Ints, codes: Codes, sizes: tuple[int, ...]
+) -> tuple[Evidence, Ints]:
+    pairs = np.array([data.better[rows], data.worse[rows]])
+    weight = data.influence()[rows]
+    if data.sampling_weight is not None:  # Their scale is a sum, whose last bits follow the rows.
+        weight = weight.astype(np.float32).astype(np.float64)
+    return Evidence.merged(codes, pairs, weight, rows, sizes)
+
+
+def _united(data: Comparisons, negative: Comparisons) -> Alternatives:
+    """The alternatives of both, so that the variables have every value of either."""
+    first, second = data.alternatives, negative.alternatives
+    found = match_names(first.attributes, second.attributes, "the negative examples")
+    others = {a.name: Column(a, x) for a, x in zip(second.schema, second.values.T, strict=True)}
+
+    def place(row: int) -> str:
+        return first.place(row) if row < len(first) else second.place(row - len(first))
+
+    columns = []
+    for attribute, values in zip(first.schema, first.values.T, strict=True):
+        other = others[found[attribute.name]]
+        renamed = Column(replace(other.attribute, name=attribute.name), other.values)
+        columns.append(stacked(Column(attribute, values), renamed, place))
+    return Alternatives.from_columns(columns, first.source)

@@ -1,0 +1,106 @@
+"""Algorithms 1 and 2 of Dimopoulos, Michael and Athienitou (2009).
+
+With k = 0, 1, ..., place any variable for which at most k placed variables, as parents, admit a
+table. The net entails every comparison (Theorem 2), and is found whenever some net with as few
+parents entails them transparently (Theorem 3).
+"""
+
+import numpy as np
+
+from preflearn.arrays import Bools
+from preflearn.cpnet.learners.clauses import solved
+from preflearn.cpnet.learners.evidence import Evidence
+from preflearn.cpnet.learners.families import Family, table_shape
+from preflearn.cpnet.learners.limits import Limits
+from preflearn.cpnet.learners.parent_search import ParentSearch
+from preflearn.cpnet.tables import MOST_CELLS
+from preflearn.progress import advance
+
+
+class OutOfTimeError(Exception):
+    """Unwinds a search at its time limit."""
+
+
+class Placing:
+    """One run of Algorithm 1. ``families`` holds the variables placed so far, in that order."""
+
+    def __init__(self, evidence: Evidence, limits: Limits) -> None:
+        self.evidence, self.limits = evidence, limits
+        self.search = ParentSearch(evidence, self.pause)
+        self.families: dict[int, Family] = {}
+        self.most_parents = 0
+        self.timed_out = self.too_large = False
+        self._placed = np.zeros(len(evidence.sizes), dtype=bool)
+
+    @property
+    def remaining(self) -> list[int]:
+        """The variables without a table."""
+        return list(np.flatnonzero(~self._placed).tolist())
+
+    def run(self) -> list[Family] | None:
+        """The net, or None if a variable cannot be placed or the time is up."""
+        try:
+            self._place_all()
+        except OutOfTimeError:
+            self.timed_out = True
+        return None if self.remaining else [self.families[v] for v in range(len(self._placed))]
+
+    def pause(self) -> None:
+        """Stop at the time limit."""
+        if self.limits.expired:
+            raise OutOfTimeError
+
+    def ready(self, variable: int) -> bool:
+        """Whether the variable's required parents are placed."""
+        return all(parent in self.families for parent in self.limits.required[variable])
+
+    def candidates(self, variable: int) -> tuple[int, ...]:
+        """Every placed variable that may be its parent."""
+        optional = np.flatnonzero(self._placed & self.limits.optional[variable]).tolist()
+        return (*self.limits.required[variable], *optional)
+
+    def _place_all(self) -> None:
+        while True:
+            # A set that failed stays failed: per variable, the parents tried at this size.
+            tried: dict[int, Bools] = {}
+            while sum(self._place(variable, tried) for variable in self.remaining):
+                advance("Placing variables", len(self.families), len(self._placed))
+            hopeful = (
+                self.ready(variable) and self.search.passes(variable, self.candidates(variable))
+                for variable in self.remaining
+            )
+            if self.most_parents == self.limits.max_parents or not any(hopeful):
+                return
+            self.most_parents += 1
+
+    def _place(self, variable: int, tried: dict[int, Bools]) -> bool:
+        """Algorithm 2 for one variable, with the fewest parents that work."""
+        room = self.most_parents - len(self.limits.required[variable])
+        if room < 0 or not self.ready(variable):
+            return False
+        allowed = self._placed & self.limits.optional[variable]
+        fresh = allowed & ~tried[variable] if variable in tried else allowed
+        if variable in tried and not (room and fresh.any()):
+            return False
+        tried[variable] = allowed
+        # A set that holds a passing set passes too, so sizes can be tried downwards.
+        for extra in range(min(room, np.count_nonzero(allowed)), -1, -1):
+            oversized, family = self._family(variable, extra, allowed, fresh)
+            if family is not None:
+                self.families[variable], self._placed[variable] = family, True
+            elif not oversized:
+                break
+        return variable in self.families
+
+    def _family(
+        self, variable: int, extra: int, allowed: Bools, fresh: Bools
+    ) -> tuple[bool, Family | None]:
+        """Whether a passing set had too large a table, and the first set with a table."""
+        required, oversized = self.limits.required[variable], False
+        for parents in self.search.passing(variable, required, extra, allowed, fresh):
+            shape = table_shape(self.evidence.sizes, variable, parents)
+            if shape[0] * shape[1] * shape[2] > MOST_CELLS:
+                oversized = self.too_large = True
+            elif table := solved(self.evidence.clauses(variable, parents), shape, self.pause):
+                return oversized, Family(parents, *table)
+        return oversized, None

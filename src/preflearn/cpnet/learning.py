@@ -1,0 +1,203 @@
+"""Learning a CP-net from comparisons."""
+
+import time
+from numbers import Integral
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from preflearn.cpnet.learners.bands import BANDS, Bands
+from preflearn.cpnet.learners.evidence import Evidence
+from preflearn.cpnet.learners.failure import NoNetError, failure, how_far
+from preflearn.cpnet.learners.families import (
+    Family,
+    edge_count,
+    ranking_of,
+    table_shape,
+    with_tables,
+)
+from preflearn.cpnet.learners.limits import Edges, Limits
+from preflearn.cpnet.learners.negative import BrokenError, pruned, relearned
+from preflearn.cpnet.learners.problem import Problem
+from preflearn.cpnet.learners.tolerant import (
+    FEWEST_TO_HOLD_OUT,
+    beyond_doubt,
+    predicts_better,
+    tolerant,
+)
+from preflearn.cpnet.learners.transparent import OutOfTimeError, Placing
+from preflearn.cpnet.learners.worths import nearest_values
+from preflearn.cpnet.net import CPNet
+from preflearn.cpnet.record import Learning
+from preflearn.cpnet.standing import CONSISTENT, ENTAILED, INCOMPLETE, STANDINGS, standings
+from preflearn.cpnet.tables import require_room
+from preflearn.data.comparisons import Comparisons, require_comparisons
+from preflearn.errors import PreflearnError, counted, require_choice
+from preflearn.progress import log
+
+METHODS = ("auto", "transparent", "tolerant")
+TIME_LIMIT = 60.0
+
+_PROOF_SECONDS = 5.0
+
+
+class _Result(NamedTuple):
+    method: str
+    families: list[Family]
+    given_up: tuple[str, ...] = ()
+
+
+def learn(
+    data: Comparisons,
+    max_parents: int | None = 3,
+    method: str = "auto",
+    seed: int = 0,
+    *,
+    require: Edges = (),
+    forbid: Edges = (),
+    negative: Comparisons | None = None,
+    bands: Bands = BANDS,
+    time_limit: float | None = TIME_LIMIT,
+    prove: bool = True,
+) -> CPNet:
+    """An acyclic CP-net for the strict comparisons in ``data``; its ``learning`` says how it fits.
+
+    ``"transparent"`` is the paper's learner: the net entails every comparison, or `NoNetError` says
+    why none was found. ``"tolerant"`` finds the net that agrees with most of them. ``"auto"`` keeps
+    the transparent net unless a simpler tolerant one predicts held-out comparisons as well.
+
+    ``require`` and ``forbid`` list (parent, child) edges. The net entails the reverse of no
+    comparison in ``negative``. ``bands`` says how columns with many numbers are cut. Without
+    ``prove``, comparisons whose standing takes a search are counted as undecided.
+
+    >>> better = {"main": ["fish", "meat", "fish"], "wine": ["white", "red", "red"]}
+    >>> worse = {"main": ["fish", "meat", "meat"], "wine": ["red", "white", "red"]}
+    >>> learn(Comparisons(better, worse)).parents
+    {'main': (), 'wine': ('main',)}
+    """
+    require_choice("method", method, METHODS)
+    if not isinstance(seed, Integral) or seed < 0:
+        raise PreflearnError(f"seed must be a whole number, 0 or more; got {seed!r}")
+    limits = Limits.of(
+        require_comparisons(data).attributes, max_parents, require, forbid, time_limit
+    )
+    problem = Problem.of(data, None if negative is None else require_comparisons(negative), bands)
+    _require_learnable(problem, limits, method)
+    try:
+        if method == "transparent":
+            result = _transparent(problem, limits)
+        else:
+            result = (_tolerant if method == "tolerant" else _auto)(problem, limits, seed)
+    except BrokenError as error:
+        assert negative is not None
+        raise NoNetError(
+            f"{negative.place(error.origin)}: every net found for the comparisons entails the "
+            'reverse of this negative example. The method "tolerant" leaves out rows to respect it.',
+            rows=(negative.line(error.origin),),
+        ) from None
+    except OutOfTimeError:
+        raise NoNetError(
+            f"{data.source}: a net was found, but the time limit of {limits.seconds:g} s came "
+            "while it was checked against the negative examples",
+            timed_out=True,
+        ) from None
+    variables = with_tables(problem.variables, result.families, problem.evidence)
+    return CPNet(
+        schema=problem.schema,
+        variables=tuple(map(nearest_values, variables, problem.schema)),
+        learning=_record(problem, result, limits, _PROOF_SECONDS if prove else 0.0),
+    )
+
+
+def _require_learnable(problem: Problem, limits: Limits, method: str) -> None:
+    data, evidence = problem.data, problem.evidence
+    if len(problem.selfish) and (method == "transparent" or not evidence.distances.any()):
+        raise PreflearnError(f"{data.place(problem.selfish[0])}: an outcome is preferred to itself")
+    required = zip(data.attributes, enumerate(limits.required), strict=True)
+    require_room({name: table_shape(evidence.sizes, *family) for name, family in required})
+
+
+def _transparent(problem: Problem, limits: Limits) -> _Result:
+    placing, data = Placing(problem.evidence, limits), problem.data
+    if (families := placing.run()) is None:
+        raise failure(placing, data.attributes, data.source, data.line)
+    if problem.negative is not None:
+        families = relearned(families, problem.evidence, problem.negative, limits)
+    return _Result("transparent", families)
+
+
+def _tolerant(problem: Problem, limits: Limits, seed: int) -> _Result:
+    evidence, negative, given_up = problem.evidence, problem.negative, []
+    if negative is not None:  # A swap that is not reversed is a swap that holds.
+        evidence = evidence.joined(negative.take(negative.distances == 1))
+    searching = limits if negative is None else limits.halved()
+    families = tolerant(evidence, problem.ordered, searching, seed)
+    if searching.expired:
+        given_up.append("The time limit ended the search; a better net may exist.")
+    if negative is not None:
+        families, dropped = pruned(families, problem.evidence, negative, limits)
+        if dropped:
+            lost = counted(dropped, "statement")
+            given_up.append(f"Left out {lost} to respect the negative examples.")
+    return _Result("tolerant", families, tuple(given_up))
+
+
+def _auto(problem: Problem, limits: Limits, seed: int) -> _Result:
+    evidence = problem.evidence
+    placing = Placing(evidence, limits.halved())
+    exact, reason = placing.run(), ""
+    if exact is None:
+        reason = how_far(placing, problem.data.attributes)
+    elif problem.negative is not None:
+        try:
+            exact = relearned(exact, evidence, problem.negative, placing.limits)
+        except (BrokenError, OutOfTimeError):
+            exact, reason = None, "no transparent net was found that respects the negative examples"
+    if exact and (len(evidence) < FEWEST_TO_HOLD_OUT or beyond_doubt(exact, evidence, limits)):
+        return _Result("transparent", exact)
+    result = _tolerant(problem, limits, seed)
+    if exact:
+        edges, fewer = edge_count(exact), edge_count(result.families)
+        if fewer >= edges or limits.expired or _exact_predicts_better(problem, limits, seed):
+            return _Result("transparent", exact)
+        reason = (
+            f"a net with {counted(edges, 'edge')} entails every comparison, but this one with "
+            f"{fewer:,} predicts held-out comparisons as well"
+        )
+    return result._replace(given_up=(f"{reason[0].upper()}{reason[1:]}.", *result.given_up))
+
+
+def _exact_predicts_better(problem: Problem, limits: Limits, seed: int) -> bool:
+    def exact(some: Evidence) -> list[Family] | None:
+        return Placing(some, limits).run()
+
+    def loose(some: Evidence) -> list[Family]:
+        return tolerant(some, problem.ordered, limits, seed)
+
+    return predicts_better(exact, loose, problem.evidence, limits, seed)
+
+
+def _record(problem: Problem, result: _Result, limits: Limits, proof_limit: float) -> Learning:
+    evidence = problem.evidence
+    if result.method == "transparent":  # Theorem 2 spares the proofs.
+        found = np.where(evidence.distances > 0, ENTAILED, CONSISTENT)
+        found[~evidence.complete] = INCOMPLETE
+    else:
+        deadline = min(limits.deadline, time.monotonic() + proof_limit)
+        sides: Any = evidence.better, evidence.worse
+        found = standings(ranking_of(result.families), sides[0], sides[1], deadline)
+    counts = np.bincount(found, problem.repeats, len(STANDINGS)).astype(int).tolist()
+    given_up = list(result.given_up)
+    if selfish := len(problem.selfish):
+        given_up.append(f"Left out {counted(selfish, 'comparison')} of an outcome with itself.")
+        log.info("%s: an outcome is preferred to itself", problem.data.place(problem.selfish[0]))
+    if problem.blurred:
+        blurred = counted(problem.blurred, "comparison")
+        given_up.append(f"Left out {blurred} of outcomes that fall in the same bands.")
+    return Learning(
+        method=result.method,
+        comparisons=int(problem.repeats.sum()),
+        ties=int(problem.data.tie.sum()),
+        given_up=tuple(given_up),
+        **dict(zip(STANDINGS, counts, strict=True)),
+    )
