@@ -1,24 +1,37 @@
 """The CP-net: acyclic, with two or more values a variable and rows that may be unknown."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from itertools import islice
+from numbers import Integral
+from sys import float_info
+from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from preflearn.arrays import Floats, Ints
+from preflearn.cpnet import wording
+from preflearn.cpnet.best import best_first, completed
+from preflearn.cpnet.dominance.batch import entailed
+from preflearn.cpnet.dominance.decide import decide
+from preflearn.cpnet.dominance.proof import Proof, deadline_after, worded
 from preflearn.cpnet.ranking import Ranking
 from preflearn.cpnet.record import Learning
-from preflearn.cpnet.rules import Rule, attribute_of, ruled
+from preflearn.cpnet.rules import Rule, Vocabulary, ruled
 from preflearn.cpnet.tables import Tables
-from preflearn.cpnet.variables import Variable, encoded
-from preflearn.data.alternatives import Alternatives, as_alternatives
+from preflearn.cpnet.variables import Variable, conformed, encoded
+from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Level
 from preflearn.data.frames import Table
-from preflearn.errors import PreflearnError
+from preflearn.errors import PreflearnError, counted
 from preflearn.model import Model
+
+Outcome: TypeAlias = Mapping[str, Any]
+
+MOST_TOP = 10_000
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -41,9 +54,28 @@ class CPNet(Model):
     def from_rules(
         cls, variables: Mapping[str, Sequence[Level]], rules: Iterable[Rule | tuple[Any, ...]]
     ) -> Self:
-        """A net from each variable's values, and rules (variable, values best first, when)."""
+        """A net from each variable's values, and rules (variable, values best first, when).
+
+        >>> net = CPNet.from_rules(
+        ...     {"main": ["meat", "fish"], "wine": ["red", "white"]},
+        ...     [("main", ["meat", "fish"]), ("wine", ["white", "red"], {"main": "fish"})],
+        ... )
+        >>> print(net)
+        main: meat > fish
+        wine, if main is fish: white > red
+        wine, otherwise: unknown (1 of 2 rows)
+        >>> net.dominates({"main": "meat", "wine": "white"}, {"main": "fish", "wine": "red"}).flips
+        [('wine', 'white'), ('main', 'meat')]
+        """
         built = ruled(variables, rules)
-        return cls(schema=tuple(map(attribute_of, built)), variables=built)
+        return cls(schema=tuple(each.as_category() for each in built), variables=built)
+
+    def __repr__(self) -> str:
+        edges = counted(sum(map(len, self.tables.parents)), "edge")
+        return f"CPNet({counted(len(self.variables), 'variable')}, {edges})"
+
+    def __str__(self) -> str:
+        return "\n".join(self.sentences())
 
     @cached_property
     def tables(self) -> Tables:
@@ -60,10 +92,88 @@ class CPNet(Model):
         """Each variable's parents."""
         return {variable.name: variable.parents for variable in self.variables}
 
+    def sentences(self) -> list[str]:
+        """Every row in words, parents before children."""
+        return wording.sentences(self.variables, self.tables)
+
+    def graphviz(self, tables: bool = True) -> str:
+        """The net in Graphviz's DOT language, with or without its tables."""
+        return wording.graphviz(self.variables, self.tables, tables)
+
+    def write_xml(self, path: str | os.PathLike[str]) -> None:
+        """Write the XML that GenCPnet and CRISNER use, which `read_xml` reads back."""
+        from preflearn.files.cpnets import write_xml
+
+        write_xml(self, path)
+
+    def dominates(self, better: Outcome, worse: Outcome, time_limit: float | None = 10.0) -> Proof:
+        """Prove or refute that every ranking that satisfies the net puts ``better`` first."""
+        deadline = deadline_after(time_limit)
+        pair = self._words.outcome(better, "better"), self._words.outcome(worse, "worse")
+        return worded(decide(self.tables, *pair, deadline), self.variables, *pair)
+
+    def best(self, fixed: Outcome | None = None) -> dict[str, Level]:
+        """An outcome with the ``fixed`` values that no other with those values dominates.
+
+        Where no row is unknown, it dominates them all.
+        """
+        return self.top(1, fixed)[0]
+
+    def top(self, count: int, fixed: Outcome | None = None) -> list[dict[str, Level]]:
+        """The best outcomes with the ``fixed`` values; only earlier ones can dominate each.
+
+        Where no row is unknown, they are those with the highest `score`.
+        """
+        if not (isinstance(count, Integral) and 1 <= count <= MOST_TOP):
+            raise PreflearnError(f"count must be a whole number from 1 to {MOST_TOP:,}")
+        held = self._words.assignment({} if fixed is None else fixed, "fixed")
+        outcomes = np.array(list(islice(best_first(self._completed, held), count)))
+        return [
+            {each.name: each.values[x] for each, x in zip(self.variables, outcome, strict=True)}
+            for outcome in outcomes[self._best_to_worst(outcomes)].tolist()
+        ]
+
+    def score(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
+        """One score a row, from one ranking that satisfies the net; higher is better.
+
+        Where a net is so deep that floats would round its scores, they are Python integers.
+        """
+        return self.ranking.scores(self.encode(alternatives))
+
+    def lead(self, a: Table, b: Table, group: ArrayLike | None = None) -> Floats:
+        """Per row: the score of ``a`` less that of ``b``. Its sign is always exact."""
+        first, second = map(self.score, self.paired(a, b))
+        return np.asarray((first - second).clip(-float_info.max, float_info.max), dtype=np.float64)
+
+    def rank(self, alternatives: Table) -> Ints:
+        """Row numbers, best first, in an order that satisfies the net. Ties keep their order."""
+        return self._best_to_worst(self.encode(alternatives))
+
+    def verdicts(self, a: Table, b: Table, time_limit: float | None = 10.0) -> NDArray[np.str_]:
+        """Per row: how far the net backs the answer of `prefers`, within one limit for all rows.
+
+        ``proven``: the winner dominates. ``consistent``: neither dominates, so the answer is only
+        one that the net allows. ``same``: one outcome twice. ``undecided``: time ran out.
+        """
+        deadline = deadline_after(time_limit)
+        first, second = map(self.encode, self.paired(a, b))
+        lead = self.ranking.totals(first) - self.ranking.totals(second)
+        turned, strict = lead < 0, lead != 0
+        first[turned], second[turned] = second[turned], first[turned]
+        verdicts = np.where((first == second).all(axis=1), "same", "consistent")
+        proven, undecided = entailed(self.tables, first[strict], second[strict], deadline)
+        verdicts[strict] = np.select([proven, undecided], ["proven", "undecided"], "consistent")
+        return verdicts
+
     def encode(self, alternatives: Table) -> Ints:
         """A table as (outcomes, variables) positions in each variable's values."""
-        table = as_alternatives(alternatives, self.schema).require_complete()
-        return encoded(self.variables, table)
+        table = conformed(self.variables, self.schema, alternatives, "the alternatives")
+        return encoded(self.variables, table.require_complete())
+
+    def paired(self, a: Table, b: Table) -> tuple[Alternatives, Alternatives]:
+        """Two tables of equal length in the net's own columns."""
+        first = conformed(self.variables, self.schema, a, "a")
+        return super().paired(first, conformed(self.variables, self.schema, b, "b"))
 
     def decode(self, outcomes: Ints, source: str = "the outcomes") -> Alternatives:
         """The reverse of `encode`."""
@@ -71,6 +181,20 @@ class CPNet(Model):
         values = np.array([variable.held(attribute)[x] for variable, attribute, x in columns])
         return Alternatives(self.schema, values.T, source)
 
-    def score(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
-        """One score a row, from one ranking that satisfies the net; higher is better."""
-        return self.ranking.scores(self.encode(alternatives))
+    @cached_property
+    def _words(self) -> Vocabulary:
+        return Vocabulary(self.variables)
+
+    @cached_property
+    def _completed(self) -> Ranking:
+        return Ranking.of(completed(self.ranking), [each.worths for each in self.variables])
+
+    def _best_to_worst(self, outcomes: Ints) -> Ints:
+        return np.argsort(-self.ranking.totals(outcomes), kind="stable")
+
+
+def read_xml(path: str | os.PathLike[str]) -> CPNet:
+    """Read the XML that GenCPnet and CRISNER use. Values are text; a missing row is unknown."""
+    from preflearn.files.cpnets import read_net
+
+    return read_net(path)

@@ -1,5 +1,7 @@
 """Nets written by hand: rules in the user's own names and values become variables and rows."""
 
+import math
+from bisect import bisect_right
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -8,7 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from preflearn.cpnet.variables import Row, Variable
-from preflearn.data.attributes import Attribute, Level, level_key, spelling
+from preflearn.data.attributes import Level, level_key, spelling, truth
+from preflearn.data.numerals import plain_number
 from preflearn.errors import PreflearnError, listed
 
 
@@ -25,7 +28,7 @@ class Rule(NamedTuple):
 
 
 class Labels:
-    """Finds a name or a value: as spelled, or else in any letter case if only one fits."""
+    """Finds a name or a value: as spelled, or else in another spelling if only one fits."""
 
     def __init__(self, labels: Sequence[Level], what: str) -> None:
         self.labels, self.what = labels, what
@@ -33,7 +36,8 @@ class Labels:
 
     def position(self, label: object, place: str) -> int:
         """Where ``label`` stands; an unknown one is refused."""
-        if (position := self.exact.get(spelling(label))) is not None:
+        spelled = label if isinstance(label, str) and label in self.exact else spelling(label)
+        if (position := self.exact.get(spelled)) is not None:
             return position
         loose = [i for i, known in enumerate(self.labels) if _alike(known, label)]
         if len(loose) != 1:
@@ -44,7 +48,9 @@ class Labels:
 
 
 def _alike(known: Level, label: object) -> bool:
-    return level_key(known) == level_key(label) or (isinstance(label, Level) and known == label)
+    if level_key(known) == level_key(label) or truth(known) is truth(label) is not None:
+        return True
+    return plain_number(known) == plain_number(spelling(label))
 
 
 class Vocabulary:
@@ -53,13 +59,30 @@ class Vocabulary:
     def __init__(self, variables: Sequence[Variable]) -> None:
         self.names = Labels([variable.name for variable in variables], "a variable of the net")
         self.values = [Labels(each.values, f"a value of {each.name!r}") for each in variables]
+        self.cuts = [variable.cuts for variable in variables]
 
     def assignment(self, values: Mapping[str, Any], place: str) -> dict[int, int]:
-        """Name -> value as position -> position."""
-        if not isinstance(values, Mapping):
+        """Name -> value as position -> position. A band goes by its name or by a number in it."""
+        if not hasattr(values, "items"):
             raise PreflearnError(f"{place}: expected a mapping from names to values")
-        named = {self.names.position(name, place): value for name, value in values.items()}
-        return {name: self.values[name].position(value, place) for name, value in named.items()}
+        found = {}
+        for name, value in values.items():
+            if (variable := self.names.position(name, place)) in found:
+                raise PreflearnError(f"{place}: {name!r} is given twice")
+            found[variable] = self._value(variable, value, place)
+        return found
+
+    def outcome(self, values: Mapping[str, Any], place: str) -> list[int]:
+        """An assignment of every variable."""
+        found = self.assignment(values, place)
+        if missing := [name for v, name in enumerate(self.names.labels) if v not in found]:
+            raise PreflearnError(f"{place}: there is no value for {listed(missing)}")
+        return [found[variable] for variable in range(len(found))]
+
+    def _value(self, variable: int, value: object, place: str) -> int:
+        if self.cuts[variable] and not math.isnan(number := plain_number(spelling(value))):
+            return bisect_right(self.cuts[variable], number)
+        return self.values[variable].position(value, place)
 
 
 def ruled(
@@ -82,11 +105,6 @@ def ruled(
             raise PreflearnError(f"{place}: a value of {rule.variable!r} is preferred to itself")
         found[variable].append((words.assignment(rule.when or {}, place), order))
     return tuple(_with_rows(variable, own, bare) for variable, own in zip(bare, found, strict=True))
-
-
-def attribute_of(variable: Variable) -> Attribute:
-    """The column that holds a hand-made variable."""
-    return Attribute(variable.name, "category", variable.values)
 
 
 def _several(values: Any, place: str) -> list[Any]:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Self
@@ -29,6 +29,7 @@ class Tables:
     parents: tuple[tuple[int, ...], ...]
     above: tuple[Bools, ...]
     order: tuple[int, ...]
+    _improvements: dict[int, list[tuple[int, ...]]] = field(default_factory=dict, repr=False)
 
     @classmethod
     def of(cls, variables: Sequence[Variable]) -> Self:
@@ -58,6 +59,31 @@ class Tables:
                 children[parent].append(child)
         return tuple(map(tuple, children))
 
+    @cached_property
+    def lineage(self) -> tuple[int, ...]:
+        """Each variable with its ancestors, as bits."""
+        lineage = [1 << variable for variable in range(len(self))]
+        for variable in self.order:
+            for parent in self.parents[variable]:
+                lineage[variable] |= lineage[parent]
+        return tuple(lineage)
+
+    @cached_property
+    def strides(self) -> tuple[tuple[tuple[int, int], ...], ...]:
+        """For each variable: its parents, each with the factor of its value in a setting."""
+        return tuple(
+            tuple((p, math.prod(self.shape(variable)[i + 1 :])) for i, p in enumerate(parents))
+            for variable, parents in enumerate(self.parents)
+        )
+
+    def improvements(self, variable: int) -> list[tuple[int, ...]]:
+        """``[setting][value]``: the better values as bits, for searches in plain Python."""
+        if variable not in self._improvements:
+            size = self.sizes[variable]
+            bits = np.array([1 << value for value in range(size)], int if size < 63 else object)
+            self._improvements[variable] = list(map(tuple, (bits @ self.above[variable]).tolist()))
+        return self._improvements[variable]
+
     def shape(self, variable: int) -> tuple[int, ...]:
         """The sizes of a variable's parents."""
         return tuple(self.sizes[parent] for parent in self.parents[variable])
@@ -67,12 +93,12 @@ class Tables:
         above = self.above[variable]
         return above.reshape(*self.shape(variable), *above.shape[1:])
 
-    def settings(self, variable: int, outcomes: Ints) -> Ints:
-        """Per outcome: the setting of the variable's parents."""
-        settings = np.zeros(len(outcomes), dtype=np.int64)
+    def settings(self, variable: int, outcomes: Ints, rows: Ints | None = None) -> Ints:
+        """Per outcome, or per one of ``rows``: the setting of the variable's parents."""
+        settings = np.zeros(len(outcomes if rows is None else rows), dtype=np.int64)
         for parent in self.parents[variable]:
             settings *= self.sizes[parent]
-            settings += outcomes[:, parent]
+            settings += outcomes[slice(None) if rows is None else rows, parent]
         return settings
 
 

@@ -1,20 +1,22 @@
 """What a net stores: variables, their values and the rows of their tables."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
-from preflearn.data.alternatives import Alternatives
-from preflearn.data.attributes import Attribute, Level, spelling
+from preflearn.data.alternatives import Alternatives, as_alternatives
+from preflearn.data.attributes import Attribute, Level, Schema, level_key, spelling
+from preflearn.data.frames import Table
 from preflearn.errors import PreflearnError, listed
 
 Status: TypeAlias = Literal["given", "forced", "chosen"]
 
 MISSING = -1
+_LARGEST_WORTH = 1e9
 
 
 @dataclass(frozen=True)
@@ -65,6 +67,12 @@ class Variable:
             raise PreflearnError(f"the values of {self.name!r} do not match its attribute")
         if len({spelling(value) for value in self.values}) < len(self.values):
             raise PreflearnError(f"the variable {self.name!r} has the same value twice")
+        if not all(abs(worth) <= _LARGEST_WORTH for worth in self.worths):
+            raise PreflearnError(f"a worth of {self.name!r} is beyond ±{_LARGEST_WORTH:,.0f}")
+
+    def as_category(self) -> Attribute:
+        """A column that holds the variable's values by name."""
+        return Attribute(self.name, "category", self.values)
 
     def positions(self, attribute: Attribute, held: Floats) -> Floats:
         """Positions in ``values`` for a column of alternatives; NaN where there is none."""
@@ -84,6 +92,32 @@ class Variable:
         if self.cuts:
             return np.array([np.nextafter(self.cuts[0], -np.inf), *self.cuts])
         return np.array(self.values, dtype=np.float64)
+
+
+def conformed(
+    variables: Sequence[Variable], schema: Schema, table: Table, source: str
+) -> Alternatives:
+    """Any table in a net's own columns. Bands may go by their names, as a net reports them."""
+    for variable in variables:
+        if len(set(map(level_key, variable.values))) < len(variable.values):
+            raise PreflearnError(
+                f"values of {variable.name!r} differ only in letter case, which tables ignore; "
+                "rename them to score a table"
+            )
+    try:
+        return as_alternatives(table, schema, source)
+    except PreflearnError as error:
+        pairs = list(zip(variables, schema, strict=True))
+        named = tuple(each.as_category() if each.cuts else column for each, column in pairs)
+        try:
+            found = as_alternatives(table, named, source).require_complete()
+        except PreflearnError:
+            raise error from None
+    columns = [
+        each.held(column)[held.astype(np.int64)] if each.cuts else held
+        for (each, column), held in zip(pairs, found.values.T, strict=True)
+    ]
+    return replace(found, schema=schema, values=np.array(columns).T)
 
 
 def encoded(variables: Sequence[Variable], table: Alternatives) -> Ints:

@@ -35,8 +35,12 @@ def save(model: Model, path: PathLike) -> None:
 
 
 def load(path: PathLike) -> Model:
-    """Read a model that `Model.save` or ``preflearn fit --output`` wrote."""
+    """Read a model that `Model.save` or ``preflearn fit --output`` wrote, or a CP-net in XML."""
     content = read_bytes(path, MOST_BYTES)
+    if b"<" in content[:1000].partition(b"{")[0]:
+        from preflearn.files.cpnets import read_net
+
+        return read_net(path, content)
     try:
         header = msgspec.json.decode(content, type=_Header)
         if header.format != "preflearn" or header.version < 1:

@@ -1,0 +1,1 @@
+"""Dominance: whether improving flips lead from one outcome to another. Start at `decide`."""

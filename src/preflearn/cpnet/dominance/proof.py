@@ -1,0 +1,79 @@
+"""The answer to a dominance query, in the user's own names and values."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Real
+
+from preflearn.cpnet.dominance.decide import Unfinished
+from preflearn.cpnet.dominance.query import Answer, Refutation
+from preflearn.cpnet.variables import Variable
+from preflearn.data.attributes import Level
+from preflearn.errors import PreflearnError, counted, listed
+
+_REASONS = {
+    "same": "the two outcomes are the same, and none is preferred to itself",
+    "values": "{names} cannot {goal} under any values that its parents can take on the way",
+    "counts": "{names} cannot {goal}: its parents cannot change often enough, in a useful order",
+    "search": "a search of all improving flips of {names} never reaches their better values",
+    "sweeps": "a SAT solver shows that no improving flips take {names} to their better values",
+}
+
+
+@dataclass(frozen=True)
+class Proof:
+    """``answer`` is True, False, or None when time ran out; ``reason`` says why.
+
+    For a yes, ``flips`` lead from the worse outcome to the better one, each as (name, new value).
+    A no does not say that the reverse holds.
+    """
+
+    answer: bool | None
+    flips: list[tuple[str, Level]]
+    reason: str
+
+    def __bool__(self) -> bool:
+        if self.answer is None:
+            raise PreflearnError(
+                f"the query is undecided, so neither true nor false: {self.reason}"
+            )
+        return self.answer
+
+
+def worded(
+    found: Answer | Unfinished,
+    variables: Sequence[Variable],
+    better: Sequence[int],
+    worse: Sequence[int],
+) -> Proof:
+    """What a search found, as a `Proof`."""
+    if isinstance(found, Unfinished):
+        return Proof(None, [], _progress(found, variables))
+    if isinstance(found, Refutation):
+        names = listed((variables[variable].name for variable in found.variables), 30)
+        first = next(iter(found.variables), 0)
+        start, end = (variables[first].values[outcome[first]] for outcome in (worse, better))
+        reason = _REASONS[found.method].format(names=names, goal=f"go from {start} to {end}")
+        return Proof(False, [], reason)
+    flips = [(variables[v].name, variables[v].values[value]) for v, value in found]
+    reason = f"the better outcome is reached by {counted(len(flips), 'improving flip')}"
+    return Proof(True, flips, reason)
+
+
+def _progress(found: Unfinished, variables: Sequence[Variable]) -> str:
+    reason = f"time ran out with {found.variables:,} of {len(variables):,} variables in play"
+    if not found.stuck:
+        return reason
+    names = listed((variables[variable].name for variable, _ in found.stuck.most_common()), 5)
+    tries = counted(found.stuck.total(), "attempt")
+    return f"{reason}, after {tries} at a sequence of flips, which got stuck at {names}"
+
+
+def deadline_after(time_limit: float | None) -> float:
+    """The `time.monotonic` at which ``time_limit`` seconds are over. None is no limit."""
+    if time_limit is None:
+        return math.inf
+    if not (isinstance(time_limit, Real) and time_limit >= 0):
+        raise PreflearnError(f"time_limit must be 0 or more seconds; got {time_limit!r}")
+    return time.monotonic() + time_limit

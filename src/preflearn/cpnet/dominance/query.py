@@ -1,0 +1,127 @@
+"""A dominance query, cut down to the variables and values that a proof could use."""
+
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, Self, TypeAlias, TypeVar
+
+from preflearn.arrays import Bools
+from preflearn.cpnet.tables import Tables
+
+Flip: TypeAlias = tuple[int, int]
+"""A variable and its new value."""
+
+
+class Refutation(NamedTuple):
+    """Why there is no proof, and the variables that show it."""
+
+    method: Literal["same", "values", "counts", "search", "sweeps"]
+    variables: tuple[int, ...] = ()
+
+
+Answer: TypeAlias = list[Flip] | Refutation
+
+_Result = TypeVar("_Result")
+Work: TypeAlias = Generator[float, None, _Result]
+"""A search that pauses often, each time with a rough count of the microseconds since the last."""
+
+
+@dataclass(frozen=True)
+class Query:
+    """``values`` holds the variables that may flip, parents first, with the values they may take.
+
+    Every other ancestor of those variables keeps its value throughout.
+    """
+
+    tables: Tables
+    better: Sequence[int]
+    worse: Sequence[int]
+    values: dict[int, list[int]]
+
+    def parents(self, variable: int) -> list[int]:
+        """The parents that may flip."""
+        return [parent for parent in self.tables.parents[variable] if parent in self.values]
+
+    def children(self, variable: int) -> list[int]:
+        """The children that may flip."""
+        return [child for child in self.tables.children[variable] if child in self.values]
+
+    def table(self, variable: int) -> Bools:
+        """What is left of a table: an axis for each of `parents`, the new value and the old."""
+        parents = self.tables.parents[variable]
+        fixed = tuple(slice(None) if p in self.values else self.worse[p] for p in parents)
+        table = self.tables.by_parent(variable)[fixed]
+        for axis, each in enumerate((*self.parents(variable), variable, variable)):
+            if len(self.values[each]) < table.shape[axis]:
+                table = table.take(self.values[each], axis=axis)
+        return table
+
+    def around(self, variables: Iterable[int]) -> Self:
+        """The query on some variables and their ancestors. A no there is a no for the whole."""
+        kept = set(variables)
+        for variable in reversed(self.values):
+            if variable in kept:
+                kept.update(self.tables.parents[variable])
+        return replace(self, values={v: own for v, own in self.values.items() if v in kept})
+
+
+def narrowed(tables: Tables, better: Sequence[int], worse: Sequence[int]) -> Query | Refutation:
+    """Forward pruning, then suffix fixing (Boutilier et al., 2004).
+
+    A value is kept if it lies on a path from the worse value to the better one, under any of the
+    values kept for the parents.
+    """
+    differing = [variable for variable in tables.order if better[variable] != worse[variable]]
+    if not differing:
+        return Refutation("same")
+    needed = 0
+    for variable in differing:
+        needed |= tables.lineage[variable]
+    values: dict[int, list[int]] = {}
+    for variable in tables.order:
+        differs = better[variable] != worse[variable]
+        if differs or (
+            needed >> variable & 1 and not values.keys().isdisjoint(tables.parents[variable])
+        ):
+            steps = _steps(tables, variable, values, worse)
+            between = _between(steps, worse[variable], better[variable])
+            if not between:
+                return Refutation("values", (variable,))
+            if len(between) > 1:
+                values[variable] = between
+    return Query(tables, better, worse, values).around(differing)
+
+
+def _steps(
+    tables: Tables, variable: int, values: dict[int, list[int]], worse: Sequence[int]
+) -> list[int]:
+    """For each value, as bits, the values that some setting of the parents puts above it."""
+    settings = [0]
+    for parent, stride in tables.strides[variable]:
+        held = values.get(parent) or (worse[parent],)
+        settings = [setting + stride * value for setting in settings for value in held]
+    rows = tables.improvements(variable)
+    steps = [0] * tables.sizes[variable]
+    for row in {rows[setting] for setting in settings}:
+        steps = [known | more for known, more in zip(steps, row, strict=True)]
+    return steps
+
+
+def _between(steps: list[int], start: int, goal: int) -> list[int]:
+    reached, queue = 1 << start, [start]
+    for value in queue:
+        queue.extend(members(steps[value] & ~reached))
+        reached |= steps[value]
+    leading, known = reached & 1 << goal, 0
+    while leading != known:
+        known = leading
+        for value in queue:
+            if steps[value] & leading:
+                leading |= 1 << value
+    return list(members(leading))
+
+
+def members(bits: int) -> Iterator[int]:
+    """The positions of the set bits, lowest first."""
+    while bits:
+        yield (bits & -bits).bit_length() - 1
+        bits &= bits - 1

@@ -1,0 +1,175 @@
+"""CP-nets and dominance queries in the XML that GenCPnet and CRISNER use."""
+
+import re
+from collections.abc import Callable, Collection, Iterator
+from itertools import pairwise
+from typing import NamedTuple
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from preflearn.cpnet.net import CPNet
+from preflearn.cpnet.rules import Rule
+from preflearn.cpnet.wording import chains, conditions
+from preflearn.data.attributes import spelling
+from preflearn.errors import PreflearnError
+from preflearn.files.disk import PathLike, write_atomically
+from preflearn.files.xml import parse_xml
+from preflearn.progress import log
+
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
+_STATEMENT_PARTS = ("STATEMENT-ID", "PREFERENCE-VARIABLE", "CONDITION", "PREFERENCE")
+
+Parts = dict[str, list[str]]
+
+
+class DominanceQuery(NamedTuple):
+    """Two outcomes, and the file of the net as the query names it."""
+
+    better: dict[str, str]
+    worse: dict[str, str]
+    net: str | None
+
+
+def read_net(path: PathLike, content: bytes | None = None) -> CPNet:
+    """Read an acyclic CP-net from a file, or from its ``content``."""
+    root = _root(path, "PREFERENCE-SPECIFICATION", content)
+    try:
+        _parts(root, ("PREFERENCE-VARIABLE", "PREFERENCE-STATEMENT"), "the net")
+        domains = _domains(root)
+        return CPNet.from_rules(domains, _rules(root, domains))
+    except PreflearnError as error:
+        raise PreflearnError(f"{path}: {error}") from None
+
+
+def read_query(path: PathLike) -> DominanceQuery:
+    """Read a query of the type DOMINANCE."""
+    root = _root(path, "PREFERENCE-QUERY")
+    parts = _parts(root, ("PREFERENCE-SPECIFICATION-FILENAME", "QUERY-TYPE", "OUTCOME"), str(path))
+    if (kind := _only(parts, "QUERY-TYPE", str(path))).upper() != "DOMINANCE":
+        raise PreflearnError(f"{path}: the query's type is {kind!r}; only DOMINANCE is supported")
+    outcomes = dict(_outcome(outcome, path) for outcome in root.iterfind("OUTCOME"))
+    if len(parts["OUTCOME"]) != 2 or outcomes.keys() != {"BETTER", "WORSE"}:
+        raise PreflearnError(f"{path}: expected two outcomes, labelled BETTER and WORSE")
+    net = next(iter(parts["PREFERENCE-SPECIFICATION-FILENAME"]), None)
+    return DominanceQuery(outcomes["BETTER"], outcomes["WORSE"], net)
+
+
+def write_xml(net: CPNet, path: PathLike) -> None:
+    """Write the variables and rows; the format has no place for the rest of a learned net."""
+    root = Element("PREFERENCE-SPECIFICATION")
+    for variable in net.variables:
+        values = [("DOMAIN-VALUE", str(value)) for value in variable.values]
+        _add(root, "PREFERENCE-VARIABLE", [("VARIABLE-NAME", variable.name), *values])
+    for number, statement in enumerate(_statements(net), 1):
+        _add(root, "PREFERENCE-STATEMENT", [("STATEMENT-ID", f"p{number}"), *statement])
+    indent(root, " ")
+    write_atomically(path, tostring(root, encoding="utf-8", xml_declaration=True) + b"\n")
+    if any(variable.cuts for variable in net.variables):
+        log.warning("XML keeps the names of bands, not their limits; JSON keeps both.")
+
+
+def _root(path: PathLike, tag: str, content: bytes | None = None) -> Element:
+    root = parse_xml(path, content)
+    if root.tag != tag:
+        raise PreflearnError(f"{path}: expected <{tag}> as the root, found <{root.tag}>")
+    return root
+
+
+def _parts(element: Element, tags: Collection[str], place: str) -> Parts:
+    """The children's texts by tag. An unexpected tag could change the meaning, so it is refused."""
+    parts: Parts = {tag: [] for tag in tags}
+    for child in element:
+        if child.tag not in parts:
+            raise PreflearnError(f"{place}: <{child.tag}> does not belong in <{element.tag}>")
+        parts[child.tag].append(spelling(child.text or ""))
+    return parts
+
+
+def _only(parts: Parts, tag: str, place: str) -> str:
+    if len(parts[tag]) != 1 or not parts[tag][0]:
+        raise PreflearnError(f"{place}: expected one <{tag}> with text in it")
+    return parts[tag][0]
+
+
+def _domains(root: Element) -> Parts:
+    domains: Parts = {}
+    for number, element in enumerate(root.iterfind("PREFERENCE-VARIABLE"), 1):
+        parts = _parts(element, ("VARIABLE-NAME", "DOMAIN-VALUE"), f"variable {number}")
+        if (name := _only(parts, "VARIABLE-NAME", f"variable {number}")) in domains:
+            raise PreflearnError(f"the variable {name!r} is declared twice")
+        domains[name] = parts["DOMAIN-VALUE"]
+    return domains
+
+
+def _rules(root: Element, domains: Parts) -> Iterator[Rule]:
+    read: dict[str, list[str]] = {}
+    for number, element in enumerate(root.iterfind("PREFERENCE-STATEMENT"), 1):
+        place = f"statement {(element.findtext('STATEMENT-ID') or '').strip() or number}"
+        parts = _parts(element, (*_STATEMENT_PARTS, "REGARDLESS-OF"), place)
+        if any(parts["REGARDLESS-OF"]):
+            raise PreflearnError(
+                f"{place} is an importance statement (REGARDLESS-OF), which makes the file a "
+                "TCP-net or a CP-theory; only plain CP-nets are supported"
+            )
+        variable = _only(parts, "PREFERENCE-VARIABLE", place)
+        when: dict[str, str] = {}
+        for text in filter(None, parts["CONDITION"]):
+            if text not in read:
+                read[text] = _halves(text, "=", lambda x, y: y in domains.get(x, ()), place)
+            name, value = read[text]
+            if when.setdefault(name, value) != value:
+                raise PreflearnError(f"{place}: the conditions give {name!r} two values")
+        if not parts["PREFERENCE"]:
+            raise PreflearnError(f"{place}: there is no <PREFERENCE>")
+        for text in parts["PREFERENCE"]:
+            order = _halves(text, ":", _among(domains.get(variable, ())), place)
+            yield Rule(variable, order, when, place)
+
+
+def _among(values: Collection[str]) -> Callable[[str, str], bool]:
+    return lambda better, worse: better in values and worse in values
+
+
+def _halves(text: str, mark: str, fits: Callable[[str, str], bool], place: str) -> list[str]:
+    """Split at a mark that names and values may hold too, as in ``12:30:14:00``."""
+    cuts = [[text[: m.start()].strip(), text[m.end() :].strip()] for m in re.finditer(mark, text)]
+    found = cuts if len(cuts) == 1 else [halves for halves in cuts if fits(*halves)]
+    if len(found) != 1:
+        form = "name=value" if mark == "=" else "better:worse"
+        raise PreflearnError(f"{place}: {text!r} cannot be read in exactly one way as {form}")
+    return found[0]
+
+
+def _outcome(element: Element, path: PathLike) -> tuple[str, dict[str, str]]:
+    label = _only(_parts(element, ("LABEL", "ASSIGNMENT"), str(path)), "LABEL", str(path)).upper()
+    place, outcome = f"{path}, outcome {label}", {}
+    for assignment in element.iterfind("ASSIGNMENT"):
+        parts = _parts(assignment, ("PREFERENCE-VARIABLE", "VALUATION"), place)
+        if (name := _only(parts, "PREFERENCE-VARIABLE", place)) in outcome:
+            raise PreflearnError(f"{place}: {name!r} is assigned twice")
+        outcome[name] = _only(parts, "VALUATION", place)
+    return label, outcome
+
+
+def _statements(net: CPNet) -> Iterator[list[tuple[str, str]]]:
+    for variable, positions in zip(net.variables, net.tables.parents, strict=True):
+        parents = [net.variables[position] for position in positions]
+        merged: dict[tuple[int | None, ...], list[tuple[int, int]]] = {}
+        for row in variable.rows:
+            merged.setdefault(row.when, []).extend(row.pairs)
+        for when, pairs in merged.items():
+            asked = [("CONDITION", "=".join(held)) for held in conditions(parents, when)]
+            orders = [
+                ("PREFERENCE", f"{variable.values[better]}:{variable.values[worse]}")
+                for chain in chains(pairs)
+                for better, worse in pairwise(chain)
+            ]
+            if orders:
+                yield [("PREFERENCE-VARIABLE", variable.name), *asked, *orders]
+
+
+def _add(root: Element, tag: str, children: list[tuple[str, str]]) -> None:
+    element = SubElement(root, tag)
+    for child, text in children:
+        if _NOT_IN_XML.search(text):
+            raise PreflearnError(f"{text!r} holds a character that XML cannot; save as JSON")
+        SubElement(element, child).text = text
