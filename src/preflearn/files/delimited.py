@@ -10,19 +10,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from charset_normalizer import from_bytes
 
 from preflearn.data.cells import Cells
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.disk import read_bytes
 from preflearn.files.sheet import HEAD_ROWS, Sheet, header_row
+from preflearn.progress import log
 
 LARGE_BYTES = 2 * 10**6
 _HEAD_BYTES = 500_000
 _BATCH_ROWS = 20_000
 _SEPARATORS = "\t;|,"
-_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252"]
+# With more to choose from, short Western files are taken for Polish or Russian ones.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _INTEGER = re.compile(r"(0|-?[1-9]\d{0,17})?")
 _FLOAT = re.compile(r"(-?(0|[1-9]\d{0,13})(\.\d+)?([eE][-+]?\d+)?)?")
 
@@ -38,13 +39,25 @@ class _Head(NamedTuple):
 
 def decoded(content: bytes, source: str, encoding: str | None) -> str:
     """A file's text, with every line ending in a line feed."""
-    best = from_bytes(content, cp_isolation=[encoding] if encoding else _ENCODINGS).best()
-    if best is None:
-        raise PreflearnError(
-            f"{source} is not text in {encoding or 'UTF-8, UTF-16 or Windows-1252'}. "
-            "If it is text, give its encoding with --encoding"
-        )
-    return str(best).replace("\r\n", "\n").replace("\r", "\n")
+    encoding = encoding or _encoding(content, source)
+    try:
+        text = content.decode(encoding)
+    except (UnicodeError, LookupError) as error:
+        raise PreflearnError(f"{source} cannot be read as text ({error}); see --encoding") from None
+    return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n").replace("\0", "")
+
+
+def _encoding(content: bytes, source: str) -> str:
+    if content.isascii() and b"\0" not in content:  # Nothing to detect, and an import saved.
+        return "ascii"
+    import chardet
+
+    found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content))
+    if found["encoding"] is None:
+        raise PreflearnError(f"{source} is neither text nor a workbook or Parquet file")
+    if found["encoding"] == "Windows-1252":
+        log.info(f"{source} is taken for Windows-1252. If letters look wrong, use --encoding.")
+    return found["encoding"]
 
 
 def read_delimited(origin: Path | bytes, source: str, encoding: str | None) -> Sheet:
@@ -75,7 +88,7 @@ def _head(text: str, source: str, *, whole: bool) -> _Head:
     if not text.strip():
         raise PreflearnError(f"{source} is empty")
     separator = _separator(text)
-    rows = list(islice(_rows(text, separator, source, strict=False), HEAD_ROWS))
+    rows = list(islice(_rows(text, separator, source), HEAD_ROWS))
     limits.require_within(limits.COLUMNS, max(map(len, rows)), "columns", source)
     at = header_row(rows)
     header, below = rows[at], rows[at + 1 : None if whole else -1]
@@ -85,16 +98,17 @@ def _head(text: str, source: str, *, whole: bool) -> _Head:
 
 
 def _separator(text: str) -> str:
-    sniffer = csv.Sniffer()
-    sniffer.preferred = list(_SEPARATORS)
-    lines = [line[:2000] for line in text.split("\n", 20)[:20] if line.strip()]
-    try:
-        return sniffer.sniff("\n".join(lines[-8:]), _SEPARATORS).delimiter
-    except csv.Error:
-        return ","
+    sample = "\n".join(line[:500] for line in text.split("\n", 40)[:40])
+    present = [mark for mark in _SEPARATORS if mark in sample] or [","]
+    if len(present) == 1:  # Likewise.
+        return present[0]
+    from clevercsv import Detector
+
+    dialect = Detector().detect(sample, delimiters=present, method="consistency")
+    return (dialect and dialect.delimiter) or max(present, key=sample.count)
 
 
-def _rows(text: str, separator: str, source: str, *, strict: bool) -> Iterator[list[str]]:
+def _rows(text: str, separator: str, source: str) -> Iterator[list[str]]:
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
     try:
         yield from reader
@@ -104,7 +118,7 @@ def _rows(text: str, separator: str, source: str, *, strict: bool) -> Iterator[l
 
 def _by_rows(text: str, head: _Head, source: str) -> Sheet:
     width = len(head.header)
-    rows = islice(_rows(text, head.separator, source, strict=True), head.skipped, None)
+    rows = islice(_rows(text, head.separator, source), head.skipped, None)
     batches, count = [[Cells.of(())] * width], 0
     while batch := list(islice(rows, _BATCH_ROWS)):
         if max(map(len, batch)) > width:

@@ -37,6 +37,8 @@ class Answers(NamedTuple):
 
 def answers_in(sheet: Sheet, options: Options) -> Answers:
     """Find a sheet's layout and roles, and leave out the rows that cannot be placed."""
+    if len(options.choices) > 1:
+        raise sheet.lacks("Qualtrics columns such as F-1-1, so --chosen takes one column")
     roles = given_roles(sheet, options)
     free = free_columns(sheet, roles, options)
     answer = claim_answer(sheet, roles, free)
@@ -65,7 +67,7 @@ def _is_long(sheet: Sheet, roles: Roles) -> bool:
     if "task" in roles and "item" in roles and sheet.constant(roles["chosen"], tasks):
         return True
     says = sheet[roles["chosen"]].mapped(
-        lambda label: {True: 1, False: 0}.get(marked(label), -1), 0
+        lambda label: -1 if marked(label) is None else marked(label), 0
     )
     if (says < 0).mean() > 0.1 or not (says == 0).any():
         return False

@@ -18,6 +18,7 @@ from preflearn.files.layouts import Answers, answers_in
 from preflearn.files.leaks import without_leaks
 from preflearn.files.names import named
 from preflearn.files.options import Codes, Names, Options, several
+from preflearn.files.qualtrics import conjoint_answers, conjoint_fields
 from preflearn.files.roles import claim_ids_of_rows, free_columns, given_roles
 from preflearn.files.sheet import Sheet
 from preflearn.files.sources import Origin, open_sheet
@@ -57,7 +58,7 @@ def read(
 
     The layout (long, wide, pairs, ranking or ratings) and the columns' roles follow from their
     names; ``chosen`` to ``sampling_weight`` name the columns that do not. ``items`` is a table of
-    the alternatives' attributes, by id. ``weight`` counts, and ``sampling_weight`` adds no evidence.
+    the alternatives' attributes, by id. ``weight`` is a count; ``sampling_weight`` is not.
 
     ``order`` maps a column to its levels, lowest first. ``missing`` are codes such as -99.
     ``none`` is the column or the answer that means "none of these"; with ``no_choice="none"`` a
@@ -100,7 +101,8 @@ def read(
         seed=seed,
     )
     table, catalogue = _sheets(source, items, options)
-    answers = answers_in(table, options)
+    fields = conjoint_fields(table)
+    answers = conjoint_answers(table, fields, options) if fields else answers_in(table, options)
     _require_named(options, [table, answers.sheet, catalogue])
     data = assembled(answers, catalogue, options)
     if schema is None:
@@ -202,10 +204,12 @@ def _options(
 
 
 def _sheets(source: Origin, items: Origin | None, options: Options) -> tuple[Sheet, Sheet | None]:
-    sheet = open_sheet(source, options)
-    if items is None:
+    sheet = open_sheet(source, options, answers=True)
+    catalogue = sheet.items
+    if items is not None:
+        catalogue = open_sheet(items, replace(options, sheet=None), "the table of items")
+    if catalogue is None:
         return sheet, None
-    catalogue = open_sheet(items, replace(options, sheet=None), "the table of items")
     sheet.notes.extend(catalogue.notes)
     return sheet, replace(catalogue, notes=sheet.notes)
 

@@ -27,7 +27,8 @@ _TOTALS = frozenset(("total", "totals", "grandtotal", "sum", "average", "mean"))
 class Sheet:
     """Columns of equal length. Sheets made from one another share their ``notes``.
 
-    ``roles`` are those that the format itself fixes. ``decimal`` is as in `typed_column`.
+    ``roles`` are those that the format itself fixes, and ``items`` the table of items that it
+    brings. ``decimal`` is as in `typed_column`.
     """
 
     source: str
@@ -37,6 +38,7 @@ class Sheet:
     roles: Mapping[str, str] = field(default_factory=dict)
     decimal: str | None = None
     unnamed: frozenset[str] = frozenset()
+    items: "Sheet | None" = None
 
     @classmethod
     def of(cls, source: str, header: Sequence[str], columns: Sequence[Cells], lines: Ints) -> Self:
@@ -171,6 +173,7 @@ class Sheet:
 
 def rows_text(lines: Ints) -> str:
     """Some row numbers, for a note."""
+    lines = np.unique(lines)
     more = f" and {len(lines) - 10:,} more" if len(lines) > 10 else ""
     return f"{'row' if len(lines) == 1 else 'rows'} {listed(lines[:10].tolist(), 10)}{more}"
 
@@ -199,4 +202,5 @@ def header_row(head: Sequence[Sequence[str]]) -> int:
 
 def names_an_answer(row: Sequence[str]) -> bool:
     """Whether a row is the header of a table of answers."""
-    return any(named(role, row) for role in ("respondent", "chosen", "loser", "rank", "rating"))
+    roles = ("respondent", "chosen", "loser", "rank", "rating")
+    return "F-1-1" in row or any(named(role, row) for role in roles)  # The first is Qualtrics.

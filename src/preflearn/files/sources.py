@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -9,67 +10,108 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from preflearn.data.attributes import level_key
+from preflearn.data.attributes import Level, level_key
 from preflearn.data.cells import Cells
 from preflearn.data.frames import polars_cells, table_cells
 from preflearn.data.numerals import numeral, plain_number, proven_mark
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
-from preflearn.files.delimited import read_delimited
+from preflearn.files.delimited import decoded, read_delimited
+from preflearn.files.disk import read_bytes
 from preflearn.files.options import Options
 from preflearn.files.sheet import Sheet
 
 Origin: TypeAlias = Any
 """A path, ``"-"`` for standard input, an open file, or a table in memory."""
 
-_START_BYTES = 2000
+_START_BYTES = 10_000
+_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!|(\w+:)?xmcda)", re.IGNORECASE)
+_PREFLIB = re.compile(rb"^# DATA TYPE:", re.MULTILINE)
+_ARFF = re.compile(rb"^@relation\b", re.MULTILINE | re.IGNORECASE)
 
 
-def open_sheet(origin: Origin, options: Options, unnamed: str = "the table") -> Sheet:
-    """The table in ``origin``, with the user's missing-value codes made empty."""
-    sheet = _opened(origin, options, unnamed).without_total()
-    if options.missing:
-        columns = {name: _without_codes(x, options.missing) for name, x in sheet.columns.items()}
-        sheet = replace(sheet, columns=columns)
-    return replace(sheet, decimal=options.decimal or _decimal_mark(sheet))
+def open_sheet(
+    origin: Origin, options: Options, unnamed: str = "the table", *, answers: bool = False
+) -> Sheet:
+    """The table in ``origin``, with the user's missing-value codes made empty.
 
-
-def _opened(origin: Origin, options: Options, unnamed: str) -> Sheet:
+    ``answers`` says which is meant where a format holds both answers and items.
+    """
     if isinstance(origin, str) and origin == "-":
-        return _from_stream(sys.stdin.buffer, "standard input", options)
-    if isinstance(origin, str | os.PathLike):
-        try:
-            return _from_path(Path(origin), options)
-        except OSError as error:
-            raise PreflearnError(f"cannot read {origin}: {error.strerror or error}") from None
-    if hasattr(origin, "read") and not hasattr(origin, "columns"):
-        return _from_stream(origin, str(getattr(origin, "name", unnamed)), options)
-    columns = table_cells(origin, None, unnamed)
-    cells = list(columns.values())
-    return Sheet.of(unnamed, list(columns), cells, np.arange(len(cells[0])))
+        sheet = _from_stream(sys.stdin.buffer, "standard input", options, answers)
+    elif isinstance(origin, str | os.PathLike):
+        sheet = _from_path(Path(origin), options, answers)
+    elif hasattr(origin, "read") and not hasattr(origin, "columns"):
+        sheet = _from_stream(origin, str(getattr(origin, "name", unnamed)), options, answers)
+    else:
+        columns = table_cells(origin, None, unnamed)
+        cells = list(columns.values())
+        sheet = Sheet.of(unnamed, list(columns), cells, np.arange(len(cells[0])))
+    return _as_declared(sheet, options)
 
 
-def _from_path(path: Path, options: Options) -> Sheet:
-    limits.require_within(limits.TABLE_BYTES, path.stat().st_size, "bytes", str(path))
-    with path.open("rb") as file:
-        if not path.is_file():  # A pipe can be read only once.
-            return _from_stream(file, str(path), options)
-        start = file.read(_START_BYTES)
-    return _from_file(path, start, str(path), options)
+def _as_declared(sheet: Sheet, options: Options) -> Sheet:
+    sheet = sheet.without_total()
+    sheet = replace(sheet, decimal=options.decimal or _decimal_mark(sheet))
+    if options.missing:
+        sheet = sheet.having({x: _without_codes(sheet, x, options.missing) for x in sheet.columns})
+    return replace(sheet, items=sheet.items and _as_declared(sheet.items, options))
 
 
-def _from_stream(stream: Any, source: str, options: Options) -> Sheet:
+def _from_path(path: Path, options: Options, answers: bool) -> Sheet:
+    try:
+        if path.is_dir():
+            return _from_file(path, b"<?xml", str(path), options, answers)
+        limits.require_within(limits.TABLE_BYTES, path.stat().st_size, "bytes", str(path))
+        with path.open("rb") as file:
+            if not path.is_file():  # A pipe can be read only once.
+                return _from_stream(file, str(path), options, answers)
+            start = file.read(_START_BYTES)
+        return _from_file(path, start, str(path), options, answers)
+    except OSError as error:
+        raise PreflearnError(f"cannot read {path}: {error.strerror or error}") from None
+
+
+def _from_stream(stream: Any, source: str, options: Options, answers: bool) -> Sheet:
     content = io.BytesIO()
     while block := stream.read(1 << 20):
         content.write(block.encode(errors="replace") if isinstance(block, str) else block)
         limits.require_within(limits.TABLE_BYTES, content.tell(), "bytes or more", source)
     whole = content.getvalue()
-    return _from_file(whole, whole[:_START_BYTES], source, options)
+    return _from_file(whole, whole[:_START_BYTES], source, options, answers)
 
 
-def _from_file(origin: Path | bytes, start: bytes, source: str, options: Options) -> Sheet:
+def _from_file(
+    origin: Path | bytes, start: bytes, source: str, options: Options, answers: bool
+) -> Sheet:
+    """Containers are known by their first bytes, as files are often misnamed or have no name."""
+
+    def content(limit: int) -> bytes:
+        if isinstance(origin, Path):
+            return read_bytes(origin, limit)
+        limits.require_within(limit, len(origin), "bytes", source)
+        return origin
+
+    suffix = Path(source).suffix.lower()
     if start.startswith(b"PAR1"):
         return _parquet(origin, source)
+    if start.startswith(_WORKBOOK):
+        from preflearn.files.workbook import read_workbook
+
+        return read_workbook(content(limits.WORKBOOK_BYTES), source, options.sheet)
+    if suffix == ".xml" or _XML.match(start):
+        from preflearn.files.xmcda import read_xmcda
+
+        return read_xmcda(origin, source, answers=answers)
+    if suffix in (".soc", ".soi", ".toc", ".toi") or _PREFLIB.search(start):
+        from preflearn.files.preflib import read_preflib
+
+        return read_preflib(decoded(content(limits.FORMAT_BYTES), source, options.encoding), source)
+    if suffix == ".arff" or _ARFF.search(start):
+        from preflearn.files.arff import read_arff
+
+        return read_arff(decoded(content(limits.FORMAT_BYTES), source, options.encoding), source)
     return read_delimited(origin, source, options.encoding)
 
 
@@ -88,16 +130,16 @@ def _parquet(origin: Path | bytes, source: str) -> Sheet:
     return Sheet.of(source, frame.columns, columns, np.arange(1, height + 1))
 
 
-def _without_codes(cells: Cells, codes: tuple[str, ...]) -> Cells:
-    numbers = [plain_number(code) for code in codes]
+def _without_codes(sheet: Sheet, name: str, codes: tuple[str, ...]) -> Cells:
+    cells, keys = sheet[name], {level_key(code) for code in codes}
+    numbers = [number for number in map(plain_number, codes) if not np.isnan(number)]
     if cells.labels is None:
         return cells.emptied(np.isin(cells.values, numbers))
-    keys = {level_key(code) for code in codes}
-    return cells.emptied(
-        cells.mapped(
-            lambda x: level_key(x) in keys or numeral(x).value(".") in {*numbers} - {np.nan}, False
-        )
-    )
+
+    def is_code(label: Level) -> bool:
+        return level_key(label) in keys or numeral(label).value(sheet.decimal or ".") in numbers
+
+    return cells.emptied(cells.mapped(is_code, False))
 
 
 def _decimal_mark(sheet: Sheet) -> str | None:

@@ -27,12 +27,16 @@ def write_table(frame: "pl.DataFrame", path: PathLike) -> None:
     elif suffix == ".xlsx":
         limits.require_within(_WORKSHEET_ROWS, len(frame), "rows", str(path), " in Excel")
         content = _workbook(frame)
+    elif suffix == ".xml":
+        from preflearn.files.xmcda import ranking_document
+
+        content = ranking_document(frame, path)
     elif suffix == ".parquet":
         frame.write_parquet(buffer := io.BytesIO())
         content = buffer.getvalue()
     else:
         raise PreflearnError(
-            f"cannot write {path}: end its name in .csv, .tsv, .xlsx, .json or .parquet"
+            f"cannot write {path}: end its name in .csv, .tsv, .xlsx, .json, .parquet or .xml"
         )
     write_atomically(path, content)
 
