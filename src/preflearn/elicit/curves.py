@@ -1,14 +1,16 @@
 """What each attribute's values may be worth to a person: a prior over scales."""
 
 from dataclasses import dataclass
-from typing import Self, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from preflearn.arrays import Floats
+from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute
 from preflearn.data.scaling import Scale
+from preflearn.elicit.plan import Plan
 
 Singles: TypeAlias = NDArray[np.float32]
 
@@ -30,17 +32,6 @@ class Curve:
     direction: int = 0
     may_peak: bool = False
 
-    @classmethod
-    def of(
-        cls, attribute: Attribute, values: Floats, direction: int = 0, may_peak: bool = False
-    ) -> Self:
-        """The curve for a column of held values."""
-        if attribute.kind == "number":
-            knots = np.unique(np.quantile(values, _QUANTILES, method="nearest"))
-        else:
-            knots = np.arange(len(attribute.levels), dtype=np.float64)
-        return cls(attribute, knots, direction, may_peak and not direction and len(knots) > 2)
-
     @property
     def size(self) -> int:
         """How many uniform numbers make one scale."""
@@ -50,7 +41,7 @@ class Curve:
         """From (people, size) uniform numbers, the (people, knots) worths."""
         worths = self._ordered(uniform) if self.attribute.ordered else _logit(uniform)
         worths = worths - worths.min(axis=1, keepdims=True)
-        return (worths / np.maximum(worths.max(axis=1, keepdims=True), 1e-30)).astype(np.float32)
+        return np.asarray(worths / (worths.max(axis=1, keepdims=True) + 1e-30), np.float32)
 
     def positions(self, values: Floats) -> Floats:
         """Where held values lie among the knots: 1.5 is halfway from the second to the third."""
@@ -78,13 +69,28 @@ class Curve:
         return worths
 
 
+def varying_curves(items: Alternatives, plan: Plan) -> dict[int, Curve]:
+    """A curve for each column whose values differ."""
+    curves = {}
+    for column in np.flatnonzero(np.ptp(items.values, axis=0) > 0).tolist():
+        attribute = items.schema[column]
+        knots = np.arange(len(attribute.levels), dtype=np.float64)
+        if attribute.kind == "number":
+            knots = np.unique(np.quantile(items.values[:, column], _QUANTILES, method="nearest"))
+        direction = plan.directions.get(attribute.name, 0)
+        may_peak = plan.model == "gai" and not direction and len(knots) > 2
+        curves[column] = Curve(attribute, knots, direction, may_peak)
+    return curves
+
+
 def interpolated(worths: Singles, positions: Floats) -> Singles:
     """From (people, knots) worths, the (people, positions) worths."""
     below = positions.astype(np.int64)
     above = np.minimum(below + 1, worths.shape[1] - 1)
     low = worths.take(below, axis=1)
-    return low + (worths.take(above, axis=1) - low) * (positions - below).astype(np.float32)
+    rise = worths.take(above, axis=1) - low
+    return np.asarray(low + rise * (positions - below).astype(np.float32))
 
 
 def _logit(uniform: Singles) -> Singles:
-    return np.log(uniform / (1 - uniform))
+    return np.asarray(np.log(uniform / (1 - uniform)))

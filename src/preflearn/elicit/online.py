@@ -43,8 +43,8 @@ class OnlineLearner:
         self, items: Table, model: str = "choquet", seed: int = 0, *, max_parents: int = 3
     ) -> None:
         table = as_alternatives(items, source="the items").require_complete()
-        if not len(table):
-            raise PreflearnError(f"{table.source}: there are no rows")
+        if not (table.values != table.values[:1]).any():
+            raise PreflearnError(f"{table.source}: two rows must differ, to show the ranges")
         self.plan = Plan(model, seed=seed, max_parents=max_parents)
         self.schema = table.schema
         self.seen = 0

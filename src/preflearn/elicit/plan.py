@@ -1,7 +1,7 @@
 """What is to be learned, and the classes that learn it for each kind of model."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from numbers import Integral
 from typing import Any, Self
@@ -53,7 +53,7 @@ class Plan:
                 raise PreflearnError(f"{name!r} is a category, so it has no more or less")
             require_choice(f"the direction of {name!r}", direction, (1, -1))
             directions[attribute.name] = int(direction)
-        return type(self)(**vars(self) | {"directions": directions})
+        return replace(self, directions=directions)
 
     def chosen(self, classes: Mapping[str, str]) -> Any:
         """The class for this plan's model, out of `STRATEGIES` or `LEARNERS`."""

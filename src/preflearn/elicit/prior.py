@@ -10,7 +10,7 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
-from preflearn.elicit.curves import Curve, Singles, interpolated
+from preflearn.elicit.curves import Singles, interpolated, varying_curves
 from preflearn.elicit.plan import Plan
 from preflearn.mobius.terms import COMBINE, Shape
 
@@ -21,9 +21,9 @@ SHAPE: dict[str, Shape] = {
     "gai": "product",
 }
 
-_INTERACTIONS = 6
-_LARGEST_SET = 5
-_NOISE = (0.002, 0.25)  # Of a difference of scores, times the root of the number of attributes.
+_INTERACTIONS = 8
+_LARGEST_SET = 6
+_NOISE = (0.003, 0.15)  # Of a difference of scores, times the root of the number of attributes.
 _LAPSE = (0.002, 0.25)  # The share of answers that are wrong however clear the case.
 
 
@@ -35,15 +35,9 @@ class Prior:
     """
 
     def __init__(self, items: Alternatives, plan: Plan) -> None:
-        varying = np.flatnonzero(np.ptp(items.values, axis=0) > 0)
-        columns = [(items.schema[column], items.values[:, column]) for column in varying]
-        self.curves = [
-            Curve.of(attribute, values, plan.directions.get(attribute.name, 0), plan.model == "gai")
-            for attribute, values in columns
-        ]
-        self.positions = np.array(
-            [curve.positions(x) for curve, (_, x) in zip(self.curves, columns, strict=True)]
-        )
+        curves = varying_curves(items, plan)
+        self.curves = list(curves.values())
+        self.positions = np.array([curves[c].positions(items.values[:, c]) for c in curves])
         self.shape = SHAPE[plan.model]
         self.count = count = len(self.curves)
         interactions = _INTERACTIONS if plan.model != "additive" and count > 1 else 0
@@ -68,7 +62,7 @@ class Prior:
     def errors(self, uniform: Singles) -> Singles:
         """(people, 2) noise and rate of lapses, from the error part."""
         low, high = np.array([_NOISE, _LAPSE]).T / (np.sqrt(self.count), 1)
-        errors: Singles = (low * (high / low) ** uniform).astype(np.float32)
+        errors: Singles = (low * (high / low) ** (uniform**1.5)).astype(np.float32)
         return errors
 
     def members(self, uniform: Singles, leaning: Singles) -> Ints:

@@ -22,7 +22,7 @@ _SAMPLE = 200  # Items that stand for the whole table; as many of the leaders jo
 _MIXES = 50  # Mixes of the items' values, so that the model holds beyond a short table.
 _PAIRS = 1500
 _CONTENDERS = 16
-_BEST_WEIGHT = 0.03  # How much knowing the best item counts beside knowing every score.
+_BEST_AFTER = 150  # With each answer, knowing the best item counts more beside the other scores.
 _HAIR = 0.02  # In standard deviations of the scores: items this close are equally good.
 
 
@@ -67,8 +67,8 @@ class ScoringStrategy:
         by_item = np.ascontiguousarray(view.scores.T)
         chances = win_chances((by_item[first] - by_item[second]).T, view.errors)
         scores = _standardised(view.scores)[:, :: 1 + len(view.pool) // 150]
-        weight = np.float32(_BEST_WEIGHT * scores.shape[1]) ** 0.5
-        unknowns = np.hstack([scores, weight * best[:, _contenders(best)]])
+        weight = scores.shape[1] ** 0.5 * len(history.given) / _BEST_AFTER
+        unknowns = np.hstack([scores, np.float32(weight) * best[:, _contenders(best)]])
         gains = (((unknowns - unknowns.mean(axis=0)).T @ chances) ** 2).sum(axis=0)
         order = np.argsort(-gains, kind="stable")
         ranked = zip(view.pool[first[order]], view.pool[second[order]], strict=True)

@@ -13,8 +13,8 @@ from preflearn.mobius.model import ScoringModel
 from preflearn.mobius.terms import Members, Shape, Term, combined
 
 _CANDIDATES = 40
-_MOST_INTERACTIONS = 6
-_WORTH_A_TERM = 0.02  # A term must mend this share of the variance among the people.
+_MOST_INTERACTIONS = 8
+_WORTH_A_TERM = 0.007  # A term must mend this share of the variance among the people.
 
 
 def summary(
@@ -42,14 +42,20 @@ def summary(
     found = _forward_selection(features, scores.mean(axis=0, dtype=float), prior.count, least_gain)
     found /= found.sum() or 1.0
     names = [curve.attribute.name for curve in prior.curves]
-    scales = [curve.scale(w) for curve, w in zip(prior.curves, typical, strict=True)]
+    scales = [curve.scale(w.astype(float)) for curve, w in zip(prior.curves, typical, strict=True)]
     terms = [
         Term(shape, tuple(names[c] for c in members), mass, tuple(scales[c] for c in members))
         for (shape, members), mass in zip(candidates, found.tolist(), strict=True)
         if mass or len(members) == 1
     ]
+    return with_idle_terms(schema, terms)
+
+
+def with_idle_terms(schema: Schema, terms: list[Term]) -> ScoringModel:
+    """The model of ``terms``, and of a term without mass for each attribute that never varied."""
+    names = {term.attributes[0] for term in terms}
     idle = [
-        Term(prior.shape, (a.name,), 0.0, (Scale((0.0,) * len(a.levels)),) if a.levels else ())
+        Term(terms[0].shape, (a.name,), 0.0, (Scale((0.0,) * len(a.levels)),) if a.levels else ())
         for a in schema
         if a.name not in names
     ]
@@ -70,7 +76,7 @@ def _common_sets(prior: Prior, people: Singles, masses: Singles) -> list[tuple[S
     totals: Counter[tuple[int, ...]] = Counter()
     for term, members in enumerate(prior.sets(people), prior.count):
         for rows, mass in zip(np.sort(members).tolist(), masses[:, term].tolist(), strict=True):
-            totals[tuple(rows)] += mass  # type: ignore[assignment]
+            totals[tuple(rows)] += mass
     return [
         (
             prior.shape if rows[0] < prior.count else "max",

@@ -1,0 +1,208 @@
+"""The answer store: one SQLite file that holds the items, the respondents and every turn.
+
+A turn is a question that was shown and what was then done. Turns are only ever added, undoing
+included, and each is done once, so a repeated request changes nothing.
+"""
+
+import json
+import os
+import secrets
+import sqlite3
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, Literal, NamedTuple, Self, TypeAlias
+
+from preflearn.data.attributes import Level
+from preflearn.errors import PreflearnError
+
+VERSION = 1
+MOST_RESPONDENTS = 10_000
+
+_APPLICATION = int.from_bytes(b"pref")
+_TABLES = (
+    "CREATE TABLE survey (items TEXT NOT NULL, owner TEXT NOT NULL, invitation TEXT NOT NULL)",
+    """CREATE TABLE respondents (
+        number INTEGER PRIMARY KEY, token TEXT NOT NULL UNIQUE, name TEXT UNIQUE)""",
+    """CREATE TABLE turns (
+        respondent INTEGER NOT NULL REFERENCES respondents, turn INTEGER NOT NULL,
+        question TEXT, action TEXT, time TEXT, PRIMARY KEY (respondent, turn)) WITHOUT ROWID""",
+)
+
+Action: TypeAlias = Literal["first", "second", "tie", "skip", "undo"]
+Side: TypeAlias = int | dict[str, Level | None]
+"""A position among the stored items, or a made-up outcome in the user's own values."""
+
+VERDICTS: dict[Action, int | None] = {"first": 1, "second": -1, "tie": 0, "skip": None}
+
+
+class Item(NamedTuple):
+    """One row of the table of items, in the user's own values."""
+
+    name: str | None
+    values: dict[str, Level | None]
+
+
+class Turn(NamedTuple):
+    """``question`` is None where none was left, and ``action`` until something is done."""
+
+    question: tuple[Side, Side] | None
+    action: Action | None
+
+
+class Store:
+    """Opens the file at ``path``, or creates it for ``items``. Threads may share one store.
+
+    ``owner`` and ``invitation`` are the secret parts of the survey's two links.
+    """
+
+    def __init__(self, path: str | os.PathLike[str], items: Iterable[Item] | None = None) -> None:
+        self.path, self._lock = Path(path), threading.Lock()
+        try:
+            creating = 0 if items is None else os.O_CREAT
+            # Its owner alone may read it, since it holds the links.
+            os.close(os.open(self.path, os.O_RDONLY | creating, 0o600))
+            self._database = sqlite3.connect(
+                self.path.resolve(), timeout=30, isolation_level=None, check_same_thread=False
+            )
+        except (OSError, sqlite3.Error) as error:
+            reason = error.strerror if isinstance(error, OSError) else error
+            raise PreflearnError(f"cannot open {path}: {reason}") from None
+        try:
+            self._prepare(items)
+        except PreflearnError:
+            self._database.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with self._lock:
+            self._database.close()
+
+    def join(self, name: str | None = None) -> tuple[int, str]:
+        """The number and token of a new respondent, or of the one who has this name."""
+        with self._transaction() as database:
+            known = "SELECT number, token FROM respondents WHERE name = ?"
+            if found := database.execute(known, (name,)).fetchone():
+                return found[0], found[1]
+            token = _token()
+            adding = "INSERT INTO respondents (token, name) VALUES (?, ?)"
+            number = database.execute(adding, (token, name)).lastrowid or 0
+            if number > MOST_RESPONDENTS:
+                raise PreflearnError(f"the limit of {MOST_RESPONDENTS:,} respondents is reached")
+            return number, token
+
+    def respondent(self, token: str) -> int | None:
+        """The number of the respondent who holds this token."""
+        found = self._run("SELECT number FROM respondents WHERE token = ?", token)
+        return found[0][0] if found else None
+
+    def turns(self, respondent: int, start: int = 0) -> list[Turn]:
+        """One respondent's turns, from number ``start`` on. Only the last may be open."""
+        query = (
+            "SELECT question, action FROM turns WHERE respondent = ? AND turn >= ? ORDER BY turn"
+        )
+        return [_turn(*row) for row in self._run(query, respondent, start)]
+
+    def offer(self, respondent: int, turn: int, question: tuple[Side, Side] | None) -> None:
+        """Open a turn with its question, unless it has one."""
+        self._run(
+            """INSERT INTO turns (respondent, turn, question) VALUES (?, ?, ?) ON CONFLICT DO UPDATE
+            SET question = excluded.question WHERE question IS NULL AND action IS NULL""",
+            respondent,
+            turn,
+            question and json.dumps(question),
+        )
+
+    def close_turn(self, respondent: int, turn: int, action: Action) -> None:
+        """Do an open turn. When this returns, it is on disk."""
+        self._run(
+            """UPDATE turns SET action = ?, time = strftime('%Y-%m-%dT%H:%M:%fZ')
+            WHERE respondent = ? AND turn = ? AND action IS NULL""",
+            action,
+            respondent,
+            turn,
+        )
+
+    def answers(self) -> dict[str, list[tuple[Side, Side, int]]]:
+        """For each respondent who has some, the answers that stand: no skips, nothing undone."""
+        kept: dict[str, list[Turn]] = {}
+        for who, question, action in self._run(
+            """SELECT coalesce(name, 'person ' || number), question, action
+            FROM turns JOIN respondents ON respondent = number
+            WHERE action IS NOT NULL ORDER BY respondent, turn"""
+        ):
+            if action == "undo":
+                kept[who].pop()
+            else:
+                kept.setdefault(who, []).append(_turn(question, action))
+        answers: dict[str, list[tuple[Side, Side, int]]] = {}
+        for who, turns in kept.items():
+            for question, action in turns:
+                if question and action and (verdict := VERDICTS[action]) is not None:
+                    answers.setdefault(who, []).append((*question, verdict))
+        return answers
+
+    def _prepare(self, items: Iterable[Item] | None) -> None:
+        # The rollback journal, unlike a write-ahead log, keeps every answer in the one file.
+        self._run("PRAGMA synchronous = EXTRA")
+        if items is not None:
+            with self._transaction() as database:
+                if not database.execute("SELECT 1 FROM sqlite_master").fetchone():
+                    _create(database, items)
+        [(application, version)] = self._run(
+            "SELECT * FROM pragma_application_id, pragma_user_version"
+        )
+        if application != _APPLICATION:
+            raise PreflearnError(f"{self.path} is not a file of preflearn's answers")
+        if version > VERSION:
+            raise PreflearnError(
+                f"{self.path} comes from a newer preflearn (store version {version}; "
+                f"this one reads up to {VERSION}). Upgrade preflearn to open it."
+            )
+        [(stored, owner, invitation)] = self._run("SELECT items, owner, invitation FROM survey")
+        self.items = [Item(*item) for item in json.loads(stored)]
+        self.owner: str = owner
+        self.invitation: str = invitation
+
+    def _run(self, statement: str, *values: object) -> list[Any]:
+        with self._locked() as database:
+            return database.execute(statement, values).fetchall()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
+        with self._locked() as database, database:
+            database.execute("BEGIN IMMEDIATE")
+            yield database
+
+    @contextmanager
+    def _locked(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with self._lock:
+                yield self._database
+        except sqlite3.Error as error:
+            raise StoreError(f"cannot use {self.path} for answers: {error}") from None
+
+
+class StoreError(PreflearnError):
+    """The file cannot be read or written just now, or is damaged."""
+
+
+def _create(database: sqlite3.Connection, items: Iterable[Item]) -> None:
+    for table in _TABLES:
+        database.execute(table)
+    survey = (json.dumps(list(items)), _token(), _token())
+    database.execute("INSERT INTO survey VALUES (?, ?, ?)", survey)
+    database.execute(f"PRAGMA application_id = {_APPLICATION}")
+    database.execute(f"PRAGMA user_version = {VERSION}")
+
+
+def _turn(question: str | None, action: Action | None) -> Turn:
+    return Turn(None if question is None else tuple(json.loads(question)), action)
+
+
+def _token() -> str:
+    return secrets.token_urlsafe(18)

@@ -1,0 +1,132 @@
+"""A survey: a table of items tied to the store of everyone's answers about them."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from preflearn.data.alternatives import Alternatives, as_alternatives
+from preflearn.data.attributes import level_key
+from preflearn.data.comparisons import Comparisons
+from preflearn.elicit.interview import Interview
+from preflearn.elicit.plan import Plan
+from preflearn.elicit.store import Item, Side, Store
+from preflearn.elicit.strategy import Outcome
+from preflearn.errors import PreflearnError, counted
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+class Survey:
+    """``goal`` is how many answers each respondent is asked for.
+
+    The items must be those that the store was made for, though in any order.
+    """
+
+    def __init__(self, items: Alternatives, store: Store, plan: Plan, goal: int = 20) -> None:
+        self.items = _in_stored_order(items, store)
+        self.store, self.plan, self.goal = store, plan, goal
+
+    def interview(self, respondent: int) -> Interview:
+        """A new interview. Each respondent has another seed, so that together they cover more."""
+        plan = replace(self.plan, seed=self.plan.seed + respondent - 1)
+        return Interview(self.items, **vars(plan))
+
+    def outcome(self, side: Side) -> Outcome:
+        """One side of a stored question, as an interview knows it."""
+        if isinstance(side, int):
+            return side
+        return tuple(as_alternatives(side, self.items.schema).values[0].tolist())
+
+    def comparisons(self) -> Comparisons:
+        """Everyone's answers, with the respondent as the group."""
+        answers, rows = self.store.answers(), self.interview(1)
+        respondents = tuple(sorted(answers))
+        flat = [
+            (group, *(rows.row_number(self.outcome(side)) for side in sides), verdict)
+            for group, who in enumerate(respondents)
+            for *sides, verdict in answers[who]
+        ]
+        group, first, second, verdict = np.array(flat, dtype=np.int64).reshape(-1, 4).T
+        better, worse = np.where(verdict < 0, (second, first), (first, second))
+        return Comparisons.among(
+            rows.outcomes,
+            better,
+            worse,
+            tie=verdict == 0,
+            group=group,
+            respondents=respondents,
+            source="the answers",
+        )
+
+
+def listing(items: Alternatives) -> Iterator[Item]:
+    """The items as a store keeps them."""
+    for row in range(len(items)):
+        yield Item(None if items.names is None else str(items.names[row]), items.row(row))
+
+
+def answers_table(store: Store) -> "pl.DataFrame":
+    """Everyone's answers in the wide layout, which `preflearn.read` takes with no option."""
+    import polars as pl
+
+    answers = [(who, *answer) for who, own in store.answers().items() for answer in own]
+    columns: dict[str, list[object]] = {
+        "respondent": [who for who, *_ in answers],
+        "choice": [("tie", "A", "B")[verdict] for *_, verdict in answers],
+    }
+    sides = {
+        label: [store.items[x] if isinstance(x, int) else Item("made up", x) for x in stored]
+        for label, stored in (("A", [a[1] for a in answers]), ("B", [a[2] for a in answers]))
+    }
+    name, values = store.items[0]
+    if name is not None and "item" not in map(level_key, values):
+        columns |= {f"item_{label}": [x.name for x in items] for label, items in sides.items()}
+    for attribute in values:
+        for label, items in sides.items():
+            columns[f"{attribute}_{label}"] = [item.values[attribute] for item in items]
+    return pl.DataFrame(columns, strict=False)
+
+
+def _in_stored_order(items: Alternatives, store: Store) -> Alternatives:
+    rows: dict[object, list[int]] = {}
+    for row, item in enumerate(listing(items)):
+        rows.setdefault(_content(item), []).append(row)
+    order = []
+    for item in store.items:
+        if not rows.get(_content(item)):
+            raise _changed(items, store, _difference(item, items))
+        order.append(rows[_content(item)].pop(0))
+    if added := len(items) - len(order):
+        raise _changed(items, store, f"it has {counted(added, 'new item')}")
+    return items.take(np.array(order))
+
+
+def _content(item: Item) -> object:
+    return level_key(item.name), frozenset(_cells(item).items())
+
+
+def _cells(item: Item) -> dict[str, str]:
+    return {level_key(name): level_key(value) for name, value in item.values.items()}
+
+
+def _difference(old: Item, items: Alternatives) -> str:
+    if odd := _cells(old).keys() ^ set(map(level_key, items.attributes)):
+        return f"the attribute {min(odd)!r} is {'gone' if min(odd) in _cells(old) else 'new'}"
+    if old.name is None:
+        return f"the item {old.values} is gone"
+    for new in listing(items):
+        for name, value in old.values.items() if new.name == old.name else ():
+            if (now := _cells(new)[level_key(name)]) != level_key(value):
+                return f"the {name} of {old.name!r} was {value} and is now {now}"
+    return f"the item {old.name!r} is gone"
+
+
+def _changed(items: Alternatives, store: Store, difference: str) -> PreflearnError:
+    return PreflearnError(
+        f"{items.source} is not the table that the answers in {store.path} are about: "
+        f"{difference}. Put the table back, or start anew with --answers and another file. "
+        "`preflearn answers` still exports the old ones."
+    )
