@@ -1,7 +1,7 @@
 """Small random nets, and what they entail by plain search over their stored rows."""
 
 from dataclasses import replace
-from itertools import permutations, product
+from itertools import pairwise, permutations, product
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def ragged_net(seed, variables=5, most_values=3, unknown=0.15, worths=False):
             values = rng.permutation(domains[name]).tolist()
             rules += [
                 (name, [x, y], dict(zip(parents, held, strict=True)))
-                for x, y in zip(values, values[1:], strict=False)
+                for x, y in pairwise(values)
                 if rng.random() >= unknown
             ]
     net = CPNet.from_rules(domains, rules)

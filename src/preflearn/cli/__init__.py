@@ -8,6 +8,7 @@ import sys
 import typer
 
 from preflearn import __version__
+from preflearn.cli import cpnet
 from preflearn.cli.output import plain, reporting
 from preflearn.errors import PreflearnError
 
@@ -34,6 +35,9 @@ def _options(
     ),
 ) -> None:
     pass
+
+
+app.add_typer(cpnet.app, name="cpnet")
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -12,7 +12,7 @@ from typing import Any, ClassVar, Self, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from preflearn.arrays import Floats, Ints
+from preflearn.arrays import Bools, Floats, Ints
 from preflearn.cpnet import wording
 from preflearn.cpnet.best import best_first, completed
 from preflearn.cpnet.dominance.batch import entailed
@@ -156,14 +156,18 @@ class CPNet(Model):
         one that the net allows. ``same``: one outcome twice. ``undecided``: time ran out.
         """
         deadline = deadline_after(time_limit)
-        first, second = map(self.encode, self.paired(a, b))
-        lead = self.ranking.totals(first) - self.ranking.totals(second)
-        turned, strict = lead < 0, lead != 0
-        first[turned], second[turned] = second[turned], first[turned]
+        first, second, strict = self.winners_first(a, b)
         verdicts = np.where((first == second).all(axis=1), "same", "consistent")
         proven, undecided = entailed(self.tables, first[strict], second[strict], deadline)
         verdicts[strict] = np.select([proven, undecided], ["proven", "undecided"], "consistent")
         return verdicts
+
+    def winners_first(self, a: Table, b: Table) -> tuple[Ints, Ints, Bools]:
+        """Encoded pairs with the winner of `prefers` first, and whether there is a winner."""
+        first, second = map(self.encode, self.paired(a, b))
+        lead = self.ranking.totals(first) - self.ranking.totals(second)
+        turned = (lead < 0)[:, None]
+        return np.where(turned, second, first), np.where(turned, first, second), lead != 0
 
     def encode(self, alternatives: Table) -> Ints:
         """A table as (outcomes, variables) positions in each variable's values."""

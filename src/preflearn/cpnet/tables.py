@@ -60,6 +60,11 @@ class Tables:
         return tuple(map(tuple, children))
 
     @cached_property
+    def complete(self) -> bool:
+        """Whether every row orders all of its variable's values."""
+        return all(2 * above.sum() == above.size - above[:, 0].size for above in self.above)
+
+    @cached_property
     def lineage(self) -> tuple[int, ...]:
         """Each variable with its ancestors, as bits."""
         lineage = [1 << variable for variable in range(len(self))]

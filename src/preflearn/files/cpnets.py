@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator
 from itertools import pairwise
+from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -17,6 +18,12 @@ from preflearn.progress import log
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _STATEMENT_PARTS = ("STATEMENT-ID", "PREFERENCE-VARIABLE", "CONDITION", "PREFERENCE")
+_HOLDERS = {
+    "PREFERENCE-SPECIFICATION": ("PREFERENCE-VARIABLE", "PREFERENCE-STATEMENT"),
+    "PREFERENCE-QUERY": ("OUTCOME",),
+    "OUTCOME": ("ASSIGNMENT",),
+}
+"""The children that hold elements rather than text."""
 
 Parts = dict[str, list[str]]
 
@@ -28,12 +35,18 @@ class DominanceQuery(NamedTuple):
     worse: dict[str, str]
     net: str | None
 
+    def net_beside(self, query: Path) -> Path:
+        """The named net in the query's own folder: the query's folders are another machine's."""
+        if not self.net:
+            raise PreflearnError(f"{query} names no net; give the net's file too")
+        return query.with_name(PureWindowsPath(self.net).name or query.name)
+
 
 def read_net(path: PathLike, content: bytes | None = None) -> CPNet:
     """Read an acyclic CP-net from a file, or from its ``content``."""
     root = _root(path, "PREFERENCE-SPECIFICATION", content)
     try:
-        _parts(root, ("PREFERENCE-VARIABLE", "PREFERENCE-STATEMENT"), "the net")
+        _parts(root, _HOLDERS[root.tag], "the net")
         domains = _domains(root)
         return CPNet.from_rules(domains, _rules(root, domains))
     except PreflearnError as error:
@@ -61,6 +74,10 @@ def write_xml(net: CPNet, path: PathLike) -> None:
         _add(root, "PREFERENCE-VARIABLE", [("VARIABLE-NAME", variable.name), *values])
     for number, statement in enumerate(_statements(net), 1):
         _add(root, "PREFERENCE-STATEMENT", [("STATEMENT-ID", f"p{number}"), *statement])
+    if any(
+        ":" in str(x) or "=" in f"{each.name}{x}" for each in net.variables for x in each.values
+    ):
+        _require_readable(root, path)
     indent(root, " ")
     write_atomically(path, tostring(root, encoding="utf-8", xml_declaration=True) + b"\n")
     if any(variable.cuts for variable in net.variables):
@@ -80,6 +97,8 @@ def _parts(element: Element, tags: Collection[str], place: str) -> Parts:
     for child in element:
         if child.tag not in parts:
             raise PreflearnError(f"{place}: <{child.tag}> does not belong in <{element.tag}>")
+        if len(child) and child.tag not in _HOLDERS.get(element.tag, ()):
+            raise PreflearnError(f"{place}: <{child[0].tag}> does not belong in <{child.tag}>")
         parts[child.tag].append(spelling(child.text or ""))
     return parts
 
@@ -165,6 +184,14 @@ def _statements(net: CPNet) -> Iterator[list[tuple[str, str]]]:
             ]
             if orders:
                 yield [("PREFERENCE-VARIABLE", variable.name), *asked, *orders]
+
+
+def _require_readable(root: Element, path: PathLike) -> None:
+    """The format cannot escape its separators, so a name that holds one may be ambiguous."""
+    try:
+        list(_rules(root, _domains(root)))
+    except PreflearnError as error:
+        raise PreflearnError(f"cannot write {path}: {error}; save as JSON") from None
 
 
 def _add(root: Element, tag: str, children: list[tuple[str, str]]) -> None:

@@ -1,0 +1,199 @@
+"""``preflearn cpnet ...``: reasoning with a net, its formats, and the PAC bound."""
+
+import re
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from preflearn.cli.options import Json, Seed
+from preflearn.cli.output import show, show_json
+from preflearn.errors import PreflearnError, counted
+from preflearn.progress import log
+
+if TYPE_CHECKING:
+    from preflearn.cpnet.net import CPNet, Outcome
+
+app = typer.Typer(help="Reason with a CP-net, saved as JSON or XML.", no_args_is_help=True)
+
+_VALUES = "NAME=VALUE,..."
+NetFile = Annotated[Path, typer.Argument(metavar="NET", help="A CP-net (JSON or XML).")]
+Fix = Annotated[list[str] | None, typer.Option(metavar=_VALUES, help="Values to keep.")]
+Delta = Annotated[float, typer.Option(help="The chance that the guarantee fails.")]
+
+
+@app.command("show")
+def show_net(net: NetFile, json: Json = False) -> None:
+    """Print a net as sentences."""
+    found = _open(net)
+    values = {variable.name: variable.values for variable in found.variables}
+    described = {"values": values, "parents": found.parents, "sentences": found.sentences()}
+    show_json(described) if json else show(str(found))
+
+
+@app.command()
+def dominates(
+    net: Annotated[
+        Path, typer.Argument(metavar="NET", help="A CP-net, or a query with its net beside it.")
+    ],
+    query: Annotated[Path | None, typer.Argument(metavar="[QUERY]", help="A query (XML).")] = None,
+    better: Annotated[list[str] | None, typer.Option(metavar=_VALUES, help="An outcome.")] = None,
+    worse: Annotated[list[str] | None, typer.Option(metavar=_VALUES, help="Another.")] = None,
+    time_limit: Annotated[float, typer.Option(help="Seconds before giving up.")] = 10.0,
+    json: Json = False,
+) -> None:
+    """Prove or refute that the net entails "better is preferred to worse"."""
+    if bool(better) != bool(worse) or (better and query):
+        raise PreflearnError("give either a query file, or both --better and --worse")
+    if better:
+        found = _open(net)
+        proof = found.dominates(_typed(found, better), _typed(found, worse), time_limit)
+    else:
+        from preflearn.files.cpnets import read_query
+
+        asked = read_query(query or net)
+        found = _open(net if query else asked.net_beside(net))
+        try:
+            proof = found.dominates(asked.better, asked.worse, time_limit)
+        except PreflearnError as error:
+            raise PreflearnError(f"{query or net}: {error}") from None
+    word = {True: "Yes", False: "No", None: "Undecided"}[proof.answer]
+    steps = [f"{step:3}. {name} -> {value}" for step, (name, value) in enumerate(proof.flips, 1)]
+    show_json(proof) if json else show("\n".join([f"{word}: {proof.reason}.", *steps]))
+
+
+@app.command()
+def best(net: NetFile, fix: Fix = None, json: Json = False) -> None:
+    """Print the best outcome, given any fixed values."""
+    found = _open(net)
+    outcome = found.best(_typed(found, fix))
+    if not found.tables.complete:
+        log.info("Some rows are unknown, so other outcomes may be undominated too.")
+    show_json(outcome) if json else show(_written(outcome))
+
+
+@app.command()
+def top(
+    net: NetFile,
+    count: Annotated[int, typer.Option("--count", "-k", help="How many outcomes.")] = 10,
+    fix: Fix = None,
+    json: Json = False,
+) -> None:
+    """Print the best outcomes, in an order that satisfies the net."""
+    found = _open(net)
+    outcomes = found.top(count, _typed(found, fix))
+    log.info("The order satisfies the net, which need not entail each step of it.")
+    lines = (f"{place:3}. {_written(outcome)}" for place, outcome in enumerate(outcomes, 1))
+    show_json(outcomes) if json else show("\n".join(lines))
+
+
+@app.command()
+def convert(
+    net: NetFile,
+    output: Annotated[Path, typer.Argument(metavar="OUTPUT", help="A .json, .xml or .dot file.")],
+    tables: Annotated[bool, typer.Option(help="Draw the tables in a Graphviz file.")] = True,
+) -> None:
+    """Write a net as JSON, XML or Graphviz, by the output's suffix."""
+    _write(_open(net), output, tables)
+
+
+@app.command("sample-size")
+def sample_size(
+    variables: Annotated[int, typer.Option(help="How many variables.")],
+    max_parents: Annotated[int, typer.Option(help="The most parents a variable has.")] = 3,
+    values: Annotated[int, typer.Option(help="The most values a variable has.")] = 2,
+    epsilon: Annotated[float | None, typer.Option(help="The error to reach.")] = None,
+    comparisons: Annotated[int | None, typer.Option(help="The sample at hand.")] = None,
+    delta: Delta = 0.05,
+    json: Json = False,
+) -> None:
+    """The comparisons that an error needs, or the error that some comparisons earn."""
+    from preflearn.cpnet import bounds
+
+    if epsilon is not None and comparisons is None:
+        comparisons = bounds.sample_size(epsilon, delta, variables, max_parents, values)
+    elif epsilon is None and comparisons is not None:
+        epsilon = bounds.earned_epsilon(comparisons, delta, variables, max_parents, values)
+    else:
+        raise PreflearnError("give one of --epsilon and --comparisons")
+    result = {"comparisons": comparisons, "epsilon": epsilon, "delta": delta}
+    show_json(result) if json else show(_promise(comparisons, epsilon, delta))
+
+
+@app.command()
+def pac(
+    net: NetFile,
+    epsilon: Annotated[float, typer.Option(help="The error to reach.")] = 0.1,
+    delta: Delta = 0.05,
+    max_parents: Annotated[
+        int | None, typer.Option(help="By default, the fewest that work.")
+    ] = None,
+    distance: Annotated[int, typer.Option(help="The most variables a pair differs in.")] = 1,
+    output: Annotated[Path | None, typer.Option(help="Write the learned net here.")] = None,
+    seed: Seed = 0,
+    json: Json = False,
+) -> None:
+    """Learn a net back from its own transparent oracle, and measure the error on new draws."""
+    from preflearn.cpnet import Oracle, nearby_pairs, pac_learn
+
+    target = _open(net)
+    oracle = Oracle(target, nearby_pairs(target, distance), seed=seed)
+    result = pac_learn(oracle, epsilon, delta, max_parents)
+    if output is not None:
+        _write(result.net, output)
+    error = oracle.error(result.net)
+    figures = {name: value for name, value in vars(result).items() if name != "net"}
+    promise = _promise(result.comparisons, epsilon, delta)
+    text = f"{result.net}\n\n{promise}\nMeasured on new simulated draws: {error:.2%}."
+    show_json(figures | {"error": error, "parents": result.net.parents}) if json else show(text)
+
+
+def _open(path: Path) -> "CPNet":
+    from preflearn.cpnet.net import CPNet
+    from preflearn.files.models import load
+
+    if not isinstance(net := load(path), CPNet):
+        raise PreflearnError(f"{path} is a scoring model; fit a CP-net with --model cpnet")
+    return net
+
+
+def _write(net: "CPNet", path: Path, tables: bool = True) -> None:
+    from preflearn.files.disk import write_atomically
+
+    match path.suffix.lower():
+        case ".json":
+            net.save(path)
+        case ".xml":
+            net.write_xml(path)
+        case ".dot" | ".gv":
+            write_atomically(path, net.graphviz(tables))
+        case _:
+            raise PreflearnError(f"{path}: the name must end in .json, .xml, .dot or .gv")
+    log.info("Wrote %s.", path)
+
+
+def _typed(net: "CPNet", options: list[str] | None) -> dict[str, str]:
+    """Names and values may hold commas and equals signs, so the net's own names mark the cuts."""
+    names = "|".join(map(re.escape, sorted(net.attributes, key=len, reverse=True)))
+    entry = re.compile(rf"\s*({names}|[^,=]+?)\s*=(.*?)(?:[,;](?=\s*(?:{names}|[^,=]+)\s*=)|,?$)")
+    values: dict[str, str] = {}
+    for text in options or ():
+        position = 0
+        while position < len(text):
+            if not (found := entry.match(text, position)):
+                raise PreflearnError(f"expected NAME=VALUE, got {text[position:]!r}")
+            if found[1] in values:
+                raise PreflearnError(f"{found[1]!r} is given twice")
+            values[found[1]], position = found[2], found.end()
+    return values
+
+
+def _written(outcome: "Outcome") -> str:
+    return ", ".join(f"{name}={value}" for name, value in outcome.items())
+
+
+def _promise(comparisons: int, epsilon: float, delta: float) -> str:
+    return (
+        f"A net that entails {counted(comparisons, 'independent comparison')} fails to entail at "
+        f"most {100 * epsilon:.4g}% of new ones, except with probability {delta:g}."
+    )
