@@ -51,6 +51,11 @@ class Alternatives:
         """Where a row came from, for a message."""
         return f"{self.source}, row {row if self.lines is None else self.lines[row]}"
 
+    def labels(self) -> NDArray[Any]:
+        """The rows' names, or else their numbers from 1, as text."""
+        names = np.arange(1, len(self) + 1) if self.names is None else self.names
+        return names.astype(str).astype(object)
+
     def row(self, row: int) -> dict[str, Level | None]:
         """One alternative in the user's own values."""
         return {

@@ -1,7 +1,7 @@
 """Scales: how good each value of one attribute is, from 0 to 1."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -24,6 +24,18 @@ class Scale:
             raise ValueError("a scale needs one worth for each knot")
         if any(low >= high for low, high in pairwise(self.knots)):
             raise ValueError("a scale's knots must rise")
+
+    @classmethod
+    def through(cls, worths: Floats, knots: tuple[float, ...] = ()) -> "Scale":
+        """The scale with these worths, less the knots at which it does not bend."""
+        heights = worths.tolist()
+        if len(knots) < 3:
+            return cls(tuple(heights), knots)
+        points = list(zip(knots, heights, strict=True))
+        slopes = [(y - v) / (x - u) for (u, v), (x, y) in pairwise(points)]
+        bends = [abs(b - a) * (knots[-1] - knots[0]) > 1e-9 for a, b in pairwise(slopes)]
+        knots, kept = zip(*compress(points, [True, *bends, True]), strict=True)
+        return cls(kept, knots)
 
     def __call__(self, values: Floats) -> Floats:
         """Worths of held values. Beyond the outer knots they stay level."""

@@ -1,0 +1,89 @@
+"""Independent fits, run through joblib: on threads by default, or wherever it is configured to."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from typing import Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+from preflearn.errors import PreflearnError
+from preflearn.lazy import require_extra
+from preflearn.progress import advance
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 10
+
+
+class Workers:
+    """Runs tasks on ``jobs`` threads, or on a Dask cluster. Results do not depend on which."""
+
+    def __init__(self, jobs: int = 1, client: Any = None) -> None:
+        self.jobs, self.client = jobs, client
+
+    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task], name: str) -> list[Result]:
+        """``work`` on each task, with progress reported under ``name``."""
+        results = []
+        advance(name, 0, len(tasks))
+        for result in self._results(work, tasks):
+            results.append(result)
+            advance(name, len(results), len(tasks))
+        return results
+
+    def _results(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+        if self.jobs == 1 and self.client is None:  # Importing joblib takes as long as a small fit.
+            yield from map(work, tasks)
+            return
+        import joblib
+
+        calls = [joblib.delayed(_alone)(work, task) for task in tasks]
+        with joblib.parallel_config("threading" if self.client is None else "dask"):
+            jobs = self.jobs if self.client is None else -1
+            yield from joblib.Parallel(jobs, batch_size=1, return_as="generator")(calls)
+
+
+@contextmanager
+def workers(jobs: int, scheduler: str | None) -> Iterator[Workers]:
+    """`Workers` on local threads, or on the Dask scheduler at an address."""
+    if not isinstance(jobs, int) or not (jobs > 0 or jobs == -1):
+        raise PreflearnError(f"jobs must be 1 or more, or -1 for all cores; got {jobs!r}")
+    with _one_blas_thread():
+        if scheduler is None:
+            yield Workers(jobs)
+            return
+        with _connected(scheduler) as client:
+            yield Workers(jobs, client)
+
+
+def _connected(scheduler: str) -> Any:
+    require_extra("cluster", "distributed")
+    import distributed
+
+    connect: Any = distributed.Client
+    try:
+        client = connect(scheduler, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise PreflearnError(f"cannot reach the Dask scheduler at {scheduler}: {error}") from None
+    try:
+        client.wait_for_workers(1, timeout=_CONNECT_SECONDS)
+    except TimeoutError:
+        client.close()
+        raise PreflearnError(f"the Dask scheduler at {scheduler} has no workers") from None
+    return client
+
+
+def _alone(work: Callable[[Task], Result], task: Task) -> Result:
+    with _one_blas_thread():
+        return work(task)
+
+
+def _one_blas_thread() -> Any:
+    # Threaded sums round differently from one machine to the next, and these are too small to gain.
+    return _libraries().limit(limits=1, user_api="blas")
+
+
+@cache
+def _libraries() -> Any:
+    return ThreadpoolController()

@@ -1,0 +1,120 @@
+"""Personal models as they are stored and scored."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from preflearn.arrays import Floats, Ints
+from preflearn.data.alternatives import Alternatives
+from preflearn.data.attributes import spelling
+from preflearn.data.comparisons import respondent_codes
+from preflearn.data.scaling import Scale
+from preflearn.errors import PreflearnError, listed
+from preflearn.fitting.summaries import own_part, own_points
+from preflearn.mobius.model import ScoringModel
+from preflearn.mobius.terms import Shape, Term
+
+Matrix = tuple[tuple[float, ...], ...]
+
+
+@dataclass(frozen=True)
+class People:
+    """Each respondent's ``coefficients`` on the population's score, the ``tastes``, and "none".
+
+    A taste is a line for a number or one level of a category. ``mean`` and ``covariance`` say how
+    the coefficients vary between people, in log odds; ``factor`` turns those into scores.
+    ``weights`` are the respondents' sampling weights.
+    """
+
+    tastes: tuple[Term, ...]
+    mean: tuple[float, ...]
+    covariance: Matrix
+    factor: float
+    respondents: tuple[str, ...]
+    weights: tuple[float, ...]
+    coefficients: Matrix
+
+    def __post_init__(self) -> None:
+        rows = (self.mean, *self.covariance, *self.coefficients)
+        sizes = {len(self.respondents), len(self.weights), len(self.coefficients)}
+        widths = {len(self.tastes) + 2, len(self.covariance), *map(len, rows)}
+        if len(sizes) > 1 or len(widths) > 1 or not self.respondents:
+            raise ValueError("the personal models are incomplete")
+
+    @cached_property
+    def matrix(self) -> Floats:
+        """(respondents, features): times `features`, everyone's scores."""
+        return self.factor * np.array(self.coefficients)
+
+    def scores(self, table: Alternatives, population: Floats, group: ArrayLike) -> Floats:
+        """Each row's score for its respondent, or the ``population`` score for a stranger."""
+        rows = self._rows(group, len(table))
+        terms = zip(self.matrix.T, features(self.tastes, table, population), strict=True)
+        own = sum((coefficient[rows] * feature for coefficient, feature in terms), 0 * population)
+        return np.where(rows < 0, population, own)
+
+    def model_of(
+        self, respondent: object, population: ScoringModel
+    ) -> tuple[tuple[Term, ...], float | None, float]:
+        """One person's terms and score for "none", and the total mass by which they were divided."""
+        if spelling(respondent) not in self._positions:
+            raise PreflearnError(
+                f"no respondent is called {respondent!r}; there are {listed(self.respondents)}"
+            )
+        shared, *own, none = self.matrix[self._positions[spelling(respondent)]].tolist()
+        weights = [shared] * len(population.terms) + own
+        parts = zip(population.terms + self.tastes, weights, strict=True)
+        raw = ScoringModel(
+            schema=population.schema, terms=tuple(replace(t, mass=t.mass * w) for t, w in parts)
+        )
+        curves = []
+        for attribute in raw.schema:
+            points = own_points(raw, attribute)
+            knots = tuple(points.tolist()) if attribute.kind == "number" else ()
+            curves.append((attribute.name, own_part(raw, attribute.name, points), knots))
+        interactions = [term for term in raw.terms if len(term.attributes) > 1]
+        none_score = (
+            None if population.none_score is None else shared * population.none_score + none
+        )
+        return normalised(curves, interactions, none_score, population.terms[0].shape)
+
+    @cached_property
+    def _positions(self) -> dict[str, int]:
+        return {name: row for row, name in enumerate(self.respondents)}
+
+    def _rows(self, group: ArrayLike, count: int) -> Ints:
+        if np.ndim(group) == 0:
+            return np.full(count, self._positions.get(spelling(group), -1))
+        names, codes = respondent_codes(group, count)
+        return np.array([self._positions.get(name, -1) for name in names], dtype=np.int64)[codes]
+
+
+def features(tastes: tuple[Term, ...], table: Alternatives, population: Floats) -> Floats:
+    """(features, alternatives): the population's scores, each taste's worths, and "none"."""
+    none = np.zeros(len(table), dtype=bool) if table.none is None else table.none
+    columns = dict(zip(table.attributes, np.nan_to_num(table.values.T), strict=True))
+    worths = [scale.continued(columns[name]) * ~none for t in tastes for name, scale in t.factors]
+    return np.array([population, *worths, none])
+
+
+def normalised(
+    curves: list[tuple[str, Floats, tuple[float, ...]]],
+    interactions: list[Term],
+    none_score: float | None,
+    shape: Shape,
+) -> tuple[tuple[Term, ...], float | None, float]:
+    """Terms whose scales run from 0 to 1 and whose masses' sizes add up to 1, and the divisor.
+
+    ``curves`` holds each attribute's name, its own part of the score, and the knots of that part.
+    """
+    own, floor = [], 0.0
+    for name, part, knots in curves:
+        low, mass = float(part.min()), float(np.ptp(part))
+        own.append(Term(shape, (name,), mass, (Scale.through((part - low) / (mass or 1), knots),)))
+        floor += low
+    terms = own + sorted(interactions, key=lambda term: -abs(term.mass))
+    total = sum(abs(term.mass) for term in terms) or 1.0
+    none_score = None if none_score is None else (none_score - floor) / total
+    return tuple(replace(term, mass=term.mass / total) for term in terms), none_score, total

@@ -1,0 +1,208 @@
+"""Comparisons as the learners see them: columns of worths, and weighted pairs of rows."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from preflearn.arrays import Bools, Floats, Ints
+from preflearn.data.comparisons import Comparisons
+from preflearn.fitting.encoding import Axis
+from preflearn.mobius.pricing import Pricer
+from preflearn.mobius.terms import Members, Shape, combined
+
+_KEPT_VALUES = 4 * 10**6  # Times about 100 bytes: the memory that kept orientations may take.
+_LARGEST_CONDITION = 4
+_NONE_RIDGE = 1e-4
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """Row ``better[i]`` beat row ``worse[i]``. A tie is half a win each way."""
+
+    better: Ints
+    worse: Ints
+    weight: Floats
+
+    @classmethod
+    def of(cls, data: Comparisons, weight: Floats) -> "Pairs":
+        """The comparisons that have a weight."""
+        weight = np.where(data.tie, weight / 2, weight)
+        wins, ties = weight > 0, data.tie & (weight > 0)
+        return cls(
+            np.concatenate([data.better[wins], data.worse[ties]]),
+            np.concatenate([data.worse[wins], data.better[ties]]),
+            np.concatenate([weight[wins], weight[ties]]),
+        )
+
+    def leads(self, columns: Floats) -> Floats:
+        """The better side less the worse side, along the last axis."""
+        leads = columns.take(self.better, axis=-1)
+        leads -= columns.take(self.worse, axis=-1)
+        return leads
+
+    def by_alternative(self, amounts: Floats, alternatives: int) -> Floats:
+        """The transpose of `leads`: each amount goes to the better side and from the worse."""
+        gained = np.bincount(self.better, amounts, alternatives)
+        return np.asarray(gained - np.bincount(self.worse, amounts, alternatives), np.float64)
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """The attributes' own columns. ``shapes[j]`` gives attribute j's columns as worths.
+
+    ``columns`` is (columns, alternatives), and ends with one for "none of these" where that is
+    offered. ``size`` and ``bend`` are quadratic penalties on the coefficients.
+    """
+
+    shapes: list[Floats]
+    columns: Floats
+    size: Floats
+    bend: Floats
+    bounded: Bools
+
+    def curves(self, coefficients: Floats) -> list[Floats]:
+        """Each attribute's part of the score, at its points."""
+        return [coefficients[block] @ shapes for block, shapes in self._blocks]
+
+    def written(self, curves: list[Floats]) -> Floats:
+        """The coefficients within bounds that come close to ``curves``, up to constants."""
+        point = np.zeros(len(self.columns))
+        for (block, _), inverse, curve in zip(self._blocks, self._inverses, curves, strict=True):
+            point[block] = curve @ inverse
+        return np.where(self.bounded, np.maximum(point, 0), point)
+
+    @cached_property
+    def _blocks(self) -> list[tuple[slice, Floats]]:
+        ends = np.cumsum([len(shapes) for shapes in self.shapes]).tolist()
+        return [(slice(end - len(x), end), x) for end, x in zip(ends, self.shapes, strict=True)]
+
+    @cached_property
+    def _inverses(self) -> list[Floats]:
+        centred = (shapes - shapes.mean(axis=1, keepdims=True) for shapes in self.shapes)
+        return [
+            x.T / (np.square(x).sum() or 1.0) if len(x) < 2 else np.linalg.pinv(x, rtol=1e-9)
+            for x in centred
+        ]
+
+
+class Source:
+    """Factors whose ``shape`` makes interactions. Factor k is ``worths[k]`` of ``owners[k]``.
+
+    ``sign`` is the sign of the interactions' masses; 0 allows either.
+    """
+
+    def __init__(
+        self,
+        sample: "Sample",
+        factors: list[tuple[int, Floats]],
+        shape: Shape,
+        sign: int,
+        largest: int | None = None,
+    ) -> None:
+        self.owners, self.worths = [j for j, _ in factors], [worths for _, worths in factors]
+        self.shape, self.sign, self._columns = shape, sign, sample.columns(factors)
+        self.pricer = Pricer(self._columns.T, shape, largest)
+
+    def column(self, members: Members) -> Floats:
+        """One interaction's value for every alternative."""
+        return combined(self.shape, (self._columns[member] for member in members))
+
+
+class Sample:
+    """Alternatives with the columns that all fits on them share. No column depends on who won."""
+
+    def __init__(self, data: Comparisons, axes: tuple[Axis, ...]) -> None:
+        table = data.alternatives
+        self.axes, self.size, self.wide = axes, len(table), any(axis.wide for axis in axes)
+        self.none, self.values = table.none, np.ascontiguousarray(table.values.T)
+        if self.none is not None:
+            self.values = np.nan_to_num(self.values)
+        self._orientations: dict[bytes, Orientation] = {}
+
+    def columns(self, factors: list[tuple[int, Floats]], *, own: bool = False) -> Floats:
+        """For each (attribute, worths at its points), every alternative's worth; 0 for "none"."""
+        columns = np.empty((len(factors), self.size))
+        for column, (owner, worths) in zip(columns, factors, strict=True):
+            axis, values = self.axes[owner], self.values[owner]
+            scale = axis.scale(worths)
+            column[:] = scale.continued(values) if own and axis.exceeded else scale(values)
+        if self.none is not None:
+            columns[:, self.none] = 0
+        return columns
+
+    def basis(self, curved: bool, fixed: dict[int, Floats]) -> Basis:
+        """Lines or curves, and a worth for each level; the ``fixed`` worths are only rescaled."""
+        shapes = [
+            fixed[j][None] if j in fixed else x.shapes(curved) for j, x in enumerate(self.axes)
+        ]
+        columns = self.columns(
+            [(j, row) for j, rows in enumerate(shapes) for row in rows], own=True
+        )
+        if self.none is not None:
+            columns = np.vstack([columns, self.none])
+        size, bend = _NONE_RIDGE * np.eye(len(columns)), np.zeros((len(columns), len(columns)))
+        bounded, start = np.zeros(len(columns), dtype=bool), 0
+        for j, axis in enumerate(self.axes):
+            block = slice(start, start := start + len(shapes[j]))
+            size[block, block], bend[block, block] = axis.precisions(len(shapes[j]))
+            bounded[block] = j in fixed or axis.direction != 0
+        return Basis(shapes, columns, size, bend, bounded)
+
+    @cached_property
+    def straight(self) -> Basis:
+        """A line for each number and a worth for each level."""
+        return self.basis(False, {})
+
+    @cached_property
+    def curved(self) -> Basis:
+        """A broken line for each number and a worth for each level."""
+        return self.basis(True, {})
+
+    @cached_property
+    def conditions(self) -> Source:
+        """Interactions of conditions such as "is fish" and "is cheap"."""
+        factors = [(j, worths) for j, axis in enumerate(self.axes) for worths in axis.conditions()]
+        return Source(self, factors, "min", 0, _LARGEST_CONDITION)
+
+    def oriented(self, worths: list[Floats]) -> "Orientation":
+        """The orientation with these worths. Folds mostly agree on it, so recent ones are kept."""
+        key = np.concatenate(worths).tobytes()
+        orientation = self._orientations.get(key) or Orientation(self, worths)
+        if (
+            key not in self._orientations
+            and len(self._orientations) * self.values.size > _KEPT_VALUES
+        ):
+            self._orientations.clear()
+        self._orientations[key] = orientation
+        return orientation
+
+
+class Orientation:
+    """One scale an attribute, from its worst value to its best, and the models built on those."""
+
+    def __init__(self, sample: Sample, worths: list[Floats]) -> None:
+        self._sample, self._good = sample, list(enumerate(worths))
+
+    @cached_property
+    def straight(self) -> Basis:
+        """One column an attribute."""
+        return self._sample.basis(False, dict(self._good))
+
+    @cached_property
+    def curved(self) -> Basis:
+        """Curves, beside one column for each wide category."""
+        axes = self._sample.axes
+        return self._sample.basis(True, {j: worths for j, worths in self._good if axes[j].wide})
+
+    @cached_property
+    def choquet(self) -> list[Source]:
+        """Minima and maxima. With masses of 0 or more, their sum is monotone."""
+        return [Source(self._sample, self._good, shape, 1) for shape in ("min", "max")]
+
+    @cached_property
+    def multilinear(self) -> list[Source]:
+        """A bonus for being good together, or a cost for being bad together: both are monotone."""
+        bad = [(j, 1 - worths) for j, worths in self._good]
+        sample = self._sample
+        return [Source(sample, self._good, "product", 1), Source(sample, bad, "product", -1)]
