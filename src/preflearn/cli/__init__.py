@@ -8,7 +8,7 @@ import sys
 import typer
 
 from preflearn import __version__
-from preflearn.cli import cpnet
+from preflearn.cli import cpnet, interviews
 from preflearn.cli.output import plain, reporting
 from preflearn.errors import PreflearnError
 
@@ -37,6 +37,10 @@ def _options(
     pass
 
 
+app.command()(interviews.ask)
+app.command()(interviews.serve)
+app.command()(interviews.answers)
+app.command()(interviews.online)
 app.add_typer(cpnet.app, name="cpnet")
 
 

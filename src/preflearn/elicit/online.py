@@ -1,5 +1,8 @@
 """Online learning: predict each arriving comparison, then learn from it, and count the mistakes."""
 
+from bisect import bisect_left
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Protocol, Self
 
 from preflearn.arrays import Floats
@@ -23,6 +26,15 @@ class Learner(Protocol):
 
     def model(self) -> Model:
         """The model so far."""
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """The mistakes among the comparisons ``first`` to ``last``, counted from 1."""
+
+    first: int
+    last: int
+    mistakes: int
 
 
 class OnlineLearner:
@@ -65,6 +77,12 @@ class OnlineLearner:
     def model(self) -> Model:
         """The model so far."""
         return self._learner.model()
+
+    def record(self, stretches: int = 5) -> list[Stretch]:
+        """The mistakes in equal stretches of the comparisons, to show whether they die down."""
+        ends = sorted({self.seen * part // stretches for part in range(stretches + 1)})
+        made = {end: bisect_left(self.mistaken, end) for end in ends}
+        return [Stretch(start + 1, end, made[end] - made[start]) for start, end in pairwise(ends)]
 
     def predict(self, a: Table, b: Table) -> int:
         """For two alternatives: +1 if ``a`` should win, -1 if ``b``, 0 if it cannot say."""

@@ -125,8 +125,12 @@ def _difference(old: Item, items: Alternatives) -> str:
 
 
 def _changed(items: Alternatives, store: Store, difference: str) -> PreflearnError:
+    advice = (
+        "Put the table back, or start anew with --answers and another file. "
+        "`preflearn answers` still exports the old ones"
+        if store.answers()
+        else "That file holds no answers, so delete it to start anew"
+    )
     return PreflearnError(
-        f"{items.source} is not the table that the answers in {store.path} are about: "
-        f"{difference}. Put the table back, or start anew with --answers and another file. "
-        "`preflearn answers` still exports the old ones."
+        f"{items.source} has changed since {store.path} was made for it: {difference}. {advice}."
     )

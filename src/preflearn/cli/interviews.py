@@ -1,0 +1,211 @@
+"""``ask``, ``serve``, ``answers`` and ``online``: learning from one answer at a time."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from preflearn.cli.options import Json, Seed, grouped
+from preflearn.cli.output import show, show_json
+from preflearn.cli.reading import Source, level_orders, split
+from preflearn.errors import PreflearnError, counted
+from preflearn.lazy import require_extra
+from preflearn.progress import log
+
+if TYPE_CHECKING:
+    from preflearn.elicit.survey import Survey
+
+Family = Annotated[
+    str, typer.Option(metavar="NAME", help="additive, choquet, multilinear, gai or cpnet.")
+]
+MaxParents = Annotated[int, typer.Option(min=0, help="Of each variable of a CP-net.")]
+Output = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model here.")
+]
+Columns = list[str] | None
+
+
+@dataclass(frozen=True)
+class Setup:
+    """A table of items, where the answers about it are kept, and what is to be learned."""
+
+    items: Annotated[
+        Path, typer.Argument(metavar="ITEMS", help="A table with one item in each row.")
+    ]
+    answers: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Keeps the answers.  [default: ITEMS.answers.sqlite]"),
+    ] = None
+    questions: Annotated[int, typer.Option(min=1, help="How many answers to ask for.")] = 20
+    model: Family = "choquet"
+    more: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="More is better.")] = None
+    less: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="Less is better.")] = None
+    made_up: Annotated[
+        bool, typer.Option("--made-up", help="For a CP-net: also ask about unlisted outcomes.")
+    ] = False
+    max_parents: MaxParents = 3
+    seed: Seed = 0
+    item: Annotated[str | None, typer.Option(metavar="COLUMN", help="The items' names.")] = None
+    ignore: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="Leave these out.")] = None
+    categorical: Annotated[
+        Columns, typer.Option(metavar="COLUMN,...", help="Numbers that are only labels.")
+    ] = None
+    order: Annotated[
+        Columns, typer.Option(metavar="COLUMN=LOW,...,HIGH", help="The order of its levels.")
+    ] = None
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1251.")] = None
+    decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark.")] = None
+
+    @contextmanager
+    def survey(self) -> Iterator["Survey"]:
+        """The survey, open. A fault in the items or the options leaves no file behind."""
+        from preflearn.elicit.interview import Interview
+        from preflearn.elicit.store import Store
+        from preflearn.elicit.survey import Survey, listing
+        from preflearn.files.read import read_alternatives
+
+        more, less = _words(self.more), _words(self.less)
+        if both := {name.casefold() for name in more} & {name.casefold() for name in less}:
+            raise PreflearnError(f"{min(both)!r} is given with both --more and --less")
+        items = read_alternatives(
+            self.items,
+            item=self.item,
+            ignore=_words(self.ignore),
+            categorical=_words(self.categorical),
+            order=level_orders(self.order),
+            sheet=self.sheet,
+            encoding=self.encoding,
+            decimal=self.decimal,
+        )
+        directions = dict.fromkeys(more, 1) | dict.fromkeys(less, -1)
+        plan = Interview(
+            items,
+            self.model,
+            directions,
+            self.seed,
+            max_parents=self.max_parents,
+            made_up=self.made_up,
+        ).plan
+        path = self.answers or self.items.with_suffix(".answers.sqlite")
+        with Store(path, listing(items)) as store:
+            yield Survey(items, store, plan, self.questions)
+
+
+@grouped
+def ask(
+    setup: Setup,
+    name: Annotated[str, typer.Option(help="Whose interview to begin or resume.")] = "me",
+    output: Output = None,
+    json: Json = False,
+) -> None:
+    """Find your best item by answering questions in the terminal."""
+    from preflearn.cli.terminal import converse, outcome
+    from preflearn.elicit.sitting import Sitting
+
+    with setup.survey() as survey:
+        _spare(output, survey.store.path, setup.items)
+        sitting = Sitting(survey, survey.store.join(name)[0])
+        screen = converse(sitting)
+    log.info(f"The answers are in {survey.store.path}. The same command resumes.")
+    if output and not screen.answered:
+        raise PreflearnError(f"{output} is not written, as there are no answers")
+    if output:
+        sitting.interview.model.save(output)
+    if json:
+        show_json({x: getattr(screen, x) for x in ("answered", "settled", "confidence", "ranking")})
+    else:
+        show(outcome(screen))
+
+
+@grouped
+def serve(
+    setup: Setup,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes a free one.")] = 8000,
+    public_url: Annotated[
+        str | None, typer.Option(metavar="URL", help="The address of a proxy in front.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Interview many people in their browsers, and see the pooled report."""
+    require_extra("page", "fastapi", "uvicorn")
+    from preflearn.web.server import Server
+
+    with Server(host, port, public_url) as server, setup.survey() as survey:
+        links = server.links(survey)
+        if json:
+            show_json(links)
+        else:
+            show(f"Send this link to respondents:  {links['invitation']}")
+            show(f"Keep this one to yourself:      {links['owner']}")
+        sys.stdout.flush()
+        log.info(f"The answers are kept in {survey.store.path}. Ctrl-C stops the server.")
+        server.run(survey)
+
+
+def answers(
+    store: Annotated[Path, typer.Argument(metavar="FILE", help="What ask or serve wrote.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="CSV, Excel or JSON.")
+    ] = None,
+    json: Json = False,
+) -> None:
+    """Export the answers of ask and serve as a table that fit takes."""
+    from preflearn.elicit.store import Store
+    from preflearn.elicit.survey import answers_table
+    from preflearn.files.write import csv_text, write_table
+
+    with Store(store) as opened:
+        table = answers_table(opened)
+    _spare(output, store)
+    if output:
+        write_table(table, output)
+        log.info(f"Wrote {counted(len(table), 'answer')} to {output}.")
+    if json:
+        show_json(table.to_dicts())
+    elif not output:
+        show(csv_text(table).removesuffix("\n"))
+
+
+@grouped
+def online(
+    source: Source,
+    model: Family = "choquet",
+    max_parents: MaxParents = 3,
+    seed: Seed = 0,
+    output: Output = None,
+    json: Json = False,
+) -> None:
+    """Predict each comparison in turn, learn from it, and count the mistakes."""
+    from preflearn.elicit.online import OnlineLearner
+
+    data = source.read(seed=seed)
+    learner = OnlineLearner(data.alternatives, model, seed, max_parents=max_parents).follow(data)
+    if output:
+        learner.model.save(output)
+    record = learner.record()
+    if json:
+        show_json({"comparisons": learner.seen, "mistakes": learner.mistakes, "stretches": record})
+        return
+    show(f"{counted(learner.mistakes, 'mistake')} in {counted(learner.seen, 'comparison')}.")
+    show(f"\n{'Comparisons':>21}  Mistakes  Right")
+    for first, last, mistakes in ((x.first, x.last, x.mistakes) for x in record):
+        right = 1 - mistakes / (last - first + 1)
+        show(f"{f'{first:,} to {last:,}':>21}  {mistakes:8,}  {right:5.0%}")
+
+
+def _spare(output: Path | None, *inputs: Path) -> None:
+    for path in inputs:
+        if output and output.exists() and output.samefile(path):
+            raise PreflearnError(f"--output would overwrite {path}")
+
+
+def _words(texts: list[str] | None) -> list[str]:
+    return [word for text in texts or () for word in split(text)]

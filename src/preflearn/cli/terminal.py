@@ -1,0 +1,109 @@
+"""The interview in a terminal: two items side by side, and one key for an answer."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext, suppress
+
+import typer
+from rich import box
+from rich.console import Console, Group, RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from preflearn.cli.output import plain
+from preflearn.elicit.sitting import Row, Screen, Sitting
+from preflearn.elicit.store import Action
+from preflearn.errors import counted
+
+_KEYS: dict[Action, tuple[str, ...]] = {
+    "first": ("a", "1", "\x1b[D", "\x1bOD", "\xe0K"),
+    "second": ("b", "2", "\x1b[C", "\x1bOC", "\xe0M"),
+    "tie": ("=", "t", "0", "\x1b[B", "\x1bOB", "\xe0P"),
+    "skip": ("s",),
+    "undo": ("u", "\x7f", "\b"),
+}
+_ACTIONS = {key: action for action, keys in _KEYS.items() for key in keys}
+_KEY = re.compile(r"\x1b(?:\[[\d;]*|O)?.?|\xe0.|.", re.DOTALL)
+_HELP = "← or a: first   → or b: second   =: equal   s: skip   u: undo   q: finish"
+_FRAME_LINES = 11  # What a question takes besides its attributes.
+
+
+def converse(sitting: Sitting) -> Screen:
+    """Ask until the person finishes or no question is left, and return the last screen."""
+    console, keys = Console(stderr=True, highlight=False), _keys()
+    screen = sitting.screen()
+    whole_screen = console.is_terminal and len(screen.rows) + _FRAME_LINES <= console.height
+    with suppress(KeyboardInterrupt, EOFError), console.screen() if whole_screen else nullcontext():
+        while screen.names or (screen.can_undo and sys.stdin.isatty()):
+            if whole_screen:
+                console.clear()
+            console.print(_view(screen))
+            if (action := _next_action(keys, screen)) is None:
+                break
+            sitting.act(screen.turn, action)
+            screen = sitting.screen()
+    return sitting.screen()
+
+
+def outcome(screen: Screen) -> str:
+    """The ranking, and how sure its top is."""
+    if not screen.ranking:
+        return "No answers yet."
+    lines = [
+        f"{number:4}  {place.score:5.2f}  {_line(place.name)}"
+        for number, place in enumerate(screen.ranking, 1)
+    ]
+    heading = f"After {counted(screen.answered, 'answer')}. {_standing(screen)}"
+    return "\n".join([heading, "", "Rank  Score  Item", *lines])
+
+
+def _keys() -> Iterator[str]:
+    """Keys as they are pressed, or the characters of a pipe."""
+    while typed := typer.getchar() if sys.stdin.isatty() else sys.stdin.readline():
+        yield from (key.lower() if len(key) == 1 else key for key in _KEY.findall(typed))
+
+
+def _next_action(keys: Iterator[str], screen: Screen) -> Action | None:
+    for key in keys:
+        if key in ("q", "\x1b"):
+            break
+        action = _ACTIONS.get(key)
+        if action and (screen.can_undo if action == "undo" else screen.names):
+            return action
+    return None
+
+
+def _view(screen: Screen) -> RenderableType:
+    standing = Text(_standing(screen), "green" if screen.settled else "")
+    if screen.names is None:
+        return Group(Text("No question is left.", "bold"), standing, Text("u: undo   q: finish"))
+    count = f"Question {screen.answered + 1} of {screen.goal}"
+    if screen.answered >= screen.goal or screen.settled:
+        count = f"{counted(screen.answered, 'answer')} will do: q finishes, or go on"
+    table = Table(box=box.SIMPLE_HEAD, header_style="")
+    table.add_column(overflow="fold")
+    for key, name in zip("ab", screen.names, strict=True):
+        heading = Text.assemble((f"({key}) ", "cyan"), (_line(name), "bold"))
+        table.add_column(heading, overflow="fold")
+    for row in screen.rows:
+        cells = Text(_line(row.attribute)), _cell(row, 0), _cell(row, 1)
+        table.add_row(*cells, style="" if row.differs else "dim")
+    title = Text.assemble(("Which do you prefer?", "bold"), (f"   {count}", "dim"))
+    return Group(title, table, standing, Text(_HELP, "cyan"))
+
+
+def _cell(row: Row, side: int) -> Text:
+    mark = " " if not row.differs else "≠" if row.higher is None else "▼▲"[row.higher == side]
+    return Text.assemble((f"{mark} ", "yellow"), _line(row.values[side]))
+
+
+def _standing(screen: Screen) -> str:
+    if not screen.ranking:
+        return ""
+    lead = "The best item is settled:" if screen.settled else "Best so far:"
+    return f"{lead} {_line(screen.ranking[0].name)} ({int(100 * screen.confidence)}% sure)."
+
+
+def _line(text: str) -> str:
+    return plain(" ".join(text.split()))

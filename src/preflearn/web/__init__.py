@@ -1,0 +1,1 @@
+"""The interview in a browser. Needs the extra ``page``."""

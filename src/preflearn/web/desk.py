@@ -1,0 +1,55 @@
+"""What the server keeps in memory: the interviews in progress, and the last pooled report."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import lru_cache
+
+from preflearn.elicit.sitting import Screen, Sitting
+from preflearn.elicit.store import Action
+from preflearn.elicit.survey import Survey
+
+_MOST_SITTINGS = 200  # An interview that is dropped is rebuilt from the store when needed.
+_AT_ONCE = 2  # More threads would only take the interpreter's lock from each other.
+
+
+class Desk:
+    """Threads may share a desk. It holds nothing that the store does not."""
+
+    def __init__(self, survey: Survey) -> None:
+        self.survey = survey
+        self._kept = lru_cache(_MOST_SITTINGS)(lambda n: (Sitting(survey, n), threading.Lock()))
+        self._thinking, self._fitting = threading.Semaphore(_AT_ONCE), threading.Lock()
+        self._report: tuple[object, str] = (None, "")
+
+    def screen(self, respondent: int) -> Screen:
+        """What the respondent should see now."""
+        with self._sitting(respondent) as sitting:
+            return sitting.screen()
+
+    def act(self, respondent: int, turn: int, action: Action) -> tuple[bool, Screen]:
+        """Whether the turn was done in this way, now or before, and what to see next."""
+        with self._sitting(respondent) as sitting:
+            return sitting.act(turn, action), sitting.screen()
+
+    def report(self) -> str:
+        """The page of a model of everyone's answers, fitted again only when those have changed."""
+        from preflearn.fitting.fit import fit
+        from preflearn.report import html
+
+        with self._fitting:
+            if (answers := self.survey.store.answers()) != self._report[0]:
+                data, plan = self.survey.comparisons(), self.survey.plan
+                if plan.model == "cpnet":
+                    model = fit(data, model="cpnet", seed=plan.seed, max_parents=plan.max_parents)
+                else:
+                    personal = len(data.respondents) > 1
+                    model = fit(data, "auto", personal, plan.seed, directions=plan.directions)
+                self._report = answers, html(model, self.survey.items)
+            return self._report[1]
+
+    @contextmanager
+    def _sitting(self, respondent: int) -> Iterator[Sitting]:
+        sitting, lock = self._kept(respondent)
+        with lock, self._thinking:
+            yield sitting

@@ -1,0 +1,136 @@
+"""The pages and requests under the three kinds of link: invitation, respondent and owner."""
+
+import secrets
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Request
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse, Response
+from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException as Refusal
+
+from preflearn.elicit.store import Action, StoreError
+from preflearn.elicit.survey import Survey, answers_table
+from preflearn.errors import PreflearnError
+from preflearn.files.write import csv_text
+from preflearn.progress import log
+from preflearn.web.desk import Desk
+from preflearn.web.guard import Guard
+
+_STATIC = Path(__file__).with_name("static")
+_UNKNOWN = "There is nothing at this link. Check that it was copied whole."
+# The report is one file with its styles inside. It may load nothing, and runs as another site.
+_REPORT_POLICY = (
+    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; "
+    "frame-ancestors 'self'; sandbox allow-scripts"
+)
+
+
+@dataclass(frozen=True)
+class Deed:
+    """What a respondent did with the question of one turn."""
+
+    turn: Annotated[int, Body(ge=0, lt=2**31, strict=True)]
+    action: Action
+
+
+def application(survey: Survey, url: str) -> Guard:
+    """The whole site, for a server that people reach at ``url``."""
+    app, desk = FastAPI(openapi_url=None, redirect_slashes=False), Desk(survey)
+    app.include_router(_invitation(survey), prefix="/join/{token}")
+    app.include_router(_respondent(desk), prefix="/me/{token}")
+    app.include_router(_owner(desk, url), prefix="/owner/{token}")
+    app.mount("/static", StaticFiles(directory=_STATIC))
+
+    @app.exception_handler(Refusal)
+    def refused(request: Request, error: Refusal) -> Response:
+        text = _UNKNOWN if error.status_code == 404 else error.detail
+        return PlainTextResponse(text, error.status_code, error.headers)
+
+    @app.exception_handler(PreflearnError)
+    def failed(request: Request, error: PreflearnError) -> Response:
+        if isinstance(error, StoreError):
+            log.error(error)
+            return PlainTextResponse("The answers cannot be stored just now.", 503)
+        return PlainTextResponse(f"Sorry: {error}.", 400)
+
+    return Guard(app, url)
+
+
+def _holders_of(secret: str) -> APIRouter:
+    async def check(token: str) -> None:
+        if not secrets.compare_digest(token.encode(), secret.encode()):
+            raise HTTPException(404)
+
+    return APIRouter(dependencies=[Depends(check)])
+
+
+def _invitation(survey: Survey) -> APIRouter:
+    router = _holders_of(survey.store.invitation)
+
+    @router.get("")
+    def page() -> Response:
+        return FileResponse(_STATIC / "join.html")
+
+    @router.post("")
+    def join() -> dict[str, str]:
+        return {"link": f"/me/{survey.store.join()[1]}"}
+
+    return router
+
+
+def _respondent(desk: Desk) -> APIRouter:
+    def number(token: str) -> int:
+        if (found := desk.survey.store.respondent(token)) is None:
+            raise HTTPException(404)
+        return found
+
+    router = APIRouter()
+
+    @router.get("", dependencies=[Depends(number)])
+    def page() -> Response:
+        return FileResponse(_STATIC / "interview.html")
+
+    @router.get("/screen")
+    def screen(respondent: Annotated[int, Depends(number)]) -> Response:
+        return JSONResponse(asdict(desk.screen(respondent)))
+
+    @router.post("/answer")
+    def answer(respondent: Annotated[int, Depends(number)], deed: Deed) -> Response:
+        done, screen = desk.act(respondent, deed.turn, deed.action)
+        return JSONResponse(asdict(screen), 200 if done else 409)
+
+    return router
+
+
+def _owner(desk: Desk, url: str) -> APIRouter:
+    survey, store = desk.survey, desk.survey.store
+    router = _holders_of(store.owner)
+
+    @router.get("")
+    def page() -> Response:
+        return FileResponse(_STATIC / "owner.html")
+
+    @router.get("/progress")
+    def progress() -> dict[str, object]:
+        return {
+            "invitation": f"{url}/join/{store.invitation}",
+            "goal": survey.goal,
+            "answered": {who: len(own) for who, own in store.answers().items()},
+        }
+
+    @router.get("/answers.csv")
+    def download() -> Response:
+        disposition = {"content-disposition": 'attachment; filename="answers.csv"'}
+        return Response(csv_text(answers_table(store)), 200, disposition, "text/csv")
+
+    @router.get("/report")
+    def report() -> Response:
+        headers = {"content-security-policy": _REPORT_POLICY}
+        try:
+            return HTMLResponse(desk.report(), headers=headers)
+        except PreflearnError as error:
+            return PlainTextResponse(f"There is no report yet: {error}.", 409, headers)
+
+    return router

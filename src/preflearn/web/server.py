@@ -1,0 +1,75 @@
+"""The listening socket, the links that lead to it, and the server that runs on it."""
+
+import ipaddress
+import socket
+from contextlib import suppress
+from typing import Self
+from urllib.parse import urlsplit
+
+import uvicorn
+
+from preflearn.elicit.survey import Survey
+from preflearn.errors import PreflearnError
+from preflearn.progress import log
+from preflearn.web.routes import application
+
+
+class Server:
+    """Listens from the start, so that a link works as soon as it is printed.
+
+    ``public_url`` is the address at which a proxy offers the server.
+    """
+
+    def __init__(self, host: str, port: int, public_url: str | None = None) -> None:
+        public_url = public_url and _origin(public_url)
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        try:
+            self.socket = socket.create_server((host, port), family=family, backlog=1024)
+        except (OSError, TypeError) as error:
+            reason = getattr(error, "strerror", error)
+            raise PreflearnError(
+                f"cannot listen on {host}, port {port}: {reason}. Try another --host or --port"
+            ) from None
+        # Otherwise a response's body waits up to 40 ms for its head to be acknowledged.
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
+        bound, port = self.socket.getsockname()[:2]
+        address = ipaddress.ip_address(bound)
+        name = socket.gethostname() if address.is_unspecified else host
+        self.url = public_url or f"http://{f'[{name}]' if ':' in name else name}:{port}".lower()
+        if not (address.is_loopback or public_url):
+            log.warning("Other machines can connect, without encryption: use a network you trust.")
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self.socket.close()
+
+    def links(self, survey: Survey) -> dict[str, str]:
+        """The link for respondents, and the owner's."""
+        return {
+            "invitation": f"{self.url}/join/{survey.store.invitation}",
+            "owner": f"{self.url}/owner/{survey.store.owner}",
+        }
+
+    def run(self, survey: Survey) -> None:
+        """Serve until interrupted. Requests are not logged, as their paths hold the tokens."""
+        settings = uvicorn.Config(
+            application(survey, self.url),
+            access_log=False,
+            log_level="error",
+            server_header=False,
+            lifespan="off",
+            timeout_graceful_shutdown=3,
+        )
+        with suppress(KeyboardInterrupt):
+            uvicorn.Server(settings).run([self.socket])
+
+
+def _origin(url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url.lower())
+        usual = {"http": 80, "https": 443}.get(parts.scheme)
+        if usual and parts.hostname and not (parts.path.strip("/") or parts.query):
+            return f"{parts.scheme}://{parts.netloc.removesuffix(f':{usual}')}"
+    raise PreflearnError(f"--public-url must be like https://survey.example.org; got {url!r}")
