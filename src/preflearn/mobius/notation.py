@@ -57,6 +57,11 @@ def split_entry(text: str) -> tuple[str, str]:
     return key, number
 
 
+def typed_numbers(text: str) -> tuple[float, ...]:
+    """Numbers with commas between them."""
+    return tuple(_number(text, number) for number in text.split(","))
+
+
 def _shape_and_names(typed: Typed, known: Sequence[str]) -> tuple[str | None, list[str]]:
     if not isinstance(typed, Iterable) or (isinstance(typed, str) and typed in known):
         return None, [spelling(typed)]
