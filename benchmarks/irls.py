@@ -33,11 +33,14 @@ def distance(shape):
     return Figure(case, measured, "1%", max(*iterate, *final) <= 0.01)
 
 
-def against_features():
+def gram_product():
     """One product of a ready matrix with its own transpose, which BLAS does at half the cost."""
     features = np.random.default_rng(0).random((COMPARISONS, 2**18))
-    product, _ = timed(lambda: features @ features.T, 3)
-    del features
+    return timed(lambda: features @ features.T, 3)[0]
+
+
+def against_features():
+    product = gram_product()
     seconds, model = timed(lambda: solve(planted(18), method="irls"))
     measured = (
         f"{seconds / product:.1f} Gram products ({seconds:.1f} s, "
