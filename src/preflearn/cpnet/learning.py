@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from preflearn.cpnet.learners.bands import BANDS, Bands
-from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.learners.failure import NoNetError, failure, how_far
 from preflearn.cpnet.learners.families import (
     Family,
@@ -21,8 +20,9 @@ from preflearn.cpnet.learners.negative import BrokenError, pruned, relearned
 from preflearn.cpnet.learners.problem import Problem
 from preflearn.cpnet.learners.tolerant import (
     FEWEST_TO_HOLD_OUT,
+    Learner,
     beyond_doubt,
-    predicts_better,
+    lead,
     tolerant,
 )
 from preflearn.cpnet.learners.transparent import OutOfTimeError, Placing
@@ -86,13 +86,15 @@ def learn(
     try:
         if method == "transparent":
             result = _transparent(problem, limits)
+        elif method == "tolerant":
+            result, _ = _tolerant(problem, limits, seed)
         else:
-            result = (_tolerant if method == "tolerant" else _auto)(problem, limits, seed)
+            result = _auto(problem, limits, seed)
     except BrokenError as error:
         assert negative is not None
         raise NoNetError(
             f"{negative.place(error.origin)}: every net found for the comparisons entails the "
-            'reverse of this negative example. The method "tolerant" leaves out rows to respect it.',
+            'reverse of this negative example. The method "tolerant" drops rows to respect it.',
             rows=(negative.line(error.origin),),
         ) from None
     except OutOfTimeError:
@@ -126,12 +128,12 @@ def _transparent(problem: Problem, limits: Limits) -> _Result:
     return _Result("transparent", families)
 
 
-def _tolerant(problem: Problem, limits: Limits, seed: int) -> _Result:
+def _tolerant(problem: Problem, limits: Limits, seed: int) -> tuple[_Result, Learner]:
     evidence, negative, given_up = problem.evidence, problem.negative, []
     if negative is not None:  # A swap that is not reversed is a swap that holds.
         evidence = evidence.joined(negative.take(negative.distances == 1))
     searching = limits if negative is None else limits.halved()
-    families = tolerant(evidence, problem.ordered, searching, seed)
+    families, learner = tolerant(evidence, problem.ordered, searching, seed)
     if searching.expired:
         given_up.append("The time limit ended the search; a better net may exist.")
     if negative is not None:
@@ -139,7 +141,7 @@ def _tolerant(problem: Problem, limits: Limits, seed: int) -> _Result:
         if dropped:
             lost = counted(dropped, "statement")
             given_up.append(f"Left out {lost} to respect the negative examples.")
-    return _Result("tolerant", families, tuple(given_up))
+    return _Result("tolerant", families, tuple(given_up)), learner
 
 
 def _auto(problem: Problem, limits: Limits, seed: int) -> _Result:
@@ -155,26 +157,20 @@ def _auto(problem: Problem, limits: Limits, seed: int) -> _Result:
             exact, reason = None, "no transparent net was found that respects the negative examples"
     if exact and (len(evidence) < FEWEST_TO_HOLD_OUT or beyond_doubt(exact, evidence, limits)):
         return _Result("transparent", exact)
-    result = _tolerant(problem, limits, seed)
+    result, learner = _tolerant(problem, limits, seed)
     if exact:
         edges, fewer = edge_count(exact), edge_count(result.families)
-        if fewer >= edges or limits.expired or _exact_predicts_better(problem, limits, seed):
+        if (
+            fewer >= edges
+            or lead(lambda some: Placing(some, limits).run(), learner, evidence, limits, seed) > 0
+            or limits.expired
+        ):
             return _Result("transparent", exact)
         reason = (
             f"a net with {counted(edges, 'edge')} entails every comparison, but this one with "
             f"{fewer:,} predicts held-out comparisons as well"
         )
     return result._replace(given_up=(f"{reason[0].upper()}{reason[1:]}.", *result.given_up))
-
-
-def _exact_predicts_better(problem: Problem, limits: Limits, seed: int) -> bool:
-    def exact(some: Evidence) -> list[Family] | None:
-        return Placing(some, limits).run()
-
-    def loose(some: Evidence) -> list[Family]:
-        return tolerant(some, problem.ordered, limits, seed)
-
-    return predicts_better(exact, loose, problem.evidence, limits, seed)
 
 
 def _record(problem: Problem, result: _Result, limits: Limits, proof_limit: float) -> Learning:

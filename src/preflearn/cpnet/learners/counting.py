@@ -107,13 +107,15 @@ def majority(counts: Floats) -> Bools:
     """The table that follows the counts. Where they run in a circle, the closest calls give way."""
     margins = counts - counts.transpose(0, 2, 1)
     above = closed(margins > 1e-9)
-    for setting in np.flatnonzero(above.diagonal(axis1=1, axis2=2).any(axis=1)):
-        row, margin = np.eye(counts.shape[1], dtype=bool), margins[setting]
-        for cell in np.argsort(-margin, axis=None, kind="stable")[: (margin > 1e-9).sum()]:
-            high, low = divmod(cell, len(row))
-            if not row[low, high]:
-                row |= np.outer(row[:, high], row[low])
-        above[setting] = row & ~np.eye(len(row), dtype=bool)
+    if len(circling := np.flatnonzero(above.diagonal(axis1=1, axis2=2).any(axis=1))):
+        size, each = counts.shape[1], np.arange(len(circling))
+        margins, same = margins[circling].reshape(len(circling), -1), np.eye(size, dtype=bool)
+        rows, calls = np.tile(same, (len(circling), 1, 1)), (margins > 1e-9).sum(axis=1)
+        for rank, cells in enumerate(np.argsort(-margins, kind="stable").T[: calls.max()]):
+            high, low = np.divmod(cells, size)
+            taken = (rank < calls) & ~rows[each, low, high]
+            rows |= (rows[each, :, high] & taken[:, None])[:, :, None] & rows[each, low][:, None]
+        above[circling] = rows & ~same
     return above
 
 

@@ -29,8 +29,9 @@ _BUDGET = 300_000_000  # Swaps to read in one search for parents; a round of pat
 _PATHS = 250  # Comparisons a variable that take part in the rounds.
 _ROUNDS, _PATIENCE, _TRIAL = 120, 40, 4
 _SMALL = 1_000  # Flips up to which the patience is full; it shrinks with more.
-_FLIP = 0.1  # The odds of one more improving flip: paths stay short.
+_FLIP = 0.1  # The odds of one more improving flip, to any value: paths stay short.
 _BACKWARDS = 0.02  # The least relative odds of a flip that does not improve.
+_BOOSTED = 0.04  # The most weight to add in a round, as a share of all: noise must not take over.
 _FADING = 0.9  # What remains of a comparison's extra weight after a round.
 _UNEXPLAINED = 2.0  # In nats, on top of the cost of saying which comparisons are unexplained.
 
@@ -75,13 +76,13 @@ def from_paths(
         families, counts = _majorities(swaps, parents)
         paths.redraw(parents, [_odds(own) for own in counts], sweeps=3)
         failed = _unexplained(paths, families, evidence.weight)
-        extra = extra * _FADING + failed
         share = 1 - float(np.average(failed, weights=evidence.weight))
+        extra = extra * _FADING + failed * _BOOSTED / max(1 - share, _BOOSTED)
         cost = _description(families, float(evidence.weight.sum()), share)
         since = 0 if cost < 0.99 * least else since + 1
         if cost < least:
             best, least = Explanation(families, share), cost
-        if since >= patience or (done >= _TRIAL and best.share < worthwhile):
+        if since >= patience or best.share < worthwhile * min(done / _TRIAL, 1):
             break
         advance("Explaining comparisons by flips", done)
     return best
@@ -96,7 +97,7 @@ def _majorities(
 
 def _odds(counts: Floats) -> Floats:
     sureness = np.tanh((counts - counts.transpose(0, 2, 1)) / 2)
-    return _FLIP * (0.5 + (0.5 - _BACKWARDS) * sureness)
+    return _FLIP / max(counts.shape[1] - 1, 1) * (0.5 + (0.5 - _BACKWARDS) * sureness)
 
 
 def _unexplained(paths: Paths, families: Sequence[Family], weight: Floats) -> Bools:

@@ -1,6 +1,7 @@
-"""The net that agrees with most of the evidence, and whether it should replace a transparent one."""
+"""The net that agrees with most of the evidence, and tests that weigh one net against another."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from math import log
 
 import numpy as np
@@ -18,40 +19,48 @@ FEWEST_TO_HOLD_OUT = 20
 _FOLDS = 4
 _ENOUGH_HELD_OUT = 1_000
 _CLEAR = 2.0  # Standard errors by which one learner must lead another.
+_NEARLY_ALL = 0.95
+_CLOSE, _HOPELESS = 0.1, 0.25  # How far what flips explain may trail what worths order rightly.
 _BEYOND_DOUBT = 3.0  # Nats by which an edge must beat its price.
 
 
 def tolerant(
     evidence: Evidence, ordered: Sequence[bool], limits: Limits, seed: int
-) -> list[Family]:
-    """Explain the comparisons by flips where that works, and else by worths that trade off."""
-    if evidence.distances.max(initial=0) <= 1:
-        return from_swaps(evidence, limits, np.random.default_rng(seed))
+) -> tuple[list[Family], Learner]:
+    """The net, and the learner that gave it: by flips where that works, and else by worths."""
 
-    def by_worths(some: Evidence) -> list[Family]:
-        return from_worths(some, ordered, limits)
+    def by_swaps(some: Evidence) -> list[Family]:
+        return from_swaps(some, limits, np.random.default_rng(seed))
 
     def by_flips(some: Evidence) -> list[Family]:
         return from_paths(some, limits, np.random.default_rng(seed)).families
 
-    worths = by_worths(evidence)
-    right = float(np.average(ordered_rightly(worths, evidence), weights=evidence.weight))
-    flips = from_paths(evidence, limits, np.random.default_rng(seed), worthwhile=right - 0.25)
-    if flips.share < right - 0.1:
-        return worths
-    short = sum(family.above.sum() for family in flips.families) <= evidence.weight.sum()
-    if (short and flips.share >= 0.95) or len(evidence) < FEWEST_TO_HOLD_OUT:
-        return flips.families
+    def by_worths(some: Evidence) -> list[Family]:
+        return from_worths(some, ordered, limits)
+
+    def agreeing(families: list[Family]) -> float:
+        return float(np.average(ordered_rightly(families, evidence), weights=evidence.weight))
+
+    if evidence.distances.max(initial=0) <= 1:
+        return by_swaps(evidence), by_swaps
+    plain = from_worths(evidence, ordered, replace(limits, max_parents=0))
+    flips, share = from_paths(
+        evidence, limits, np.random.default_rng(seed), agreeing(plain) - _HOPELESS
+    )
+    short = sum(family.above.sum() for family in flips) <= evidence.weight.sum()
+    if short and share >= _NEARLY_ALL:
+        return flips, by_flips
+    right = agreeing(worths := by_worths(evidence))
+    if share < right - _CLOSE:
+        return worths, by_worths
     # Many rows can explain comparisons by heart, so the claim is put to the test.
-    needed = _CLEAR if short and flips.share >= right else 0.0
-    return worths if lead(by_worths, by_flips, evidence, limits, seed) > needed else flips.families
-
-
-def predicts_better(
-    one: Learner, other: Learner, evidence: Evidence, limits: Limits, seed: int
-) -> bool:
-    """Whether one learner orders held-out comparisons better by more than chance would give."""
-    return lead(one, other, evidence, limits, seed) >= _CLEAR
+    needed = _CLEAR if short and share >= right else 0.0
+    if (
+        len(evidence) >= FEWEST_TO_HOLD_OUT
+        and lead(by_worths, by_flips, evidence, limits, seed) > needed
+    ):
+        return worths, by_worths
+    return flips, by_flips
 
 
 def lead(one: Learner, other: Learner, evidence: Evidence, limits: Limits, seed: int) -> float:
