@@ -1,17 +1,19 @@
 import math
+import time
 from collections import Counter
+from functools import cache
 from itertools import islice
 
 import numpy as np
 import pytest
 
 from preflearn import PreflearnError
-from preflearn.cpnet import CPNet
+from preflearn.cpnet import CPNet, uniform_pairs
 from preflearn.cpnet.dominance.counting import counted_out
 from preflearn.cpnet.dominance.decide import decide
 from preflearn.cpnet.dominance.exhaustive import exhausted
 from preflearn.cpnet.dominance.query import Query, Refutation, narrowed
-from preflearn.cpnet.dominance.schedules import scheduled, shortened
+from preflearn.cpnet.dominance.schedules import Tries, scheduled, shortened
 from preflearn.cpnet.dominance.sweeps import swept
 from preflearn.cpnet.planted import planted_comparisons, planted_net
 from tests.cpnet.orders import dinner, dominating, named, outcomes, ragged_net, replayed
@@ -19,12 +21,15 @@ from tests.cpnet.orders import dinner, dominating, named, outcomes, ragged_net, 
 SHAPES = {"binary": (8, 2, 0.05), "mixed": (5, 3, 0.15), "many-valued": (4, 4, 0.2)}
 
 
-def cases(shape, nets=12, pairs=150):
-    for seed in range(nets):
+@cache
+def cases(shape):
+    found = []
+    for seed in range(12):
         net = ragged_net(seed, *SHAPES[shape])
         above, every = dominating(net), outcomes(net)
-        for i, j in np.random.default_rng(seed).integers(len(every), size=(pairs, 2)):
-            yield net, every[i], every[j], every[i] in above[every[j]]
+        for i, j in np.random.default_rng(seed).integers(len(every), size=(150, 2)):
+            found.append((net, every[i], every[j], every[i] in above[every[j]]))
+    return found
 
 
 def open_cases(shape):
@@ -70,13 +75,38 @@ def test_each_complete_method_decides_alone(shape, method):
 def test_schedules_and_their_shortening_are_proofs(shape):
     saved = 0
     for net, query, truth in open_cases(shape):
-        if found := finished(scheduled(query, Counter()), 5):
+        if found := finished(scheduled(query, Tries()), 5):
             short = shortened(query, found)
             assert truth
             assert replayed(net, query.worse, found) == query.better
             assert replayed(net, query.worse, short) == query.better
             saved += len(found) - len(short)
     assert saved > 0
+
+
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_part_with_loose_variables_refutes_only_what_is_false(shape):
+    refuted = [
+        truth
+        for _, query, truth in islice(open_cases(shape), 0, None, 2)
+        for variable in query.values
+        if query.children(variable)
+        and finished(exhausted(query.loosened(variable), trace=False))
+    ]
+    assert refuted
+    assert not any(refuted)
+
+
+def test_large_nets_are_refuted_by_their_parts():
+    net, parts = planted_net(100, 3, seed=3), []
+    a, b = map(net.encode, uniform_pairs(net)(np.random.default_rng(3), 50))
+    for better, worse in zip(a.tolist(), b.tolist(), strict=True):
+        found = decide(net.tables, better, worse, time.monotonic() + 60)
+        if isinstance(found, list):
+            assert replayed(net, worse, found) == tuple(better)
+        elif found.method == "search":
+            parts.append(len(found.variables))
+    assert 0 < max(parts) < 30
 
 
 def test_counting_refutes_only_what_is_false():

@@ -13,8 +13,8 @@ def cost(query: Query) -> int:
     return math.prod(sizes) * 2 * sum(size - 1 for size in sizes)
 
 
-def exhausted(query: Query) -> Work[Answer]:
-    """Grow the set that the worse outcome reaches, until it holds the better one."""
+def exhausted(query: Query, trace: bool = True) -> Work[Answer]:
+    """Grow the set that the worse outcome reaches, until it holds the better one; then ``trace``."""
     strides, count = {}, 1
     for variable, values in reversed(query.values.items()):
         strides[variable], count = count, count * len(values)
@@ -34,7 +34,8 @@ def exhausted(query: Query) -> Work[Answer]:
         for shift, mask in moves:
             reached |= (reached & mask) << shift if shift > 0 else (reached & mask) >> -shift
         yield len(moves) * count / 6000
-    return _traced(query, strides, reached.to_bytes(count // 8 + 1, "little"), start, goal)
+    bits = reached.to_bytes(count // 8 + 1, "little")
+    return _traced(query, strides, bits, start, goal) if trace else []
 
 
 def _moves(query: Query, variable: int) -> list[tuple[int, int]]:

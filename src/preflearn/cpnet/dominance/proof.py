@@ -16,7 +16,7 @@ _REASONS = {
     "same": "the two outcomes are the same, and none is preferred to itself",
     "values": "{names} cannot {goal} under any values that its parents can take on the way",
     "counts": "{names} cannot {goal}: its parents cannot change often enough, in a useful order",
-    "search": "a search of all improving flips of {names} never reaches their better values",
+    "search": "a full search finds no improving flips that take {names} to their better values",
     "sweeps": "a SAT solver shows that no improving flips take {names} to their better values",
 }
 

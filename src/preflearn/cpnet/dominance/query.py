@@ -1,8 +1,10 @@
 """A dominance query, cut down to the variables and values that a proof could use."""
 
 from collections.abc import Generator, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self, TypeAlias, TypeVar
+
+import numpy as np
 
 from preflearn.arrays import Bools
 from preflearn.cpnet.tables import Tables
@@ -29,13 +31,15 @@ Work: TypeAlias = Generator[float, None, _Result]
 class Query:
     """``values`` holds the variables that may flip, parents first, with the values they may take.
 
-    Every other ancestor of those variables keeps its value throughout.
+    Parents in ``loose`` may hold any of their values there at any time. Every other parent keeps
+    its value throughout.
     """
 
     tables: Tables
     better: Sequence[int]
     worse: Sequence[int]
     values: dict[int, list[int]]
+    loose: dict[int, list[int]] = field(default_factory=dict)
 
     def parents(self, variable: int) -> list[int]:
         """The parents that may flip."""
@@ -47,13 +51,19 @@ class Query:
 
     def table(self, variable: int) -> Bools:
         """What is left of a table: an axis for each of `parents`, the new value and the old."""
-        parents = self.tables.parents[variable]
-        fixed = tuple(slice(None) if p in self.values else self.worse[p] for p in parents)
-        table = self.tables.by_parent(variable)[fixed]
-        for axis, each in enumerate((*self.parents(variable), variable, variable)):
-            if len(self.values[each]) < table.shape[axis]:
-                table = table.take(self.values[each], axis=axis)
-        return table
+        family = (*self.tables.parents[variable], variable, variable)
+        table = self.tables.by_parent(variable)
+        for axis, each in enumerate(family):
+            held = self.values.get(each) or self.loose.get(each) or [self.worse[each]]
+            if len(held) < table.shape[axis]:
+                table = table.take(held, axis=axis)
+        others = tuple(axis for axis, each in enumerate(family) if each not in self.values)
+        return np.asarray(table.any(axis=others)) if others else table
+
+    def loosened(self, variable: int) -> Self:
+        """An easier query, in which one variable is always as its children would have it."""
+        values = dict(self.values)
+        return replace(self, loose=self.loose | {variable: values.pop(variable)}, values=values)
 
     def around(self, variables: Iterable[int]) -> Self:
         """The query on some variables and their ancestors. A no there is a no for the whole."""

@@ -7,6 +7,7 @@ than it must, to give its children more rows to use. This is quick at any size, 
 
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from random import Random
 from typing import TypeAlias
 
@@ -20,14 +21,22 @@ _SPARE_FLIPS = (4, 8, 16, 32, 64)
 _GENERATIONS = (1, 1, 2, 2, 3, 4, 8, 32)
 
 
+@dataclass
+class Tries:
+    """Per variable: how many schedules got stuck there, and the most flips that it ever made."""
+
+    stuck: Counter[int] = field(default_factory=Counter)
+    most_flips: Counter[int] = field(default_factory=Counter)
+
+
 def direct(query: Query) -> list[Flip] | None:
     """A proof in which no variable flips before it must, if that works."""
     schedules: dict[int, Schedule] = {}
     return _flips(query, schedules) if _fill(query, schedules, 0, Random(0)) is None else None
 
 
-def scheduled(query: Query, stuck: Counter[int]) -> Work[list[Flip]]:
-    """Try until a proof is found, counting in ``stuck`` where the tries fail.
+def scheduled(query: Query, tries: Tries) -> Work[list[Flip]]:
+    """Try until a proof is found, keeping a record in ``tries``.
 
     After a failure only some ancestors of that variable are drawn again, so that luck in other
     parts of the net is kept.
@@ -35,7 +44,8 @@ def scheduled(query: Query, stuck: Counter[int]) -> Work[list[Flip]]:
     random = Random(0)
     schedules: dict[int, Schedule] = {}
     while (failed := _fill(query, schedules, random.choice(_SPARE_FLIPS), random)) is not None:
-        stuck[failed] += 1
+        tries.stuck[failed] += 1
+        tries.most_flips |= Counter({v: len(schedule) for v, schedule in schedules.items()})
         before, blamed = len(schedules), {failed}
         for _ in range(random.choice(_GENERATIONS)):
             blamed.update(*map(query.parents, list(blamed)))
