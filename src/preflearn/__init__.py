@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from preflearn import mobius as mobius
     from preflearn.data.comparisons import Comparisons as Comparisons
     from preflearn.files.models import load as load
+    from preflearn.fitting.comparison import compare as compare
+    from preflearn.fitting.evaluation import evaluate as evaluate
     from preflearn.fitting.fit import fit as fit
     from preflearn.files.read import read as read
 
@@ -23,8 +25,10 @@ __getattr__, __dir__, __all__ = lazy_names(
     __name__,
     {
         "Comparisons": "data.comparisons",
+        "compare": "fitting.comparison",
         "cpnet": "cpnet",
         "elicit": "elicit",
+        "evaluate": "fitting.evaluation",
         "fit": "fitting.fit",
         "load": "files.models",
         "mobius": "mobius",

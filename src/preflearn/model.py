@@ -3,7 +3,7 @@
 import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,11 @@ from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.attributes import Schema
 from preflearn.data.frames import Table
 from preflearn.errors import PreflearnError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from preflearn.report.contrast import Contrast
 
 
 @dataclass(frozen=True)
@@ -71,6 +76,39 @@ class Model(ABC):
         if len(first) != len(second):
             raise PreflearnError(f"a has {len(first):,} rows, but b has {len(second):,}")
         return first, second
+
+    def ranking_table(self, alternatives: Table, group: ArrayLike | None = None) -> "pl.DataFrame":
+        """The alternatives from best to worst, with the reason for each place."""
+        from preflearn.report.predictions import as_frame, ranking
+
+        return as_frame(ranking(self, alternatives, group))
+
+    def predictions(self, a: Table, b: Table, group: ArrayLike | None = None) -> "pl.DataFrame":
+        """For each pair: the winner, and its probability or whether a CP-net proves it."""
+        from preflearn.report.predictions import as_frame, pair_predictions
+
+        return as_frame(pair_predictions(self, a, b, group))
+
+    def why(self, a: Table, b: Table) -> "Contrast":
+        """Why one alternative beats another, term by term or flip by flip. Print it to read it."""
+        from preflearn.report.contrast import contrast
+
+        return contrast(self, *self.paired(a, b))
+
+    def __str__(self) -> str:
+        from preflearn.report.text import describe
+
+        return describe(self)
+
+    def __repr__(self) -> str:
+        from preflearn.report.explanation import summary
+
+        return f"{type(self).__name__}({summary(self)})"
+
+    def _repr_html_(self) -> str:
+        from preflearn.report.text import notebook_html
+
+        return notebook_html(self)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON, which `preflearn.load` reads back to the same scores."""

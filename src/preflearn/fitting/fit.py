@@ -102,5 +102,5 @@ def _net_leads(data: Comparisons, held: Folds, options: dict[str, Any], fold: in
     if not len(test) or train.tie.all():
         return np.zeros(len(test))
     with quiet():
-        net = learn(train, **options)
+        net = learn(train, **{**options, "prove": False})
     return net.lead(*(test.alternatives.take(rows) for rows in (test.better, test.worse)))

@@ -98,13 +98,14 @@ class Learner:
         return self.curves("additive", self._base)
 
     @cached_property
-    def _worths(self) -> list[Floats]:
+    def worths(self) -> list[Floats]:
+        """Each attribute's scale in a Choquet or multilinear model."""
         pairs = zip(self.sample.axes, self._base_curves, strict=True)
         return [axis.worths_along(curve) for axis, curve in pairs]
 
     @property
     def _orientation(self) -> Orientation:
-        return self.sample.oriented(self._worths)
+        return self.sample.oriented(self.worths)
 
     def _basis(self, path: Path) -> Basis:
         if path in ("choquet", "multilinear"):
@@ -122,7 +123,7 @@ class Learner:
         return Solution(coefficients, design.scores(coefficients), loss)
 
     def _smooth(self, basis: Basis, ridge: Floats, begin: Floats) -> Solution:
-        leads, free = self.pairs.leads(basis.columns), np.zeros(len(begin))
+        leads, free = self.pairs.basis_leads(basis), np.zeros(len(begin))
         point, _, loss = minimise(leads, self.pairs.weight, ridge, free, basis.bounded, begin)
         return Solution(point, point @ basis.columns, loss)
 
@@ -136,7 +137,7 @@ class Learner:
         masses: dict[Interaction, float],
     ) -> Solution:
         """Column generation: fit the terms in hand, price the others, and add those that gain."""
-        own, own_leads = len(begin), self.pairs.leads(basis.columns)
+        own, own_leads = len(begin), self.pairs.basis_leads(basis)
         columns: dict[Interaction, Floats] = {}
         leads: dict[Interaction, Floats] = {}
         for rounds_left in reversed(range(_MOST_ROUNDS)):

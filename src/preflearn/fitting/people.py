@@ -55,11 +55,15 @@ class People:
         own = sum((coefficient[rows] * feature for coefficient, feature in terms), 0 * population)
         return np.where(rows < 0, population, own)
 
+    def knows(self, respondent: object) -> bool:
+        """Whether this respondent has a model of their own."""
+        return spelling(respondent) in self._positions
+
     def model_of(
         self, respondent: object, population: ScoringModel
     ) -> tuple[tuple[Term, ...], float | None, float]:
         """One person's terms and score for "none", and the total mass by which they were divided."""
-        if spelling(respondent) not in self._positions:
+        if not self.knows(respondent):
             raise PreflearnError(
                 f"no respondent is called {respondent!r}; there are {listed(self.respondents)}"
             )

@@ -19,8 +19,11 @@ from preflearn.fitting.sample import Pairs, Sample
 from preflearn.fitting.selection import STRENGTHS, Choice, Search
 from preflearn.fitting.summaries import Resamples
 from preflearn.fitting.trust import FEWEST_COMPARISONS, guarantee
-from preflearn.mobius.terms import Term
+from preflearn.mobius.terms import Shape, Term
 from preflearn.model import Guarantee
+
+PLAIN_LOGIT = "logit"
+"""The baseline: the additive fit with next to no shrinkage, and nothing chosen."""
 
 PATHS: dict[str, list[Path]] = {
     "auto": ["additive", "curves", "choquet", "multilinear", "gai"],
@@ -29,7 +32,13 @@ PATHS: dict[str, list[Path]] = {
     "multilinear": ["additive", "multilinear"],
     "gai": ["additive", "curves", "gai"],
 }
-_UNVALIDATED_STEP = 3
+_UNVALIDATED = {
+    "additive": 0.02,
+    "choquet": 0.03,
+    "multilinear": 0.012,
+    "gai": 0.17,
+    "curves": 0.05,
+}
 _LEAST_FACTOR = 1e-3  # Where validation finds no signal, probabilities come out near one half.
 _RESAMPLE_TASKS = 10
 _RESAMPLE_DECIMALS = 5
@@ -52,7 +61,9 @@ class Procedure:
         self.recipe, self.comparisons = recipe, len(data)
         self.whole, part = sampled(data, recipe.seed)
         self.axes = axes(self.whole.alternatives, recipe.directions, recipe.ranges)
-        paths = [path for path in PATHS[recipe.model] if _applies(path, self.axes)]
+        paths = [
+            path for path in PATHS.get(recipe.model, PATHS["additive"]) if _applies(path, self.axes)
+        ]
         self.search = Search(
             part, part.influence(), Sample(part, self.axes), folds(part, seed=recipe.seed), paths
         )
@@ -128,10 +139,12 @@ def _applies(path: Path, axes: tuple[Axis, ...]) -> bool:
 
 
 def _choice(search: Search, model: str, unseen: tuple[int, ...]) -> Choice:
+    if model == PLAIN_LOGIT:
+        return Choice(Setting("additive", STRENGTHS["additive"][0]), 1.0, ())
     if search.weight.sum() >= FEWEST_COMPARISONS:
         return search.choose(*unseen)
     path = search.paths[0 if model == "auto" else -1]
-    return Choice(Setting(path, STRENGTHS[path][_UNVALIDATED_STEP]), 1.0, ())
+    return Choice(Setting(path, _UNVALIDATED[path]), 1.0, ())
 
 
 def _held_out_fit(search: Search, model: str, unseen: tuple[int, ...]) -> tuple[Choice, Solution]:
@@ -153,9 +166,13 @@ def _terms(
     offered = sample.none is not None and sample.none.any()
     none_score = float(solution.scores[sample.none][0]) if offered else None
     curves = [(axis.attribute.name, curve, axis.knots) for axis, curve in parts]
-    return normalised(
-        curves, interactions, none_score, "product" if path == "multilinear" else "min"
-    )
+    shape: Shape = "product" if path == "multilinear" else "min"
+    terms, none_score, total = normalised(curves, interactions, none_score, shape)
+    if path in ("choquet", "multilinear"):  # An attribute keeps its scale even with no own mass.
+        own = zip(terms, sample.axes, learner.worths, strict=False)
+        scaled = (replace(term, scales=(axis.scale(worths),)) for term, axis, worths in own)
+        terms = (*scaled, *terms[len(curves) :])
+    return terms, none_score, total
 
 
 def _refits(
@@ -163,11 +180,12 @@ def _refits(
 ) -> list[tuple[tuple[Term, ...], float | None]]:
     """The Bayesian bootstrap: each unit gets a random weight, so none drops out altogether."""
     refits, (better, worse) = [], search.folds.units
+    pairs = Pairs.of(search.data, search.weight)
     for draw in draws:
         luck = np.random.default_rng([seed, draw]).exponential(size=search.folds.units.max() + 1)
         weight = search.weight * luck[better] * np.where(better == worse, 1.0, luck[worse])
         weight *= search.weight.sum() / weight.sum()
-        learner = Learner(search.sample, Pairs.of(search.data, weight))
+        learner = Learner(search.sample, pairs.weighted(weight))
         terms, none_score, total = _terms(learner, setting.path, learner.solve(setting, start))
         stretch = total / unit_total
         none_score = None if none_score is None else none_score * stretch

@@ -1,6 +1,6 @@
 """Comparisons as the learners see them: columns of worths, and weighted pairs of rows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -12,28 +12,52 @@ from preflearn.mobius.pricing import Pricer
 from preflearn.mobius.terms import Members, Shape, combined
 
 _KEPT_VALUES = 4 * 10**6  # Times about 100 bytes: the memory that kept orientations may take.
+_KEPT_LEADS = 10**6
 _LARGEST_CONDITION = 4
 _NONE_RIDGE = 1e-4
 
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
-    """Row ``better[i]`` beat row ``worse[i]``. A tie is half a win each way."""
+    """Row ``better[i]`` beat row ``worse[i]``. A tie is half a win each way.
+
+    Pair i is the ``share[i]`` of comparison ``rows[i]``.
+    """
 
     better: Ints
     worse: Ints
     weight: Floats
+    rows: Ints
+    share: Floats
+    _kept: dict["Basis", Floats] = field(default_factory=dict)
 
     @classmethod
     def of(cls, data: Comparisons, weight: Floats) -> "Pairs":
         """The comparisons that have a weight."""
-        weight = np.where(data.tie, weight / 2, weight)
-        wins, ties = weight > 0, data.tie & (weight > 0)
+        wins, ties = np.flatnonzero(weight > 0), np.flatnonzero(data.tie & (weight > 0))
+        rows = np.concatenate([wins, ties])
+        share = np.where(data.tie[rows], 0.5, 1.0)
         return cls(
             np.concatenate([data.better[wins], data.worse[ties]]),
             np.concatenate([data.worse[wins], data.better[ties]]),
-            np.concatenate([weight[wins], weight[ties]]),
+            weight[rows] * share,
+            rows,
+            share,
         )
+
+    def weighted(self, weight: Floats) -> "Pairs":
+        """The same pairs under other weights for the comparisons."""
+        return replace(self, weight=weight[self.rows] * self.share)
+
+    def basis_leads(self, basis: "Basis") -> Floats:
+        """The `leads` in a basis's columns. The last basis's are kept, if they are small."""
+        leads = self._kept.get(basis)
+        if leads is None:
+            leads = self.leads(basis.columns)
+            self._kept.clear()
+            if leads.size <= _KEPT_LEADS:
+                self._kept[basis] = leads
+        return leads
 
     def leads(self, columns: Floats) -> Floats:
         """The better side less the worse side, along the last axis."""

@@ -15,9 +15,9 @@ from preflearn.fitting.sample import Pairs, Sample
 STRENGTHS: dict[Path, tuple[float, ...]] = {
     "additive": (1e-5, 3e-4, 0.003, 0.02, 0.1, 0.35),
     "curves": (0.3, 0.05, 0.01, 0.002),
-    "choquet": (0.5, 0.28, 0.17, 0.11, 0.07, 0.04),
-    "multilinear": (0.2, 0.11, 0.06, 0.03, 0.015),
-    "gai": (0.6, 0.35, 0.2, 0.11, 0.06),
+    "choquet": (0.5, 0.22, 0.09, 0.03),
+    "multilinear": (0.22, 0.09, 0.035, 0.012),
+    "gai": (0.6, 0.33, 0.17, 0.07),
 }
 """The paths, simplest first, and the strengths that are tried on each, in order."""
 
