@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from preflearn.cpnet.dominance.counting import counted_out
-from preflearn.cpnet.dominance.parts import searched
+from preflearn.cpnet.dominance.parts import LARGE, SMALL, searched
 from preflearn.cpnet.dominance.query import Answer, Query, Refutation, Work, narrowed
 from preflearn.cpnet.dominance.schedules import Tries, direct, scheduled, shortened
 from preflearn.cpnet.dominance.sweeps import swept
@@ -35,7 +35,8 @@ def decide(
     spent: dict[Work[Answer | None], float] = {
         scheduled(query, tries): 0,
         counted_out(query): 200,
-        searched(query, tries): 500,
+        searched(query, tries, SMALL): 500,
+        searched(query, tries, LARGE): 10_000,
         swept(query): 50_000,
     }
     while time.monotonic() < deadline:

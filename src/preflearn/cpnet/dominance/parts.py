@@ -12,20 +12,21 @@ from preflearn.cpnet.dominance.exhaustive import cost, exhausted
 from preflearn.cpnet.dominance.query import Answer, Query, Refutation, Work
 from preflearn.cpnet.dominance.schedules import Tries
 
-_BITS = [1 << power for power in (14, 18, 21, 24, 26, 28, 31)]
-_CHEAP_BITS = 1 << 21
+SMALL = (1 << 14, 1 << 18, 1 << 21)
+LARGE = (1 << 24, 1 << 26, 1 << 28, 1 << 31)
+"""Sizes of parts, in the bits that their search holds."""
+
 _SUSPECTS = 6
 
 
-def searched(query: Query, tries: Tries) -> Work[Answer]:
-    """Search ever larger parts, and the whole as soon as it is as cheap."""
+def searched(query: Query, tries: Tries, sizes: Sequence[int]) -> Work[Answer]:
+    """Search parts of each size in turn, or the whole if it is nearly as cheap."""
     solved: list[set[int]] = []
     while True:
-        # Small parts are tried again before each larger size, since the suspects change.
-        for bits in (bits for top in _BITS for bits in _BITS if bits <= top):
-            if cost(query) <= min(8 * bits, _BITS[-1]):
+        for bits in sizes:
+            if cost(query) <= min(4 * bits, sizes[-1]):
                 return (yield from exhausted(query))
-            for group in _groups(tries, pairs=bits <= _CHEAP_BITS):
+            for group in _groups(tries, pairs=bits in SMALL):
                 part = _within(query.around(group), group, tries, bits)
                 yield 50 + 5 * len(query.values)
                 if cost(part) > bits or any(part.values.keys() <= known for known in solved):
@@ -33,7 +34,7 @@ def searched(query: Query, tries: Tries) -> Work[Answer]:
                 if isinstance(answer := (yield from exhausted(part, trace=False)), Refutation):
                     return answer
                 solved.append(set(part.values))
-        yield 100_000  # Further schedules may name new suspects.
+        yield 20_000  # Further schedules may name new suspects.
 
 
 def _groups(tries: Tries, pairs: bool) -> Iterator[Sequence[int]]:
