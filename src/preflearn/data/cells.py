@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from preflearn.arrays import Bools, Ints
 from preflearn.data.attributes import Kind, Level, spelling
 
+_NOT_PLAIN = re.compile(r"[\s.]")
 _WHOLE_WITH_POINT = re.compile(r"^(-?\d+)\.0+$")
 
 
@@ -42,12 +43,19 @@ class Cells:
     @classmethod
     def among(cls, labels: Sequence[Any], codes: Ints) -> Self:
         """Cells from positions in ``labels``, some of which may be blank or missing."""
+        if set(map(type, labels)) == {str} and all(map(str.strip, labels)):
+            return cls(codes, labels)
         plain = [_plain(label) for label in labels]
         kept = [label for label in plain if label is not None]
         if len(kept) < len(plain):
             known = np.array([label is not None for label in plain])
             codes = np.append(np.where(known, np.cumsum(known) - 1, -1), -1)[codes]
         return cls(codes, kept)
+
+    @classmethod
+    def marking(cls, marks: Bools) -> Self:
+        """A column of ones and zeros."""
+        return cls(marks.astype(np.int8), whole=True)
 
     @classmethod
     def stacked(cls, parts: Sequence["Cells"]) -> "Cells":
@@ -59,7 +67,7 @@ class Cells:
         codes = []
         for labels, own in (part.coded() for part in parts):
             united = [positions.setdefault(label, len(positions)) for label in labels]
-            codes.append(np.array([*united, -1])[own])
+            codes.append(np.array([*united, -1]).take(own))
         kinds = {part.kind for part in parts}
         same = len(kinds) == 1 and (kinds != {"ordinal"} or list(positions) == parts[0].labels)
         return cls(np.concatenate(codes), list(positions), kinds.pop() if same else None)
@@ -82,7 +90,17 @@ class Cells:
         """A copy in which ``rows`` are empty."""
         if not rows.any():
             return self
-        return replace(self, values=np.where(rows, -1 if self.labels else np.nan, self.values))
+        gap = np.nan if self.labels is None else -1
+        return replace(self, values=np.where(rows, gap, self.values))
+
+    def whole_if_integers(self) -> Self:
+        """For sources that hold every number as a float."""
+        if self.labels is not None or self.whole:
+            return self
+        for values in (self.values[:100], self.values):
+            if (np.isinf(values) | (values > np.floor(values))).any():
+                return self
+        return replace(self, whole=True)
 
     def coded(self) -> tuple[list[Level], Ints]:
         """The labels in use, and each row's position among them (-1 if empty)."""
@@ -94,7 +112,8 @@ class Cells:
             distinct, codes = distinct_codes(self.values)
         if self.labels is not None:
             return [self.labels[code] for code in distinct.tolist()], codes
-        return [int(x) for x in distinct.tolist()] if self.whole else distinct.tolist(), codes
+        numbers = distinct.tolist()
+        return list(map(int, numbers)) if self.whole else numbers, codes
 
     def mapped(self, meaning: Callable[[Level], Any], empty: Any) -> NDArray[Any]:
         """Per row: ``meaning`` of its label, or ``empty``."""
@@ -104,8 +123,12 @@ class Cells:
     def ids(self) -> tuple[list[str], Ints]:
         """Like `coded`, for ids: as text, with 7, "7.0" and " 7" alike."""
         labels, codes = self.coded()
+        texts = list(map(str, labels))
         if self.labels is None and self.whole:
-            return list(map(str, labels)), codes
+            return texts, codes
+        joined = "".join(texts)
+        if joined.isascii() and not _NOT_PLAIN.search(joined) and len(set(texts)) == len(texts):
+            return texts, codes
         names, merged = Cells.of(map(id_text, labels)).coded()
         return list(map(str, names)), np.append(merged, -1)[codes]
 
@@ -126,7 +149,8 @@ def distinct_codes(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
     if values.dtype.kind == "i" and len(values):
         low, high = int(values.min()), int(values.max())
         if high - low <= 4 * len(values):
-            offsets = (values - low if low else values).astype(np.int64, copy=False)
+            offsets = values.astype(np.int64, copy=False)
+            offsets = offsets - low if low else offsets
             used = np.zeros(high - low + 1, dtype=bool)
             used[offsets] = True
             codes = offsets if used.all() else (np.cumsum(used) - 1).take(offsets)

@@ -53,7 +53,8 @@ def level_column(name: str, labels: Sequence[Level], codes: Ints) -> Column:
     Labels that differ only in case or spaces become one level, under the commonest spelling.
     Levels are sorted, so the order of the rows does not matter.
     """
-    counts = np.bincount(codes + 1, minlength=len(labels) + 1)[1:]
+    known = codes if codes.min(initial=0) >= 0 else codes[codes >= 0]
+    counts = np.bincount(known, minlength=len(labels))
     spellings: dict[str, dict[Level, int]] = {}
     for label, count in zip(labels, counts.tolist(), strict=True):
         if count and level_key(label):
@@ -106,6 +107,8 @@ def typed_column(
     """
     if cells.labels is None or (cells.kind and not number):
         return cells_column(name, cells, place)
+    if not number and not any(numeral(x).found or marks_a_gap(x) for x in cells.labels):
+        return level_column(name, cells.labels, cells.values)
     labels, codes = cells.coded()
     numbers = [plain_number(label) for label in labels]
     booleans = not number and any(isinstance(label, bool) for label in labels)
@@ -124,26 +127,30 @@ def marks_a_gap(label: Level) -> bool:
     return key in _NOT_AVAILABLE or bool(_SPREADSHEET_ERROR.fullmatch(key))
 
 
-def _holds_numbers(labels: Sequence[Level], numerals: Sequence[Numeral], codes: Ints) -> bool:
+def _strays(labels: Sequence[Level], numerals: Sequence[Numeral]) -> list[int]:
+    """The labels that are neither a gap nor a number, bare or in the commonest unit."""
     units = Counter(_unit(found) for found in numerals if found.found)
-    if not units:
-        return False
-    unit, count = units.most_common(1)[0]
-    words = [
+    fitting = ("", *(unit for unit, _ in units.most_common(1)))
+    return [
         position
-        for position, found in enumerate(numerals)
-        if not (found.found and _unit(found) in (unit, "")) and not marks_a_gap(labels[position])
+        for position, (label, found) in enumerate(zip(labels, numerals, strict=True))
+        if not (found.found and _unit(found) in fitting) and not marks_a_gap(label)
     ]
-    if count >= _MANY_NUMBERS and count > len(words):
+
+
+def _holds_numbers(labels: Sequence[Level], numerals: Sequence[Numeral], codes: Ints) -> bool:
+    strays = _strays(labels, numerals)
+    numbers = [found for found in numerals if found.found]
+    count = len(numbers) - sum(numerals[stray].found for stray in strays)
+    if count >= _MANY_NUMBERS and count > len(strays):
         return True
-    if any(found.unit[:1].isalpha() and found.unit.isalpha() for found in numerals) and unit:
-        return False  # Such as 3G, 4G, 5G.
-    if not words:
-        return True
-    if count < 2 or any(_MEANT_AS_LEVEL.fullmatch(level_key(labels[word])) for word in words):
+    if all(found.unit.isalpha() for found in numbers):  # No numbers, or such as 3G, 4G, 5G.
         return False
-    rows = int(np.isin(codes, words).sum())
-    return len(codes) >= 10 and rows <= max(1, _TYPO_SHARE * len(codes))
+    if not strays:
+        return True
+    if count < 2 or any(_MEANT_AS_LEVEL.fullmatch(level_key(labels[stray])) for stray in strays):
+        return False
+    return len(codes) >= 10 and np.isin(codes, strays).sum() <= max(1, _TYPO_SHARE * len(codes))
 
 
 def _numbers(
@@ -153,15 +160,13 @@ def _numbers(
     decimal: str | None,
     place: Place,
 ) -> list[float]:
+    if strays := _strays(labels, numerals):
+        raise PreflearnError(
+            f"{place(strays[0])}, column {name!r}: {labels[strays[0]]!r} is not a number like the "
+            "others. Correct it, or declare it with --missing, or the column with --categorical"
+        )
     mark = proven_mark(numerals) or decimal
-    units = Counter(_unit(found) for found in numerals if found.found)
-    unit = units.most_common(1)[0][0] if units else ""
     for position, (label, found) in enumerate(zip(labels, numerals, strict=True)):
-        if not (found.found and _unit(found) in (unit, "")) and not marks_a_gap(label):
-            raise PreflearnError(
-                f"{place(position)}, column {name!r}: {label!r} is not a number. Correct it, or "
-                "declare it with --missing, or the column with --categorical"
-            )
         if found.ambiguous and (mark == "?" or (mark is None and "," in str(label))):
             raise PreflearnError(
                 f"{place(position)}, column {name!r}: {label!r} can be {found.point:g} or "

@@ -15,6 +15,8 @@ from preflearn.errors import PreflearnError, listed
 if TYPE_CHECKING:
     import polars as pl
 
+_SAMPLE_ROWS = 2000
+
 Table: TypeAlias = Any
 """A pandas or polars frame, a 2-D array, a mapping name -> value(s), or a list of mappings."""
 
@@ -130,10 +132,18 @@ def polars_cells(series: "pl.Series") -> Cells:
         exact = kind.is_integer() and kind not in (pl.Int128, pl.UInt128)
         numbers = (series if exact else series.cast(pl.Float64)).to_numpy()
         return Cells(numbers, whole=kind.is_integer())
+    if kind == pl.Boolean:
+        return Cells(series.cast(pl.Int64).fill_null(-1).to_numpy(), (False, True))
     declared = kind in (pl.Categorical, pl.Enum)
     if not declared and kind != pl.String:
         return Cells.of(series.to_list())
     text = series.cast(pl.String)
-    labels = text.drop_nulls().unique().sort()
-    codes = text.cast(pl.Enum(labels)).to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
+    for sample in (text.head(_SAMPLE_ROWS), text):  # The first rows mostly show every label.
+        labels = sample.drop_nulls().unique(maintain_order=True)
+        if len(sample) < len(text) and 20 * len(labels) > len(sample):
+            continue
+        coded = text.cast(pl.Enum(labels), strict=False)
+        if coded.null_count() == text.null_count():
+            break
+    codes = coded.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
     return replace(Cells.among(labels.to_list(), codes), kind="category" if declared else None)

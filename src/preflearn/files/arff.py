@@ -52,7 +52,8 @@ def read_arff(text: str, source: str) -> Sheet:
 
 
 def _declarations(lines: Iterator[tuple[int, str]], source: str) -> tuple[list[str], list[str]]:
-    names, types = [], []
+    names: list[str] = []
+    types: list[str] = []
     for number, line in lines:
         if line.lower().startswith("@data") and names:
             return names, types

@@ -1,7 +1,5 @@
 """From a sheet with a row for each alternative to `Comparisons`."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
@@ -13,39 +11,39 @@ from preflearn.errors import PreflearnError, counted, listed
 from preflearn.files.items import offered
 from preflearn.files.layouts import Answers
 from preflearn.files.options import Options
+from preflearn.files.outside import joined_by_none
 from preflearn.files.pairing import Pairs, choice_pairs, ranking_pairs, rating_pairs
-from preflearn.files.roles import Roles
+from preflearn.files.roles import Roles, tasks_of
 from preflearn.files.selection import declared_column
 from preflearn.files.sheet import Sheet, rows_text
+
+_GROUPING = ("respondent", "task")
+_ALONE = "no task has two rows. Name the column that groups them with --task"
 
 
 def assembled(answers: Answers, items: Sheet | None, options: Options) -> Comparisons:
     """The comparisons that the answers imply. What is left out goes into the sheet's notes."""
     layout, sheet, roles, _ = answers
-    tasks = sheet.groups(roles.get("respondent"), roles.get("task"))
+    tasks = tasks_of(sheet, roles)
     if "chosen" in roles:
         sheet, tasks = _with_one_choice(sheet, roles, tasks)
     respondents, group = sheet[roles["respondent"]].ids() if "respondent" in roles else ([], None)
     if layout == "ratings" and tasks.max() + 1 == len(sheet) > 1:
         sheet.notes.append("No one rated two rows, so rows are compared across respondents.")
         respondents, group, tasks = [], None, sheet.groups()
-    repeated = group is not None and (
-        layout == "ratings" or tasks.max() >= 2 * len(respondents) - 1
-    )
+    repeated = layout == "ratings" or tasks.max() + 1 >= 2 * len(respondents)
     alternatives, rows = _alternatives(sheet, roles, items, options, group if repeated else None)
     usable = _usable(sheet, alternatives, rows, options)
     if "chosen" in roles:
-        pairs = choice_pairs(tasks, sheet.marks(roles["chosen"]))
-        if "tie" in roles:
-            pairs = pairs._replace(tie=sheet.marks(roles["tie"])[pairs.worse])
+        pairs = _chosen(sheet, roles, tasks)
     elif "rank" in roles:
         pairs = _ranked(sheet, roles, tasks, options)
     else:
-        content = alternatives.values if rows is None else alternatives.values[rows]
-        pairs = _rated(sheet, roles["rating"], tasks, content, usable, options)
+        content = alternatives.values[:, np.argsort(alternatives.attributes)]
+        pairs = _rated(
+            sheet, roles, tasks, content if rows is None else content[rows], usable, options
+        )
     better, worse, tie = pairs
-    if not len(better):
-        raise PreflearnError(f"{sheet.source} has no comparisons: {_NO_PAIRS.get(layout, _ALONE)}")
     data = Comparisons.among(
         alternatives,
         better if rows is None else rows[better],
@@ -66,13 +64,10 @@ def assembled(answers: Answers, items: Sheet | None, options: Options) -> Compar
     if not usable.all():
         kept &= usable[better] & usable[worse]
     if not kept.any():
-        raise PreflearnError(f"{sheet.source} has no comparisons. {sheet.notes[-1]}")
-    whole = kept.all() and rows is None and layout == "long"
-    return data if whole else _without_unused(data if kept.all() else data.take(kept))
-
-
-_ALONE = "no task has two rows. Name the column that groups them with --task"
-_NO_PAIRS = {"ratings": "no two ratings (of one respondent) differ"}
+        raise sheet.nothing_left()
+    if kept.all() and rows is None and "chosen" in roles:
+        return data
+    return _without_unused(data if kept.all() else data.take(kept))
 
 
 def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, Ints]:
@@ -81,7 +76,8 @@ def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, In
     choices = np.bincount(tasks[chosen], minlength=len(sizes))
     if (several := choices > 1).any():
         rows = np.flatnonzero((tasks == tasks[several[tasks].argmax()]) & chosen)
-        ids = [f"{roles[x]} {sheet[roles[x]].text(rows[0])}" for x in _GROUPING if x in roles]
+        names = [roles[x] for x in _GROUPING if x in roles]
+        ids = [f"{x} {sheet[x].text(rows[0])}" if x[0] != " " else "one task" for x in names]
         advice = "" if len(ids) > 1 else ". If these are several tasks, use --task or --respondent"
         raise PreflearnError(
             f"{sheet.source}, {rows_text(sheet.lines[rows])}, column {roles['chosen']!r}: "
@@ -101,9 +97,6 @@ def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, In
     return sheet, distinct_codes(tasks)[1]
 
 
-_GROUPING = ("respondent", "task")
-
-
 def _task_ids(sheet: Sheet, roles: Roles, rows: Bools) -> str:
     name = roles.get("task", " ")
     return "" if name[0] == " " else f" ({name} {listed(sheet[name].take(rows).ids()[0])})"
@@ -119,19 +112,8 @@ def _alternatives(
     if none.all():
         raise sheet.fault(0, roles["none"], 'marks "none of these", as every other row does')
     group = None if group is None else group[~none]
-    real, own = offered(sheet.take(~none), roles, items, options, group)
-    count = int(none.sum())
-    rows = np.empty(len(sheet), dtype=np.int64)
-    rows[~none] = np.arange(len(real)) if own is None else own
-    rows[none] = len(real) + np.arange(count)
-    assert real.lines is not None
-    return replace(
-        real,
-        values=np.vstack([real.values, np.full((count, len(real.schema)), np.nan)]),
-        names=None if real.names is None else np.append(real.names, ["none of these"] * count),
-        none=np.arange(len(real) + count) >= len(real),
-        lines=np.append(real.lines, sheet.lines[none]),
-    ), rows
+    real = offered(sheet.take(~none), roles, items, options, group)
+    return joined_by_none(*real, none, sheet.lines)
 
 
 def _usable(sheet: Sheet, alternatives: Alternatives, rows: Ints | None, options: Options) -> Bools:
@@ -170,9 +152,14 @@ def _answer(sheet: Sheet, name: str, options: Options) -> Floats:
     return values
 
 
+def _chosen(sheet: Sheet, roles: Roles, tasks: Ints) -> Pairs:
+    better, worse, _ = choice_pairs(tasks, sheet.marks(roles["chosen"]))
+    return Pairs(better, worse, sheet.marks(roles["tie"])[worse] if "tie" in roles else None)
+
+
 def _ranked(sheet: Sheet, roles: Roles, tasks: Ints, options: Options) -> Pairs:
     ranks = _answer(sheet, roles["rank"], options)
-    if not roles.keys() >= set(_GROUPING):
+    if not roles.keys() >= set(_GROUPING) and roles.get("task", "task")[0] != " ":
         places, codes = np.unique(ranks, return_inverse=True)
         shared = np.unique(tasks * len(places) + codes, return_counts=True)[1]
         # Ties skip ranks or vary in size; rankings that lie on top of each other do neither.
@@ -182,18 +169,22 @@ def _ranked(sheet: Sheet, roles: Roles, tasks: Ints, options: Options) -> Pairs:
                 "in one ranking. Name the column that tells the rankings apart with --task"
             )
     alone = np.bincount(tasks)[tasks] == 1
-    if not alone.all():
-        sheet.without(alone, "ranked alone")
+    if alone.all():
+        raise PreflearnError(f"{sheet.source} has no comparisons: {_ALONE}")
+    sheet.note_left_out(alone, "ranked alone")
     return ranking_pairs(tasks, ranks, sheet.source)
 
 
 def _rated(
-    sheet: Sheet, name: str, groups: Ints, content: Floats, usable: Bools, options: Options
+    sheet: Sheet, roles: Roles, groups: Ints, content: Floats, usable: Bools, options: Options
 ) -> Pairs:
-    ratings, rows = _answer(sheet, name, options), np.flatnonzero(usable)
+    ratings, rows = _answer(sheet, roles["rating"], options), np.flatnonzero(usable)
     if not len(rows):
-        raise PreflearnError(f"{sheet.source} has no comparisons. {sheet.notes[-1]}")
+        raise sheet.nothing_left()
     pairs, total = rating_pairs(groups[rows], ratings[rows], content[rows], options.seed)
+    if not total:
+        within = " of one respondent" if groups.any() else ""
+        raise PreflearnError(f"{sheet.source} has no comparisons: no two ratings{within} differ")
     if total > len(pairs.better):
         sheet.notes.append(
             f"Of {total:,} pairs with different ratings, a sample of {len(pairs.better):,} is "
@@ -201,8 +192,7 @@ def _rated(
         )
     idle = usable.copy()
     idle[rows[pairs.better]] = idle[rows[pairs.worse]] = False
-    if total:
-        sheet.without(idle, "whose respondent gave all the same rating")
+    sheet.note_left_out(idle, "whose respondent gave no other rating")
     return Pairs(rows[pairs.better], rows[pairs.worse])
 
 

@@ -7,20 +7,27 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice, zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from preflearn.data.cells import Cells
+from preflearn.data.columns import marks_a_gap
+from preflearn.data.frames import polars_cells
+from preflearn.data.numerals import numeral, proven_mark
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.disk import read_bytes
 from preflearn.files.sheet import HEAD_ROWS, Sheet, header_row
 from preflearn.progress import log
 
+if TYPE_CHECKING:
+    import polars as pl
+
 LARGE_BYTES = 2 * 10**6
 _HEAD_BYTES = 500_000
-_BATCH_ROWS = 20_000
+_BATCH_CELLS = 200_000
+_END = "\n\n\n\n"  # Empty rows, unless a quote is still open.
 _SEPARATORS = "\t;|,"
 # With more to choose from, short Western files are taken for Polish or Russian ones.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
@@ -78,10 +85,10 @@ def _straight_from_disk(path: Path, source: str) -> Sheet | None:
         return None
     with path.open("rb") as file:
         start = file.read(_HEAD_BYTES)
-    text = start.decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
+    text = start.decode(errors="replace").replace("\r\n", "\n")
     if any(sign in text[:-3] for sign in "\ufffd\r\x00"):
         return None
-    return _by_polars(path, _head(text, source, whole=False), source)
+    return _by_polars(path, _head(text.lstrip("\ufeff"), source, whole=False), source)
 
 
 def _head(text: str, source: str, *, whole: bool) -> _Head:
@@ -89,9 +96,11 @@ def _head(text: str, source: str, *, whole: bool) -> _Head:
         raise PreflearnError(f"{source} is empty")
     separator = _separator(text)
     rows = list(islice(_rows(text, separator, source), HEAD_ROWS))
-    limits.require_within(limits.COLUMNS, max(map(len, rows)), "columns", source)
+    limits.require_within(limits.COLUMNS, max(map(len, rows)), "columns or more", source)
     at = header_row(rows)
     header, below = rows[at], rows[at + 1 : None if whole else -1]
+    if not "".join(header).strip():
+        raise PreflearnError(f"{source} has no header in its first {HEAD_ROWS} rows")
     if below and all(len(row) == len(header) + 1 and row[-1].strip() for row in below):
         header = ["", *header]  # R writes no name above its row names.
     return _Head(separator, at + 1, header, below)
@@ -118,14 +127,16 @@ def _rows(text: str, separator: str, source: str) -> Iterator[list[str]]:
 
 def _by_rows(text: str, head: _Head, source: str) -> Sheet:
     width = len(head.header)
-    rows = islice(_rows(text, head.separator, source), head.skipped, None)
+    rows = islice(_rows(text + _END, head.separator, source), head.skipped, None)
     batches, count = [[Cells.of(())] * width], 0
-    while batch := list(islice(rows, _BATCH_ROWS)):
+    while batch := list(islice(rows, _BATCH_CELLS // width)):
         if max(map(len, batch)) > width:
             _require_width(batch, width, head.skipped + count + 1, source)
-        columns = islice(zip_longest(head.header, *batch, fillvalue=""), width)
-        batches.append([Cells.of(column[1:]) for column in columns])
         count += len(batch)
+        limits.require_within(limits.CELLS, count * width, "cells or more", source)
+        if batch[-1] and batch[-1][-1].endswith(_END):
+            raise PreflearnError(f"{source}, row {head.skipped + count}: a quote is never closed")
+        batches.append([Cells.of(column) for column in _columns(batch, width)])
     parts = zip(*batches[len(batches) > 1 :], strict=True)
     return _sheet([p[0] if len(p) == 1 else Cells.stacked(p) for p in parts], head, source)
 
@@ -143,8 +154,6 @@ def _by_polars(origin: Path | bytes, head: _Head, source: str) -> Sheet | None:
     """None for a file too irregular for polars, such as one with a quote inside a cell."""
     import polars as pl
 
-    from preflearn.data.frames import polars_cells
-
     def kind(cells: Sequence[str]) -> pl.DataType:
         if any(cells) and all(map(_INTEGER.fullmatch, cells)):
             return pl.Int64()
@@ -152,8 +161,8 @@ def _by_polars(origin: Path | bytes, head: _Head, source: str) -> Sheet | None:
         plain = any(cells) and head.separator != ";" and all(map(_FLOAT.fullmatch, cells))
         return pl.Float64() if plain else pl.String()
 
-    sample = islice(zip_longest(head.header, *head.rows, fillvalue=""), len(head.header))
-    typed = {str(at): kind(column[1:]) for at, column in enumerate(sample)}
+    samples = _columns(head.rows, len(head.header))
+    typed = {str(at): kind(cells) for at, cells in enumerate(samples)}
     for schema in (typed, dict.fromkeys(typed, pl.String())):
         try:
             frame = pl.read_csv(
@@ -167,12 +176,38 @@ def _by_polars(origin: Path | bytes, head: _Head, source: str) -> Sheet | None:
             )
         except pl.exceptions.PolarsError:
             continue
-        columns = [polars_cells(series) for series in frame]
+        columns = [
+            polars_cells(_as_numbers(series, sample, head.separator)).whole_if_integers()
+            for series, sample in zip(frame, samples, strict=True)
+        ]
         # Polars keeps the quotes of a cell that has a space before them.
-        if any(str(x).startswith(' "') for cells in columns for x in cells.labels or ()):
-            return None
-        return _sheet(columns, head, source)
+        spaced = any('\n "' in "\n".join(["", *map(str, x.labels or ())]) for x in columns)
+        return None if spaced else _sheet(columns, head, source)
     return None
+
+
+def _as_numbers(series: "pl.Series", sample: Sequence[str], separator: str) -> "pl.Series":
+    """Text that is numbers but for marks such as NA, or but for plain decimal commas."""
+    import polars as pl
+
+    cells = [cell for cell in sample if cell and not marks_a_gap(cell)]
+    if series.dtype != pl.String or not cells:
+        return series
+    comma = separator != "," and proven_mark([numeral(cell) for cell in cells]) == ","
+    if not all(_FLOAT.fullmatch(x.replace(",", ".") if comma else x) for x in cells):
+        return series
+    if (comma or separator == ";") and series.str.contains(".", literal=True).any():
+        return series
+    text = series.str.replace(",", ".", literal=True) if comma else series
+    numbers = text.cast(pl.Float64, strict=False)
+    others = series.filter(numbers.is_null()).drop_nulls().unique()
+    exact = not (numbers.abs().fill_nan(0) > 2**53).any()
+    return numbers if exact and all(map(marks_a_gap, others)) else series
+
+
+def _columns(rows: Sequence[list[str]], width: int) -> list[tuple[str, ...]]:
+    """The rows' first ``width`` columns, with short rows filled up."""
+    return [column[1:] for column in islice(zip_longest([""] * width, *rows, fillvalue=""), width)]
 
 
 def _sheet(columns: Sequence[Cells], head: _Head, source: str) -> Sheet:

@@ -1,52 +1,55 @@
 """Tables of items, and alternatives that a table of answers names by id."""
 
-import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import level_key
-from preflearn.data.numerals import numeral
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.names import is_id, named
 from preflearn.files.options import Options
-from preflearn.files.roles import Roles, determines
+from preflearn.files.roles import Roles
 from preflearn.files.selection import (
     alternatives_of,
     attribute_names,
     category_column,
     holds_names,
+    holds_positions,
+    known_column,
     numbers_rows,
 )
 from preflearn.files.sheet import Sheet
-
-_POSITION = re.compile(
-    r"[a-z]|left|right|(alt\w*|option|profile|concept|choice)?[\W_]*(\d+|\b[a-z])"
-)
 
 
 def id_column(sheet: Sheet, options: Options) -> str | None:
     """The column that names the rows of a table of alternatives, if one does."""
     if "item" in options.roles:
         return sheet.require(options.roles["item"], "item")
-    wanted = {sheet.find(name) for name in (*options.wanted, *options.ignore)}
-    free = [name for name in sheet.columns if name not in wanted]
-    ids = [x for x in free if named("item", [x]) or is_id(x) or holds_names(sheet, x)]
-    if free and holds_names(sheet, free[0], least=1):
-        if options.wanted or free[0] == next(iter(sheet.columns)):
-            ids.insert(0, free[0])
-    distinct = (name for name in ids if sheet.groups(name).max() + 1 == len(sheet))
-    return sheet.roles.get("item") or next(distinct, None)
+    spent = {
+        *map(sheet.find, (*options.wanted, *options.ignore, *options.order, *options.categorical))
+    }
+    free = [name for name in sheet.columns if name not in spent]
+    # Before the attributes, a few distinct words are enough to be names.
+    leading = free[:1] if options.wanted else list(sheet.columns)[:1]
+    ids = (
+        name
+        for name in free
+        if is_id(name)
+        or named("item", [name])
+        or holds_names(sheet, name, 1 if name in leading else 10)
+    )
+    return sheet.roles.get("item") or next(filter(sheet.distinct, ids), None)
 
 
-def ids_of(sheet: Sheet, name: str) -> np.ndarray:
+def ids_of(sheet: Sheet, name: str) -> NDArray[np.object_]:
     """One id a row, as text."""
     ids, codes = sheet[name].ids()
-    return np.array([*ids, ""], dtype=object)[codes]
+    return np.array([*ids, ""], dtype=object).take(codes)
 
 
 def listed_alternatives(sheet: Sheet, options: Options) -> Alternatives:
@@ -55,8 +58,9 @@ def listed_alternatives(sheet: Sheet, options: Options) -> Alternatives:
     if options.schema and options.schema[0].kind == "item":
         name = sheet.find(options.schema[0].name) or name or next(iter(sheet.columns))
         return named_items(sheet, name, options)
-    taken = [name, *named("chosen", sheet.columns)[:1]] if not options.wanted else []
-    names = attribute_names(sheet, list(filter(None, taken)), options)
+    names = attribute_names(
+        sheet, [name] if options.wanted else [name, *named("chosen", sheet.columns)], options
+    )
     require_wanted(sheet, names, options)
     if not names:
         raise sheet.lacks("attributes")
@@ -74,17 +78,12 @@ def require_wanted(sheet: Sheet, found: Sequence[str], options: Options) -> None
 def named_items(sheet: Sheet, name: str, options: Options) -> Alternatives:
     """Alternatives of which only the name is known: one attribute, of the kind ``item``."""
     if options.schema:
-        item = options.schema[0]
-        labels, codes = sheet[name].ids()
-        only = replace(
-            sheet, columns={item.name: replace(sheet[name], values=codes, labels=labels)}
-        )
-        alternatives = alternatives_of(only, [item.name], options)
+        column = known_column(sheet, name, options.schema[0])
     else:
         column = category_column(sheet, name, "item")
         limits.require_within(limits.ITEMS, len(column.attribute.levels), "items", sheet.source)
-        alternatives = replace(Alternatives.from_columns([column], sheet.source), lines=sheet.lines)
-    return replace(alternatives, names=ids_of(sheet, name))
+    alternatives = Alternatives.from_columns([column], sheet.source)
+    return replace(alternatives, names=ids_of(sheet, name), lines=sheet.lines)
 
 
 def offered(
@@ -95,67 +94,63 @@ def offered(
     respondents: Ints | None = None,
 ) -> tuple[Alternatives, Ints | None]:
     """The alternatives in a long sheet, and which one each row is (None: the rows themselves)."""
-    item = roles.get("item") or _item_column(sheet, roles, items)
-    if options.schema and options.schema[0].kind == "item":
-        item = sheet.find(options.schema[0].name) or item
-        if item is None:
-            raise sheet.lacks(f"column for the attribute {options.schema[0].name!r}")
-        return _shared(named_items(sheet, item, options))
     taken = {name for role, name in roles.items() if role != "item"}
+    declared = "item" in options.roles or "item" in sheet.roles
+    item = (
+        roles["item"]
+        if declared and "item" in roles
+        else _item_column(sheet, taken, items, options)
+    )
+    if options.schema and options.schema[0].kind == "item":
+        name = options.schema[0].name
+        if not (item := sheet.find(name) or item or _only_column(sheet, taken)):
+            raise sheet.lacks(f"column for the attribute {name!r}")
+        return _shared(named_items(sheet, item, options))
+    spent = {*taken, item} if declared or items is not None else taken
+    names = attribute_names(sheet, spent, options, respondents, item)
     if items is not None:
         if item is None:
             raise sheet.lacks(f"column of ids from {items.source}; name it with --item")
-        own = attribute_names(sheet, {*taken, item}, options, respondents)
-        return _from_items(sheet, item, own, items, options)
-    keep = item is None or options.wanted
-    names = attribute_names(sheet, taken if keep else {*taken, item}, options, respondents)
-    if item and not keep and names and "item" not in options.roles:
-        if _describes(sheet, item, names, options):
-            names = [name for name in sheet.columns if name == item or name in names]
+        return _from_items(sheet, item, names, items, options)
     require_wanted(sheet, names, options)
-    if not names:
-        item = item or next(
-            (x for x in sheet.columns if x not in taken and holds_names(sheet, x)), None
-        )
-        if item is None:
-            raise sheet.lacks("attributes and no names of items; name them with --attributes")
-        return _shared(named_items(sheet, item, options))
+    if not names and item is None:
+        raise sheet.lacks("attributes and no names of items")
     alternatives = alternatives_of(sheet, names, options)
-    if (
-        item is None
-        and not options.wanted
-        and [a.kind for a in alternatives.schema] == ["category"]
-    ):
+    labelled = item if item and item not in names and not holds_positions(sheet, item) else None
+    if not names:
+        return _shared(named_items(sheet, item or "", options))
+    only_words = [attribute.kind for attribute in alternatives.schema] == ["category"]
+    if only_words and not (labelled or options.wanted or options.categorical):
         return _shared(named_items(sheet, names[0], options))
-    labelled = item and item not in names and not _positions(sheet, item)
-    return replace(alternatives, names=ids_of(sheet, item) if item and labelled else None), None
+    return replace(alternatives, names=ids_of(sheet, labelled) if labelled else None), None
 
 
-def _item_column(sheet: Sheet, roles: Roles, items: Sheet | None) -> str | None:
-    free = [name for name in sheet.columns if name not in roles.values()]
-    shared = [sheet.find(next(iter(items.columns)))] if items else []
-    ids = [x for x in free if is_id(x) and not (named("task", [x]) or named("respondent", [x]))]
-    return next((x for x in (*shared, *ids, *(free if items else ())) if x in free), None)
+def _item_column(
+    sheet: Sheet, taken: Collection[str], items: Sheet | None, options: Options
+) -> str | None:
+    """The column that most likely says which item a row is."""
+    spent = {*taken, *map(sheet.find, options.ignore), *sheet.unnamed}
+    spent |= {*named("task", sheet.columns), *named("respondent", sheet.columns)}
+    free = [name for name in sheet.columns if name not in spent]
+    found = [
+        *named("item", free),
+        *filter(is_id, free),
+        *(x for x in free if holds_names(sheet, x)),
+    ]
+    if len(found) > 1:
+        found.sort(
+            key=lambda name: len(sheet[name].coded()[0]) < 10 and holds_positions(sheet, name)
+        )
+    if items is not None:
+        found = [
+            x for x in (sheet.find(next(iter(items.columns))), *found, *free) if x in free and x
+        ]
+    return next(iter(found), None)
 
 
-def _positions(sheet: Sheet, name: str) -> bool:
-    """Whether a column only numbers or letters the alternatives within each task."""
-    cells = sheet[name]
-    if cells.labels is None:
-        return bool(np.nanmax(cells.values, initial=0) <= 30)
-    return len(cells.labels) <= 30 and all(_POSITION.fullmatch(level_key(x)) for x in cells.labels)
-
-
-def _describes(sheet: Sheet, name: str, others: Sequence[str], options: Options) -> bool:
-    """Whether a column with an id's name is an attribute, as ``alt`` is with bus, car and train."""
-    if name in map(sheet.find, (*options.categorical, *options.order)):
-        return True
-    labels = sheet[name].labels
-    if not labels or is_id(name) or name in map(sheet.find, options.ignore):
-        return False
-    if _positions(sheet, name) or holds_names(sheet, name) or numeral(labels[0]).found:
-        return False
-    return not determines(sheet, name, others)
+def _only_column(sheet: Sheet, taken: Collection[str]) -> str | None:
+    free = [name for name in sheet.columns if name not in taken]
+    return free[0] if len(free) == 1 else None
 
 
 def _shared(alternatives: Alternatives) -> tuple[Alternatives, Ints]:

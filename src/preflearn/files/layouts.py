@@ -1,27 +1,31 @@
 """Telling the five layouts apart, and bringing each to one row an alternative."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
 
 from preflearn.arrays import Bools, Ints
-from preflearn.data.attributes import level_key
-from preflearn.data.cells import Cells, id_text
+from preflearn.data.cells import Cells
 from preflearn.data.columns import marks_a_gap
 from preflearn.errors import listed
 from preflearn.files import wide
-from preflearn.files.names import NONE_OF_THESE, is_id, marked, name_key, named
+from preflearn.files.names import marked, named
 from preflearn.files.options import Options
+from preflearn.files.outside import with_none_added, with_none_marked
 from preflearn.files.roles import (
+    ANSWERS,
     Roles,
     claim,
     claim_answer,
     claim_ids,
     claim_ids_of_rows,
-    claim_weights,
+    claim_task_columns,
     free_columns,
     given_roles,
+    tasks_of,
 )
 from preflearn.files.sheet import Sheet
 
@@ -48,10 +52,7 @@ def answers_in(sheet: Sheet, options: Options) -> Answers:
     if answer == "winner" or (answer is None and decided):
         return _pairs(sheet, decided, roles, options)
     if answer is None:
-        raise sheet.lacks(
-            "column of answers, such as chosen, choice, rank, rating, or winner and loser. "
-            "Name it with --chosen, --rank, --rating, or --winner and --loser"
-        )
+        return _answered_side_by_side(sheet, spreads, roles, options)
     long_roles = dict(roles)
     claim_ids(sheet, long_roles, free)
     if answer == "chosen" and spreads and not _is_long(sheet, long_roles):
@@ -59,10 +60,34 @@ def answers_in(sheet: Sheet, options: Options) -> Answers:
     return _long(sheet, long_roles, options)
 
 
+def _answered_side_by_side(
+    sheet: Sheet, spreads: Sequence[wide.Spread], roles: Roles, options: Options
+) -> Answers:
+    """A task in each row, with an answer for each alternative: ``rank_A, rank_B``."""
+    candidates = [x for x in spreads if len(x.stems) > 1 and x.positional]
+    if bare := wide.bare_answers(sheet):
+        sheet, spread = bare
+        candidates.append(spread)
+    for spread, role in product(candidates, ("chosen", "rank", "rating")):
+        if stems := named(role, spread.stems):
+            picked = np.full(len(sheet), wide.UNANSWERED)
+            _, long, roles, told = _from_rows("wide", sheet, spread, picked, roles, options)
+            marks = roles.pop("chosen")
+            long = replace(long, columns={x: long[x] for x in long.columns if x != marks})
+            answers = _long(long, roles | {role: stems[0]}, options)
+            return answers._replace(
+                layout="wide" if role == "chosen" else answers.layout, told=told
+            )
+    raise sheet.lacks(
+        "column of answers, such as chosen, choice, rank, rating, or winner and loser. "
+        "Name it with --chosen, --rank, --rating, or --winner and --loser"
+    )
+
+
 def _is_long(sheet: Sheet, roles: Roles) -> bool:
     """Beside columns such as x1 and x2, a choice column of ones and zeros may be either."""
-    tasks = sheet.groups(roles.get("respondent"), roles.get("task"))
-    if tasks.max() + 1 > 0.75 * len(sheet):
+    tasks = tasks_of(sheet, roles)
+    if not roles.keys() & {"respondent", "task"} or tasks.max() + 1 > 0.75 * len(sheet):
         return False
     if "task" in roles and "item" in roles and sheet.constant(roles["chosen"], tasks):
         return True
@@ -82,8 +107,7 @@ def _pairs(sheet: Sheet, decided: wide.Spread | None, roles: Roles, options: Opt
         sheet = sheet.without(
             sheet[roles["winner"]].empty() | sheet[roles["loser"]].empty(), "that lack an item"
         )
-        ids = Cells.stacked([sheet[roles["winner"]], sheet[roles["loser"]]]).ids()[1]
-        same = ids[: len(sheet)] == ids[len(sheet) :]
+        same = _same_ids(sheet, roles["winner"], roles["loser"])
         sheet = sheet.without(same, "in which an item meets itself")
     picked = np.zeros(len(sheet), dtype=np.int64)
     return _from_rows("pairs", sheet, wide.Spread(labels, stems), picked, roles, options)
@@ -91,10 +115,12 @@ def _pairs(sheet: Sheet, decided: wide.Spread | None, roles: Roles, options: Opt
 
 def _wide(sheet: Sheet, spreads: Sequence[wide.Spread], roles: Roles, options: Options) -> Answers:
     choice = roles["chosen"]
-    spread, picked = max(
-        ((spread, wide.picks(sheet, choice, spread, options)) for spread in spreads),
-        key=lambda tried: (round(2 * (tried[1] != wide.UNKNOWN).mean()), len(tried[0].columns)),
-    )
+
+    def merit(tried: tuple[wide.Spread, Ints]) -> tuple[int, bool, int]:
+        spread, picked = tried
+        return round(2 * (picked != wide.UNKNOWN).mean()), spread.positional, len(spread.columns)
+
+    spread, picked = max(((x, wide.picks(sheet, choice, x, options)) for x in spreads), key=merit)
     wide.require_known(sheet, choice, spread, picked)
     return from_picks("wide", sheet, spread, picked, roles, options)
 
@@ -116,13 +142,12 @@ def _from_rows(
     described = spread.columns
     free = [name for name in free_columns(sheet, roles, options) if name not in described]
     claim_ids_of_rows(roles, free)
-    claim("tie", roles, named("tie", free))
-    claim_weights(sheet, roles, free, np.arange(len(sheet)))
+    claim_task_columns(sheet, roles, free, lambda: np.arange(len(sheet)))
     if unused := [x for x in free if x not in roles.values() and not sheet[x].empty().all()]:
         sheet.notes.append(f"Not used, as they describe no one alternative: {listed(unused, 12)}.")
     long, long_roles = wide.lengthened(sheet, spread, picked, roles, options)
     if (picked == wide.NONE).any():
-        long = _with_none(long, long_roles)
+        long = with_none_added(long, long_roles)
     return Answers(layout, _placed(long, long_roles, ["respondent"]), long_roles, roles)
 
 
@@ -132,82 +157,36 @@ def _long(sheet: Sheet, roles: Roles, options: Options) -> Answers:
         raise sheet.lacks("column that says which rows belong together; name it with --task")
     sheet = _placed(sheet, roles, ["task", "respondent", "rank", "rating"])
     free = free_columns(sheet, roles, options)
-    weighted = layout != "ratings" and named("weight", free)
-    tasks = sheet.groups(roles.get("respondent"), roles.get("task")) if weighted else None
-    claim_weights(sheet, roles, free, tasks)
-    if layout != "long":
-        return Answers(layout, sheet, roles, roles)
-    claim("none", roles, named("none", free))
-    told = dict(roles)
-    sheet = _with_marks(sheet, roles, options)
-    if options.no_choice == "none" and "none" not in roles:
-        sheet = _with_none(sheet, roles)
-    return Answers(layout, sheet, roles, told)
+    claim_task_columns(sheet, roles, free, lambda: tasks_of(sheet, roles))
+    if layout == "long":
+        claim("none", roles, named("none", free))
+        sheet = with_none_marked(_with_choice_marked(sheet, roles), roles, options)
+    return Answers(layout, sheet, roles, roles)
 
 
 def _placed(sheet: Sheet, roles: Roles, needed: Sequence[str]) -> Sheet:
-    for role in needed:
-        if role in roles:
-            cells = sheet[roles[role]]
-            empty = cells.mapped(marks_a_gap, True) if _may_have_gaps(cells) else cells.empty()
-            sheet = sheet.without(empty, f"without a {role}")
+    for role in (role for role in needed if role in roles):
+        cells = sheet[roles[role]]
+        # Among numbers, NA is a gap; among names it may be someone's initials.
+        words = (label for label in cells.labels or () if not str(label).strip()[0].isdigit())
+        gaps = cells.labels and (role in ANSWERS or all(map(marks_a_gap, words)))
+        empty = cells.mapped(marks_a_gap, True) if gaps else cells.empty()
+        sheet = sheet.without(empty, f"without a {role}")
     return sheet
 
 
-def _may_have_gaps(cells: Cells) -> bool:
-    """Among numbers, NA is a gap; among names it may be someone's initials."""
-    labels = cells.labels or ()
-    words = [label for label in labels if not str(label).strip()[0].isdigit()]
-    return bool(words) and len(words) <= 3 and all(map(marks_a_gap, words))
+def _with_choice_marked(sheet: Sheet, roles: Roles) -> Sheet:
+    """Where each row of a task repeats the name of the chosen one, with a mark on that row."""
+    name, item = roles["chosen"], roles.get("item")
+    if not item or all(marked(label) is not None for label in sheet[name].coded()[0]):
+        return sheet
+    if not sheet.constant(name, tasks_of(sheet, roles)):
+        return sheet
+    same = _same_ids(sheet, name, item) & ~sheet[name].empty()
+    return sheet.having({name: Cells.marking(same)})
 
 
-def _with_marks(sheet: Sheet, roles: Roles, options: Options) -> Sheet:
-    """With the choice as a mark on a row, and any rows for "none of these" marked as such."""
-    choice, item = sheet[roles["chosen"]], roles.get("item")
-    tasks = None
-    if item and any(marked(label) is None for label in choice.coded()[0]):
-        tasks = sheet.groups(roles.get("respondent"), roles.get("task"))
-        if sheet.constant(roles["chosen"], tasks):  # Each row repeats the chosen one's name.
-            ids = Cells.stacked([choice, sheet[item]]).mapped(lambda x: level_key(id_text(x)), "")
-            same = ids[: len(sheet)] == ids[len(sheet) :]
-            sheet = sheet.having({roles["chosen"]: _marks(same & ~choice.empty())})
-    if "none" not in roles and (none := _none_rows(sheet, roles, options)).any():
-        roles["none"] = wide.NONE_ROW
-        sheet = sheet.having({wide.NONE_ROW: _marks(none)})
-    return sheet
-
-
-def _none_rows(sheet: Sheet, roles: Roles, options: Options) -> Bools:
-    """Rows that are called "none of these", or are empty in most tasks."""
-    words = NONE_OF_THESE if options.none is None else {name_key(id_text(options.none))}
-    none = np.zeros(len(sheet), dtype=bool)
-    if "item" in roles and (options.none is not None or sheet[roles["item"]].labels):
-        none = sheet[roles["item"]].mapped(lambda label: name_key(id_text(label)) in words, False)
-    if options.none is not None and not none.any():
-        raise sheet.lacks(f"column or alternative called {options.none!r}, which --none names")
-    others = [name for name in sheet.columns if name not in roles.values()]
-    if none.any() or not any(sheet[name].empty().any() for name in others):
-        return none
-    tasks = sheet.groups(roles.get("respondent"), roles.get("task"))
-    varying = [x for x in others if not sheet.constant(x, tasks) and sheet[x].empty().any()]
-    full = [x for x in others if x not in varying and not sheet.constant(x, tasks)]
-    empty = sheet.empty(varying)
-    described = [x for x in full if x not in sheet.unnamed and not is_id(x)]
-    most = 2 * len(np.unique(tasks[empty])) > tasks.max() + 1
-    return empty if varying and most and not described else none
-
-
-def _with_none(sheet: Sheet, roles: Roles) -> Sheet:
-    """With a row for "none of these" in each task, chosen where nothing else is."""
-    tasks = sheet.groups(roles.get("respondent"), roles.get("task"))
-    chosen = sheet.marks(roles["chosen"])
-    first = np.unique(tasks, return_index=True)[1]
-    rows = np.append(np.arange(len(sheet)), first)
-    chosen = np.append(chosen, np.bincount(tasks, chosen) == 0)
-    none = np.arange(len(rows)) >= len(sheet)
-    roles["none"] = wide.NONE_ROW
-    return sheet.take(rows).having({roles["chosen"]: _marks(chosen), wide.NONE_ROW: _marks(none)})
-
-
-def _marks(marks: Bools) -> Cells:
-    return Cells(marks.astype(np.int8), whole=True)
+def _same_ids(sheet: Sheet, first: str, second: str) -> Bools:
+    ids = Cells.stacked([sheet[first], sheet[second]]).ids()[1]
+    same: Bools = ids[: len(sheet)] == ids[len(sheet) :]
+    return same

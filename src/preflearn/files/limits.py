@@ -9,7 +9,7 @@ FORMAT_BYTES = 200 * 10**6
 """PrefLib and ARFF."""
 XML_BYTES = 100 * 10**6
 XML_DEPTH = 100
-COLUMNS = 10_000
+COLUMNS = 20_000
 CELLS = 500 * 10**6
 """Rows times columns, in files that say so beforehand."""
 WORKBOOK_CELLS = 50 * 10**6

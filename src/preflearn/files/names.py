@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache, lru_cache
 
 from preflearn.data.attributes import level_key, truth
 
 # Each role's names, best first. Letter case, spaces, dots, dashes and underscores do not count.
 ROLES = {
-    "respondent": "respondent resp response participant voter rater judge",
+    "respondent": "respondent resp participant voter rater judge",
     "task": "task choiceset choicetask chid qid",
     "chosen": "chosen choice selected picked ischosen preferred",
     "winner": "winner better",
@@ -27,9 +28,6 @@ LIKELY = {
 }
 ONLY_AS_ID = {"respondent": "response case", "task": "choice"}
 
-ROW_NUMBERS = frozenset(
-    ("rownames", "rowname", "row", "rowid", "rownumber", "unnamed0", "indexlevel0", "")
-)
 NONE_OF_THESE = frozenset(
     ("none", "noneofthese", "noneoftheabove", "neither", "nochoice", "optout")
 )
@@ -44,6 +42,7 @@ _MARKS = {
 _ID = re.compile(r"(?i:(^|[\W_])(id|uuid)$|^id[\W_])|[a-z]I[dD]$")
 
 
+@lru_cache(maxsize=4096, typed=True)
 def name_key(name: object) -> str:
     """Equal for ``Choice Set``, ``choice_set`` and ``choice.set``."""
     return re.sub(r"[\W_]+", "", level_key(name))
@@ -55,18 +54,20 @@ def named(role: str, columns: Iterable[str], *, likely: bool = False) -> list[st
     >>> named("respondent", ["price", "User ID", "Respondent"])
     ['Respondent', 'User ID']
     """
-    keys = [(name_key(column), column) for column in columns]
-    return [column for word in _words(role, likely) for key, column in keys if key == word]
+    words = _words(role, likely)
+    return sorted(
+        (x for x in columns if name_key(x) in words), key=lambda x: words.index(name_key(x))
+    )
 
 
+@cache
 def _words(role: str, likely: bool) -> list[str]:
     if likely:
         return LIKELY.get(role, "").split()
-    only_as_id = ONLY_AS_ID.get(role, "").split()
-    words = [word for word in ROLES[role].split() if word not in only_as_id]
+    words = ROLES[role].split()
     if role not in ("respondent", "task", "item", "winner", "loser"):
         return words
-    stems = [*words, *LIKELY.get(role, "").split(), *only_as_id]
+    stems = [*words, *LIKELY.get(role, "").split(), *ONLY_AS_ID.get(role, "").split()]
     return words + [stem + end for stem in stems for end in ("id", "no", "number", "name")]
 
 

@@ -96,7 +96,7 @@ def _levels(
     limits.require_within(limits.COLUMNS // 10, len(names), "attributes", sheet.source)
     size = len(sheet) * len(tasks)
     known = np.flatnonzero(~np.isnan(shown))
-    columns = {}
+    columns: dict[str, Cells] = {}
     for profile in profiles:
         labels, codes = gathered(profile).coded()
         table = np.full((len(names), size), -1)
@@ -118,5 +118,5 @@ def _answered(
             count, lines = counted(int(left_out.sum()), "task"), rows_text(table.lines[left_out])
             table.notes.append(f"Left out {count} {reason}: {lines}.")
     if (unseen | skipped).all():
-        raise PreflearnError(f"{table.source} has no comparisons. {table.notes[-1]}")
+        raise table.nothing_left()
     return table.without(unseen | skipped), picked[~(unseen | skipped)]

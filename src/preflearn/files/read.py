@@ -16,7 +16,7 @@ from preflearn.files.assembly import assembled
 from preflearn.files.items import ids_of, listed_alternatives, offered
 from preflearn.files.layouts import Answers, answers_in
 from preflearn.files.leaks import without_leaks
-from preflearn.files.names import named
+from preflearn.files.names import ROLES, named
 from preflearn.files.options import Codes, Names, Options, several
 from preflearn.files.qualtrics import conjoint_answers, conjoint_fields
 from preflearn.files.roles import claim_ids_of_rows, free_columns, given_roles
@@ -226,10 +226,11 @@ def _require_named(options: Options, sheets: Sequence[Sheet | None]) -> None:
 
 def _summary(data: Comparisons, answers: Answers) -> str:
     people = f" by {counted(len(data.respondents), 'respondent')}" if data.respondents else ""
+    ids = answers.sheet.columns.keys() - {a.name for a in data.schema if a.kind != "item"}
     roles = [
         name if level_key(name) == role else f"{role.replace('_', ' ')} = {name}"
-        for role, name in answers.told.items()
-        if not name.startswith(" ")
+        for role in ROLES
+        if (name := answers.told.get(role, " "))[0] != " " and (role != "item" or name in ids)
     ]
     first = data.schema[0]
     described = (

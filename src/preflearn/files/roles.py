@@ -1,12 +1,15 @@
 """Which column is the answer, which the respondent, the task, the item and the weight."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from itertools import combinations
 from typing import TypeAlias
 
 import numpy as np
 
+from preflearn.arrays import Ints
+from preflearn.data.numerals import numeral
 from preflearn.errors import PreflearnError, listed
-from preflearn.files.names import is_id, name_key, named
+from preflearn.files.names import is_id, marked, name_key, named
 from preflearn.files.options import Options
 from preflearn.files.sheet import Sheet
 
@@ -22,10 +25,9 @@ def given_roles(sheet: Sheet, options: Options) -> Roles:
     answers = [role for role in ANSWERS if role in given]
     if len(answers) > 1:
         raise PreflearnError(f"give only one of {listed('--' + role for role in answers)}")
-    for role, name in given.items():
-        if others := [other for other in given if given[other] == name and other != role]:
-            if {role, *others} != {"respondent", "task"}:
-                raise PreflearnError(f"column {name!r} cannot be both {role} and {others[0]}")
+    for (role, name), (other, same) in combinations(given.items(), 2):
+        if name == same and {role, other} != {"respondent", "task"}:
+            raise PreflearnError(f"column {name!r} cannot be both {role} and {other}")
     fixed = {r: name for r, name in sheet.roles.items() if not (answers and r in ANSWERS)}
     if options.none is not None and (column := sheet.find(options.none)):
         given["none"] = column
@@ -37,6 +39,20 @@ def free_columns(sheet: Sheet, roles: Roles, options: Options) -> list[str]:
     declared = (*options.ignore, *options.wanted)
     spoken_for = {*roles.values(), *map(sheet.find, declared)}
     return [name for name in sheet.columns if name not in spoken_for]
+
+
+def id_columns(sheet: Sheet, options: Options) -> set[str | None]:
+    """The columns that are known by their names, or declared, to hold ids."""
+    ids: set[str | None] = {name for name in sheet.columns if is_id(name)}
+    for role in ("respondent", "task", "item", "winner", "loser"):
+        ids |= {*named(role, sheet.columns), *named(role, sheet.columns, likely=True)}
+        ids.add(sheet.find(options.roles[role]) if role in options.roles else None)
+    return ids
+
+
+def tasks_of(sheet: Sheet, roles: Roles) -> Ints:
+    """Per row: the number of its task, whether or not task ids start anew for each respondent."""
+    return sheet.groups(roles.get("respondent"), roles.get("task"))
 
 
 def claim(role: str, roles: Roles, candidates: Sequence[str]) -> None:
@@ -65,23 +81,29 @@ def claim_answer(sheet: Sheet, roles: Roles, free: Sequence[str]) -> str | None:
     claim("chosen", roles, [*named("chosen", free), *named("winner", free)])
     if "chosen" in roles:
         return "chosen"
+    return _claim_rank_or_rating(sheet, roles, free)
+
+
+def _claim_rank_or_rating(sheet: Sheet, roles: Roles, free: Sequence[str]) -> str | None:
     ranks, ratings = named("rank", free), named("rating", free)
-    if ranks and ratings and not any(named(role, free) for role in ("respondent", "task")):
-        raise PreflearnError(
-            f"{sheet.source}: the answer may be in {ranks[0]!r} or in {ratings[0]!r}. "
-            "Say which with --rank or --rating"
-        )
-    if ranks and ratings and not _begins_at_one(sheet, ranks[0], free):
-        ranks = []
+    if ranks and ratings:
+        ids = [roles.get(x) or next(iter(named(x, free)), None) for x in ("respondent", "task")]
+        if not any(ids):
+            raise PreflearnError(
+                f"{sheet.source}: the answer may be in {ranks[0]!r} or in {ratings[0]!r}. "
+                "Say which with --rank or --rating"
+            )
+        if _share_with_one_best(sheet, ranks[0], ids) <= 0.5:
+            ranks = []
     role = "rank" if ranks else "rating"
     claim(role, roles, ranks or ratings)
     return role if role in roles else None
 
 
-def _begins_at_one(sheet: Sheet, rank: str, free: Sequence[str]) -> bool:
-    groups = sheet.groups(*named("respondent", free)[:1], *named("task", free)[:1])
-    first = sheet[rank].mapped(lambda label: name_key(label) in ("1", "10"), False)
-    return bool(2 * len(np.unique(groups[first])) > groups.max())
+def _share_with_one_best(sheet: Sheet, answer: str, ids: Sequence[str | None]) -> float:
+    """Of the groups that ``ids`` form, those with exactly one row that is chosen or first."""
+    best = sheet[answer].mapped(lambda label: bool(marked(label)), False)
+    return float((np.bincount(sheet.groups(*ids), best) == 1).mean())
 
 
 def claim_ids_of_rows(roles: Roles, free: Sequence[str]) -> None:
@@ -94,19 +116,20 @@ def claim_ids_of_rows(roles: Roles, free: Sequence[str]) -> None:
 
 def claim_ids(sheet: Sheet, roles: Roles, free: Sequence[str]) -> None:
     """Find the respondent, task and item of a table in which each row is an alternative."""
-    for role in ("task", "respondent", "item"):
-        claim(role, roles, named(role, free))
+    for role in ("respondent", "task", "item"):
+        # Ratings are compared within a respondent, whichever task they were given in.
+        if not (role == "task" and roles.keys() >= {"rating", "respondent"}):
+            claim(role, roles, named(role, free))
     if "task" not in roles and "rating" not in roles:
         likely = named("task", free, likely=True)
-        claim("task", roles, [x for x in likely if _groups_rows(sheet, x, roles.get("respondent"))])
+        claim("task", roles, [name for name in likely if _groups_rows(sheet, name, roles)])
     if "respondent" not in roles:
-        likely = named("respondent", free, likely=True)
         plain = [name for name in free if name_key(name) == "id"]
-        others = [name for name in free if name not in (*roles.values(), *plain)]
         if "task" not in roles:
+            others = [name for name in free if name not in roles.values()]
             plain = [name for name in plain if not determines(sheet, name, others)]
-        fitting = [x for x in (*likely, *plain) if _groups_rows(sheet, x, roles.get("task"))]
-        claim("respondent", roles, fitting)
+        likely = [*named("respondent", free, likely=True), *plain]
+        claim("respondent", roles, [name for name in likely if _groups_rows(sheet, name, roles)])
 
 
 def determines(sheet: Sheet, name: str, others: Sequence[str]) -> bool:
@@ -115,24 +138,27 @@ def determines(sheet: Sheet, name: str, others: Sequence[str]) -> bool:
     return all(sheet.constant(other, groups) for other in others if not is_id(other))
 
 
-def _groups_rows(sheet: Sheet, name: str, beside: str | None) -> bool:
-    """Whether nearly every row shares these ids with another, as the rows of a task do."""
-    groups = sheet.groups(name, beside)
-    return bool((np.bincount(groups) == 1).sum() <= 0.1 * len(sheet))
+def _groups_rows(sheet: Sheet, name: str, roles: Roles) -> bool:
+    """Whether taking a column as an id leaves tasks that look like tasks."""
+    known = [roles.get("respondent"), roles.get("task")]
+    if (np.bincount(sheet.groups(name, *known)) == 1).sum() > 0.1 * len(sheet):
+        return False
+    if not (answer := roles.get("chosen") or roles.get("rank")):
+        return True
+    with_it, without = (_share_with_one_best(sheet, answer, x) for x in ([name, *known], known))
+    return with_it >= without
 
 
-def claim_weights(
-    sheet: Sheet, roles: Roles, free: Sequence[str], tasks: np.ndarray | None
+def claim_task_columns(
+    sheet: Sheet, roles: Roles, free: Sequence[str], tasks: Callable[[], Ints]
 ) -> None:
-    """Find counts and sampling weights. A weight that differs within a task is an attribute."""
+    """Find ties and weights. One that differs within a task is an attribute, such as kilograms."""
     claim("sampling_weight", roles, named("sampling_weight", free))
-    for name in named("weight", free) if tasks is not None else ():
-        assert tasks is not None
-        if name in roles.values() or not sheet.constant(name, tasks):
-            continue
-        try:
-            weights = sheet.numbers(name)
-        except PreflearnError:
-            continue
-        if not np.isnan(weights).all():
-            claim("sampling_weight" if (weights % 1 > 0).any() else "weight", roles, [name])
+    if "rating" in roles:
+        return
+    if "rank" not in roles:
+        claim("tie", roles, [x for x in named("tie", free) if sheet.constant(x, tasks())])
+    for name in named("weight", free):
+        if sheet.constant(name, tasks()) and any(numeral(x).found for x in sheet[name].coded()[0]):
+            fractions = (sheet.numbers(name) % 1 > 0).any()
+            claim("sampling_weight" if fractions else "weight", roles, [name])

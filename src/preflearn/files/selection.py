@@ -8,10 +8,10 @@ import numpy as np
 
 from preflearn.arrays import Ints
 from preflearn.data.alternatives import Alternatives
-from preflearn.data.attributes import Attribute, Kind, level_key
+from preflearn.data.attributes import Attribute, Kind, level_key, truth
+from preflearn.data.cells import Cells, id_text
 from preflearn.data.columns import (
     Column,
-    cells_column,
     level_column,
     marks_a_gap,
     recoded,
@@ -20,38 +20,55 @@ from preflearn.data.columns import (
 from preflearn.data.numerals import numeral, plain_number
 from preflearn.errors import PreflearnError, listed
 from preflearn.files import limits
-from preflearn.files.names import ROW_NUMBERS, is_id, marked, name_key, named
+from preflearn.files.names import is_id, name_key, named
 from preflearn.files.options import Options
+from preflearn.files.roles import determines
 from preflearn.files.sheet import Sheet
 
-_MAY_NUMBER_ROWS = frozenset(("index", "no", "nr", "n", "number", "x", "1", "obs", "line"))
+_ROW_NUMBERS = frozenset(("rownames", "rowname", "row", "rownumber", "rownum", "index"))
+_MAY_NUMBER_ROWS = frozenset(("", "no", "nr", "obs", "line"))
+_POSITION = re.compile(
+    r"left|right|(alt\w*|option|profile|concept|choice)?[\W_]*\b[a-z]|[a-z]+ ?\d"
+)
 _TIMES = frozenset(("timestamp", "startdate", "enddate", "recordeddate", "createdat"))
 _MOMENT = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T]\d\d?:\d\d.*")
 _MANY_NAMES = 20
 
 
 def attribute_names(
-    sheet: Sheet, taken: Collection[str], options: Options, respondents: Ints | None = None
+    sheet: Sheet,
+    taken: Collection[str | None],
+    options: Options,
+    respondents: Ints | None = None,
+    item: str | None = None,
 ) -> list[str]:
     """The columns that describe an alternative. The rest are named in a note.
 
-    Columns that are constant within ``respondents`` describe the respondent instead.
+    Columns that are constant within ``respondents`` describe the respondent instead. Where there
+    are no attributes, ``item`` will stand in for them.
     """
-    ignored = {sheet.find(name) for name in options.ignore}
-    free = [name for name in sheet.columns if name not in taken and name not in ignored]
+    spent = {*taken, *map(sheet.find, options.ignore)}
+    free = [name for name in sheet.columns if name not in spent]
     if options.wanted:
-        return [name for name in map(sheet.find, options.wanted) if name in free and name]
+        wanted = dict.fromkeys(map(sheet.find, options.wanted))
+        return [name for name in wanted if name and name not in spent]
     declared = {sheet.find(name) for name in (*options.categorical, *options.order)}
-    reasons = {
-        name: _no_attribute(sheet, name, respondents) for name in free if name not in declared
+    reasons = {x: _no_attribute(sheet, x, respondents) for x in free if x not in declared}
+    rest = [name for name in free if not reasons.get(name)]
+    reasons |= {
+        name: "ids"
+        for name in named("item", rest)
+        if name not in declared and _identifies(sheet, name, rest)
     }
-    if others := [f"{name} ({reason})" for name, reason in reasons.items() if reason]:
+    names = [name for name in free if not reasons.get(name)]
+    if others := [f"{x} ({why})" for x, why in reasons.items() if why and (names or x != item)]:
         sheet.notes.append(f"Not taken as attributes: {listed(others, 12)}.")
-    return [name for name in free if not reasons.get(name)]
+    return names
 
 
 def _no_attribute(sheet: Sheet, name: str, respondents: Ints | None) -> str | None:
-    if sheet[name].empty().all():
+    cells = sheet[name]
+    if cells.empty().all() or (cells.labels and all(map(marks_a_gap, cells.labels))):
         return "empty"
     if numbers_rows(sheet, name):
         return "row numbers"
@@ -59,7 +76,7 @@ def _no_attribute(sheet: Sheet, name: str, respondents: Ints | None) -> str | No
         return "no name"
     if is_id(name) or any(named(role, [name]) for role in ("respondent", "task")):
         return "ids"
-    if name_key(name) in _TIMES or _MOMENT.fullmatch(sheet[name].text(0)):
+    if name_key(name) in _TIMES or _MOMENT.fullmatch(cells.text(0)):
         return "times"
     if holds_names(sheet, name):
         return "names"
@@ -68,24 +85,45 @@ def _no_attribute(sheet: Sheet, name: str, respondents: Ints | None) -> str | No
     return None
 
 
+def _identifies(sheet: Sheet, name: str, others: Sequence[str]) -> bool:
+    """Whether a column with an id's name is one. ``alt`` may hold bus and train, or altitudes."""
+    if name_key(name) == "item" or holds_positions(sheet, name):
+        return True
+    if not sheet.distinct(name):
+        return determines(sheet, name, others)
+    return not numeral(sheet[name].text(0)).found
+
+
+def holds_positions(sheet: Sheet, name: str) -> bool:
+    """Whether a column only numbers or letters the alternatives: 1, 2, 3 or A, B, C."""
+    labels = sheet[name].coded()[0]
+    numbers = sorted({plain_number(label) for label in labels})
+    if numbers[:1] in ([0], [1]) and numbers[-1] - numbers[0] == len(numbers) - 1:
+        return bool((np.diff(numbers) == 1).all())
+    return all(_POSITION.fullmatch(level_key(label)) for label in labels)
+
+
 def numbers_rows(sheet: Sheet, name: str) -> bool:
     """Whether a column only counts the rows."""
     key, cells = name_key(name), sheet[name]
-    first = name == next(iter(sheet.columns))
-    if not cells.text(0).isdigit():
+    start, first = cells.text(0), name == next(iter(sheet.columns))
+    if not start.isdecimal():
         return False
-    if key in ROW_NUMBERS or (first and name in sheet.unnamed):
-        return True
+    if key in _ROW_NUMBERS or (first and name in sheet.unnamed):
+        return sheet.distinct(name) and all(x % 1 == 0 for x in map(plain_number, cells.coded()[0]))
     # Without a telling name, it takes more rows to rule out a real attribute in rising order.
-    least = 3 if key in _MAY_NUMBER_ROWS else 12 if first else 30
-    if len(sheet) < least or (cells.labels and len(cells.labels) < len(sheet)):
+    telling = key in _MAY_NUMBER_ROWS
+    if len(sheet) < (3 if telling else 12 if first else 30) or (len(start) > 1 and not telling):
         return False
-    if key not in _MAY_NUMBER_ROWS and cells.text(0) not in ("0", "1"):
+    if cells.labels is not None and len(cells.labels) < len(sheet):
         return False
     numbers = cells.values if cells.labels is None else cells.mapped(plain_number, np.nan)
-    if key in _MAY_NUMBER_ROWS:
-        return bool(np.array_equal(np.sort(numbers), numbers.min() + np.arange(len(sheet))))
-    return bool((np.diff(numbers) == np.diff(sheet.lines)).all() or (np.diff(numbers) == 1).all())
+    if telling and (np.diff(np.sort(numbers)) == 1).all():
+        return True
+    if numbers[2] - numbers[0] < 2 or (numbers[0] > sheet.lines[0] + 1 and not telling):
+        return False
+    steps = np.diff(numbers)
+    return bool((steps == np.diff(sheet.lines)).all() or (steps == 1).all())
 
 
 def holds_names(sheet: Sheet, name: str, least: int = 10) -> bool:
@@ -104,7 +142,9 @@ def alternatives_of(sheet: Sheet, names: Sequence[str], options: Options) -> Alt
     """The sheet's rows as alternatives with these attributes."""
     known = {level_key(attribute.name): attribute for attribute in options.schema or ()}
     columns = [
-        _as_known(sheet, name, known[level_key(name)]) if known else _column(sheet, name, options)
+        known_column(sheet, name, known[level_key(name)])
+        if known
+        else _column(sheet, name, options)
         for name in names
     ]
     if not columns:
@@ -112,18 +152,24 @@ def alternatives_of(sheet: Sheet, names: Sequence[str], options: Options) -> Alt
     return replace(Alternatives.from_columns(columns, sheet.source), lines=sheet.lines)
 
 
-def _as_known(sheet: Sheet, name: str, attribute: Attribute) -> Column:
-    cells = sheet[name]
-    if attribute.kind == "number":
-        if any(
-            isinstance(x, str) and marked(x) is not None and not numeral(x).found
-            for x in cells.labels or ()
-        ):
-            return recoded(cells_column(name, cells, sheet.place), attribute, sheet.place)
+def known_column(sheet: Sheet, name: str, attribute: Attribute) -> Column:
+    """A column as ``attribute`` holds it. A value that it cannot hold is an error."""
+    labels = sheet[name].labels or ()
+    if attribute.kind == "number" and not any(
+        truth(x) is not None and not numeral(x).found for x in labels
+    ):
         return Column(attribute, sheet.numbers(name))
-    levels = {level_key(level) for level in attribute.levels}
-    gaps = cells.mapped(lambda label: marks_a_gap(label) and level_key(label) not in levels, False)
-    return recoded(cells_column(name, cells.emptied(gaps), sheet.place), attribute, sheet.place)
+    labels, codes = sheet[name].coded()
+    levels = set(map(level_key, attribute.levels))
+    spelled = [
+        label if level_key(label) in levels else None if marks_a_gap(label) else id_text(label)
+        for label in labels
+    ]
+    cells = Cells.among(spelled, codes)
+    found = Attribute(name, "category", tuple(cells.labels or ()))
+    return recoded(
+        Column(found, np.where(cells.empty(), np.nan, cells.values)), attribute, sheet.place
+    )
 
 
 def declared_column(sheet: Sheet, name: str, options: Options) -> Column:
@@ -132,7 +178,7 @@ def declared_column(sheet: Sheet, name: str, options: Options) -> Column:
         if sheet.find(ordered) == name:
             if isinstance(levels, str) or len({level_key(x) for x in levels}) != len(levels):
                 raise PreflearnError(f"the order of {name!r} must list each level once")
-            return _as_known(sheet, name, Attribute(name, "ordinal", tuple(levels)))
+            return known_column(sheet, name, Attribute(name, "ordinal", tuple(levels)))
     if name in map(sheet.find, options.categorical):
         return category_column(sheet, name)
     return typed_column(name, sheet[name], sheet.place, sheet.decimal)

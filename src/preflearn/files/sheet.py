@@ -1,11 +1,13 @@
 """A table from any source: named cells, the source's own row numbers, and notes on the reading."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.attributes import level_key, spelling
@@ -19,6 +21,8 @@ from preflearn.files.names import marked, name_key, named
 HEAD_ROWS = 100
 """The header is sought among this many rows."""
 
+# What pandas and R call a column that had no name.
+_NO_NAME = re.compile(r"|Unnamed: \d+|__index_level_\d+__|\.\.\.\d+")
 _SAYS = {True: 1, False: 0, None: -1}
 _TOTALS = frozenset(("total", "totals", "grandtotal", "sum", "average", "mean"))
 
@@ -45,7 +49,7 @@ class Sheet:
         """A sheet without its empty rows, and without empty columns that have no name."""
         limits.require_within(limits.COLUMNS, len(header), "columns", source)
         kept = [
-            (spelling(name) or f"column {number}", cells, not spelling(name))
+            (spelling(name) or f"column {number}", cells, _NO_NAME.fullmatch(spelling(name)))
             for number, (name, cells) in enumerate(zip(header, columns, strict=True), start=1)
             if spelling(name) or not cells.empty().all()
         ]
@@ -99,22 +103,24 @@ class Sheet:
         groups = None
         for name in filter(None, names):
             cells = self[name]
-            codes = cells.values if cells.values.dtype.kind == "i" else cells.coded()[1]
-            codes = distinct_codes(cells.ids()[1] if cells.labels else codes)[1]
-            if groups is not None:
-                codes = distinct_codes(groups * (int(codes.max(initial=0)) + 1) + codes)[1]
+            if cells.labels is not None:
+                cells = Cells(cells.ids()[1])
+            codes = distinct_codes(cells.values)[1]
+            # Tasks that are numbered throughout need no second sort by respondent.
+            if groups is not None and not _constant(groups, codes):
+                codes = distinct_codes(groups * (int(codes.max()) + 1) + codes)[1]
             groups = codes
         return np.zeros(len(self), dtype=np.int64) if groups is None else groups
 
+    def distinct(self, name: str) -> bool:
+        """Whether no two rows have the same value in a column."""
+        labels = self[name].labels
+        few = labels is not None and len(labels) + 1 < len(self)
+        return not few and self.groups(name).max() + 1 == len(self)
+
     def constant(self, name: str, groups: Ints) -> bool:
         """Whether a column has one value within each group."""
-        values = self[name].values
-        one = np.empty(int(groups.max()) + 1, dtype=values.dtype)
-        for rows in (slice(1000), slice(None)):  # Most columns fail on their first rows.
-            one[groups[rows]] = values[rows]
-            if not np.array_equal(one[groups[rows]], values[rows], equal_nan=True):
-                return False
-        return True
+        return _constant(self[name].values, groups)
 
     def require(self, name: str, option: str) -> str:
         """The column that an option names."""
@@ -153,13 +159,21 @@ class Sheet:
         if not rows.any():
             return self
         if reason:
-            lines = np.unique(self.lines[rows])
+            self.note_left_out(rows, reason)
+            if rows.all():
+                raise self.nothing_left()
+        return self.take(~rows)
+
+    def note_left_out(self, rows: Bools, reason: str) -> None:
+        """Count and name some rows, if there are any."""
+        if len(lines := np.unique(self.lines[rows])):
             self.notes.append(
                 f"Left out {counted(len(lines), 'row')} {reason}: {rows_text(lines)}."
             )
-            if rows.all():
-                raise PreflearnError(f"{self.source} has no comparisons. {self.notes[-1]}")
-        return self.take(~rows)
+
+    def nothing_left(self) -> PreflearnError:
+        """An error for a sheet whose every row was left out, with the reasons."""
+        return PreflearnError(f"{self.source} has no comparisons. {' '.join(self.notes)}")
 
     def without_total(self) -> Self:
         """Without a last row that sums the others up."""
@@ -169,6 +183,16 @@ class Sheet:
             return self
         total = first.values == first.values[last]
         return self.without(total, "of totals") if total.sum() == 1 else self
+
+
+def _constant(values: NDArray[Any], groups: Ints) -> bool:
+    one = np.empty(int(groups.max()) + 1, dtype=values.dtype)
+    for rows in (slice(1000), slice(None)):  # Most columns fail on their first rows.
+        one[groups[rows]] = values[rows]
+        found = one.take(groups[rows])
+        if not np.array_equal(found, values[rows], equal_nan=values.dtype.kind == "f"):
+            return False
+    return True
 
 
 def rows_text(lines: Ints) -> str:

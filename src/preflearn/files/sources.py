@@ -19,6 +19,7 @@ from preflearn.files import limits
 from preflearn.files.delimited import decoded, read_delimited
 from preflearn.files.disk import read_bytes
 from preflearn.files.options import Options
+from preflearn.files.roles import id_columns
 from preflearn.files.sheet import Sheet
 
 Origin: TypeAlias = Any
@@ -45,17 +46,30 @@ def open_sheet(
     elif hasattr(origin, "read") and not hasattr(origin, "columns"):
         sheet = _from_stream(origin, str(getattr(origin, "name", unnamed)), options, answers)
     else:
-        columns = table_cells(origin, None, unnamed)
+        columns = table_cells(_with_index(origin), None, unnamed)
         cells = list(columns.values())
         sheet = Sheet.of(unnamed, list(columns), cells, np.arange(len(cells[0])))
     return _as_declared(sheet, options)
+
+
+def _with_index(table: Any) -> Any:
+    """A pandas frame's index holds ids, unless it only numbers the rows."""
+    if not hasattr(table, "columns") or not hasattr(table, "reset_index"):
+        return table
+    names = [name or f"Unnamed: {at}" for at, name in enumerate(table.index.names)]
+    only_numbers = not any(table.index.names) and table.index.dtype.kind == "i"
+    if only_numbers or any(name in table.columns for name in names):
+        return table
+    return table.reset_index(names=names)
 
 
 def _as_declared(sheet: Sheet, options: Options) -> Sheet:
     sheet = sheet.without_total()
     sheet = replace(sheet, decimal=options.decimal or _decimal_mark(sheet))
     if options.missing:
-        sheet = sheet.having({x: _without_codes(sheet, x, options.missing) for x in sheet.columns})
+        # Respondent 99 is a respondent, even where 99 marks a missing price.
+        coded = set(sheet.columns) - id_columns(sheet, options)
+        sheet = sheet.having({x: _without_codes(sheet, x, options.missing) for x in coded})
     return replace(sheet, items=sheet.items and _as_declared(sheet.items, options))
 
 

@@ -1,17 +1,19 @@
 """Tables with a task in each row, such as ``price_A, price_B``, brought to the long layout."""
 
 import re
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
-from preflearn.arrays import Ints
+from preflearn.arrays import Bools, Ints
 from preflearn.data.attributes import Level, level_key
 from preflearn.data.cells import Cells, id_text
 from preflearn.data.columns import marks_a_gap
-from preflearn.errors import listed
+from preflearn.data.numerals import numeral
+from preflearn.errors import PreflearnError, listed
 from preflearn.files import limits
 from preflearn.files.names import NONE_OF_THESE, TIED, name_key, named
 from preflearn.files.options import Options
@@ -22,7 +24,7 @@ UNANSWERED, NONE, TIE, UNKNOWN = -1, -2, -3, -4
 """Picks that are no position among the alternatives."""
 
 # No column of a user's has a name that begins with a space.
-TASK, CHOSEN, TIED_TASK, NONE_ROW = " task", " chosen", " tie", " none"
+_TASK, _CHOSEN, _TIE = " task", " chosen", " tie"
 
 _SPLITS = tuple(
     re.compile(pattern, re.DOTALL)
@@ -39,11 +41,13 @@ _SIDES = (
     ("a", "b"),
     ("left", "right"),
     ("first", "second"),
+    ("home", "away"),
     ("winner", "loser"),
     ("better", "worse"),
 )
 _AVAILABLE = frozenset(("av", "avail", "available", "availability"))
 _PREFIX = re.compile(r"^(choice|option|alternative|alt|profile|concept|product|candidate)(?=.)")
+_BARE_ANSWER = re.compile(r"(rank|rating)(?:[\W_]+|(?=\d))(\w.*)", re.IGNORECASE)
 _LONGEST_NAME = 200
 
 
@@ -57,6 +61,11 @@ class Spread(NamedTuple):
     def columns(self) -> set[str]:
         """All the columns that describe an alternative."""
         return {name for columns in self.stems.values() for name in columns.values()}
+
+    @property
+    def positional(self) -> bool:
+        """Whether the labels are letters, numbers or sides, and so cannot be attributes."""
+        return self.labels in _SIDES or all(x.isdecimal() or len(x) == 1 for x in self.labels)
 
     @property
     def decided(self) -> bool:
@@ -76,20 +85,17 @@ def spreads(columns: Sequence[str]) -> Iterator[Spread]:
         if spread := _largest(stems):
             yield spread
     keys = {name_key(name): name for name in columns}
-    for sides in _SIDES[:3]:
+    for sides in _SIDES[:-2]:
         if all(side in keys for side in sides):
             yield Spread(sides, {"item": {side: keys[side] for side in sides}})
 
 
 def _largest(stems: Mapping[str, Mapping[str, str]]) -> Spread | None:
-    """The labels that cover most columns, with the stems that use only those."""
-    sizes: dict[frozenset[str], int] = {}
-    for columns in stems.values():
-        if len(columns) > 1:
-            sizes[frozenset(columns)] = sizes.get(frozenset(columns), 0) + len(columns)
-    if not sizes:
+    """The labels that most stems have, with the stems that use only those."""
+    uses = Counter(frozenset(columns) for columns in stems.values() if len(columns) > 1)
+    if not uses:
         return None
-    best = max(sizes, key=sizes.__getitem__)
+    best = max(uses, key=lambda labels: (uses[labels], len(labels)))
     kept = {stem: columns for stem, columns in stems.items() if columns.keys() <= best}
     labels = tuple(next(columns for columns in kept.values() if len(columns) == len(best)))
     if all(label.isdecimal() or len(label) == 1 for label in labels):
@@ -103,6 +109,25 @@ def _bare(label: object) -> str:
     return bare.lstrip("0") or "0" if bare.isdecimal() else bare
 
 
+def bare_answers(sheet: Sheet) -> tuple[Sheet, Spread] | None:
+    """Answers about mere names: ``rank_tea, rank_coffee``, or ``rank1, rank2`` that hold names.
+
+    What the header says of each column, an item or a rank, becomes a column of its own.
+    """
+    found = [parts for name in sheet.columns if (parts := _BARE_ANSWER.fullmatch(name))]
+    role = found[0][1].lower() if found else ""
+    columns = {parts[2]: parts[0] for parts in found if parts[1].lower() == role}
+    if len(columns) < 2:
+        return None
+    words = not any(numeral(x).found for x in sheet[found[0][0]].labels or (0,))
+    holds_names = role == "rank" and words and all(map(str.isdecimal, columns))
+    held, headed = ("item", role) if holds_names else (role, "item")
+    same = np.zeros(len(sheet), dtype=np.int64)
+    added = {f" {x}": Cells(same, [x]).emptied(sheet[name].empty()) for x, name in columns.items()}
+    stems = {held: columns, headed: {label: f" {label}" for label in columns}}
+    return sheet.having(added), Spread(tuple(columns), stems)
+
+
 def picks(sheet: Sheet, choice: str, spread: Spread, options: Options) -> Ints:
     """Per row: the position of the chosen alternative, or a pick such as `NONE`."""
     positions = {label: position for position, label in enumerate(spread.labels)}
@@ -110,6 +135,9 @@ def picks(sheet: Sheet, choice: str, spread: Spread, options: Options) -> Ints:
         positions |= {str(position + 1): position for position in range(len(spread.labels))}
     elif len(spread.labels) <= 26 and spread.labels[0] == "1":
         positions |= {chr(ord("a") + position): position for position in range(len(spread.labels))}
+
+    for columns in spread.stems.values():  # Such as model_a for the first of model_a, model_b.
+        positions |= {_bare(name): spread.labels.index(label) for label, name in columns.items()}
 
     def pick(label: Level) -> int:
         key = name_key(label)
@@ -124,14 +152,19 @@ def picks(sheet: Sheet, choice: str, spread: Spread, options: Options) -> Ints:
         return NONE if key in NONE_OF_THESE else UNKNOWN
 
     picked: Ints = sheet[choice].mapped(pick, UNANSWERED)
-    for columns in spread.stems.values():
-        if (picked == UNKNOWN).any() and (len(spread.stems) == 1 or _names_items(columns)):
-            picked = _by_name(sheet, choice, [columns.get(x) for x in spread.labels], picked)
+    stems = list(spread.stems) if len(spread.stems) == 1 else _item_stems(spread.stems)
+    if stems and (picked == UNKNOWN).any():
+        return _by_name(
+            sheet, choice, [spread.stems[stems[0]].get(x) for x in spread.labels], picked
+        )
+    if (picked == UNKNOWN).any():  # Such as "Hotel 2".
+        last = sheet[choice].mapped(lambda x: positions.get(_bare(str(x).split()[-1]), UNKNOWN), 0)
+        picked = np.where(picked == UNKNOWN, last, picked)
     return picked
 
 
-def _names_items(columns: Mapping[str, str]) -> bool:
-    return name_key(next(iter(columns.values()))).startswith(("item", "name", "id"))
+def _item_stems(stems: Collection[str]) -> list[str]:
+    return [*named("item", stems), *(stem for stem in stems if name_key(stem) == "id")]
 
 
 def _by_name(sheet: Sheet, choice: str, columns: Sequence[str | None], picked: Ints) -> Ints:
@@ -171,47 +204,47 @@ def lengthened(
 ) -> tuple[Sheet, Roles]:
     """A row for each alternative that was on offer, and the roles of the new columns."""
     rows, width = len(sheet), len(spread.labels)
-    ignored = {level_key(name) for name in options.ignore}
-    stems = [stem for stem in spread.stems if level_key(stem) not in ignored]
+    stems = [stem for stem in spread.stems if _needed(stem, spread, options)]
     limits.require_within(limits.CELLS, rows * width * len(stems), "cells", sheet.source)
     task, position = np.divmod(np.arange(rows * width), width)
-    columns = {
-        stem: Cells.stacked([side(sheet, spread, stem, label) for label in spread.labels]).take(
-            position * rows + task
-        )
-        for stem in stems
-    }
-    roles = {
-        role: name for role, name in roles.items() if role not in ("chosen", "winner", "loser")
-    }
-    kept = _context(sheet, spread.columns, roles, options)
-    clashes = [name for name in kept if name in columns]
-    if clashes:
-        raise sheet.fault(0, clashes[0], "stands in a column that has the name of an attribute")
-    columns |= {name: sheet[name].take(task) for name in kept}
+    columns = {}
+    for stem in stems:
+        sides = Cells.stacked([side(sheet, spread, stem, label) for label in spread.labels])
+        columns[stem] = sides.take(position * rows + task)
+    roles = {x: name for x, name in roles.items() if x not in ("task", "chosen", "winner", "loser")}
+    for name in (*roles.values(), *map(sheet.find, options.wanted)):
+        if name in columns and name in roles.values():
+            raise PreflearnError(
+                f"{sheet.source}: {name!r} is a column and an attribute; rename one"
+            )
+        if name and name not in columns:
+            columns[name] = sheet[name].take(task)
     chosen = np.where(picked == TIE, 0, picked)[task] == position
-    columns |= {TASK: Cells(task, whole=True), CHOSEN: Cells(chosen.astype(np.int8), whole=True)}
-    roles |= {"task": TASK, "chosen": CHOSEN}
+    columns |= {_TASK: Cells(task, whole=True), _CHOSEN: Cells.marking(chosen)}
+    roles |= {"task": _TASK, "chosen": _CHOSEN}
     if (picked == TIE).any():
         tied = (picked == TIE) | (sheet.marks(roles["tie"]) if "tie" in roles else False)
-        columns[TIED_TASK] = Cells(tied[task].astype(np.int8), whole=True)
-        columns.pop(roles.get("tie", ""), None)
-        roles["tie"] = TIED_TASK
-    long = replace(sheet, columns=columns, lines=sheet.lines[task], unnamed=frozenset())
-    absent = long.empty(stems)
-    for stem in stems:
-        if name_key(stem) in _AVAILABLE:
-            absent |= ~long.marks(stem)
-            del columns[stem]
-    if item := named("item", stems) or [stem for stem in stems if name_key(stem) == "id"]:
+        columns[roles.setdefault("tie", _TIE)] = Cells.marking(tied[task])
+    if item := _item_stems(stems):
         roles["item"] = item[0]
-    # An empty alternative is one that was not on offer, unless that leaves nothing to compare.
-    alone = np.bincount(task, ~absent, rows)[task] < 2
-    return long.without(absent & ~chosen & ~alone), roles
+    long = replace(sheet, columns=columns, lines=sheet.lines[task], unnamed=frozenset())
+    return _on_offer(long, stems, task, chosen), roles
 
 
-def _context(sheet: Sheet, spread: Collection[str], roles: Roles, options: Options) -> list[str]:
-    """The columns that hold for a whole task and are still needed."""
-    roles.pop("task", None)
-    wanted = {sheet.find(name) for name in options.wanted}
-    return [x for x in sheet.columns if x not in spread and (x in roles.values() or x in wanted)]
+def _needed(stem: str, spread: Spread, options: Options) -> bool:
+    if level_key(stem) in map(level_key, options.ignore):
+        return False
+    whole = len(spread.stems[stem]) == len(spread.labels)
+    return whole or not options.wanted or level_key(stem) in map(level_key, options.wanted)
+
+
+def _on_offer(long: Sheet, stems: Sequence[str], task: Ints, chosen: Bools) -> Sheet:
+    """Without the alternatives that are empty or unavailable, where two others remain."""
+    flags = [stem for stem in stems if name_key(stem) in _AVAILABLE]
+    if (empty := long.empty(stems)).all():
+        raise long.lacks("values for any alternative")
+    absent = empty & (np.bincount(task, ~empty)[task] >= 2)
+    for stem in flags:
+        absent |= ~long.marks(stem)
+    columns = {name: cells for name, cells in long.columns.items() if name not in flags}
+    return replace(long, columns=columns).without(absent & ~chosen)

@@ -4,21 +4,15 @@ import io
 import re
 import zipfile
 import zlib
-from dataclasses import replace
-from typing import TYPE_CHECKING
 
 import fastexcel
 import numpy as np
 
 from preflearn.data.attributes import level_key
-from preflearn.data.cells import Cells
 from preflearn.data.frames import polars_cells
 from preflearn.errors import PreflearnError, listed
 from preflearn.files import limits
 from preflearn.files.sheet import HEAD_ROWS, Sheet, header_row, names_an_answer
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 
@@ -39,7 +33,7 @@ def read_workbook(content: bytes, source: str, wanted: str | int | None) -> Shee
         raise PreflearnError(f"{source} cannot be read as a workbook: {reason}") from None
     if len(book.sheet_names) > 1:
         source = f"{source}, sheet {name!r}"
-    columns = [_cells(series) for series in frame]
+    columns = [polars_cells(series).whole_if_integers() for series in frame]
     return Sheet.of(source, head[at], columns, np.arange(len(frame)) + at + 2)
 
 
@@ -85,12 +79,3 @@ def _chosen_sheet(
         raise PreflearnError(f"{source} is empty")
     largest = max(heads, key=lambda name: heads[name][0])
     return largest, heads[largest][1]
-
-
-def _cells(series: "pl.Series") -> Cells:
-    """A workbook holds every number as a float."""
-    cells = polars_cells(series)
-    if cells.labels is not None:
-        return cells
-    known = cells.values[~cells.empty()]
-    return replace(cells, whole=bool(np.isfinite(known).all() and (known % 1 == 0).all()))

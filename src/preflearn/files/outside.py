@@ -1,0 +1,81 @@
+"""The outside option: rows that stand for "none of these"."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from preflearn.arrays import Bools, Ints
+from preflearn.data.alternatives import Alternatives
+from preflearn.data.cells import Cells, id_text
+from preflearn.files.names import NONE_OF_THESE, is_id, name_key
+from preflearn.files.options import Options
+from preflearn.files.roles import Roles, tasks_of
+from preflearn.files.sheet import Sheet
+
+_MARK = " none"
+
+
+def with_none_marked(sheet: Sheet, roles: Roles, options: Options) -> Sheet:
+    """With a column for the role ``none``, if a long sheet has such rows or should get them."""
+    if "none" in roles:
+        return sheet
+    none = _called_none(sheet, roles.get("item"), options.none)
+    if not none.any():
+        none = _empty_in_most_tasks(sheet, roles)
+    if not none.any():
+        return with_none_added(sheet, roles) if options.no_choice == "none" else sheet
+    roles["none"] = _MARK
+    return sheet.having({_MARK: Cells.marking(none)})
+
+
+def _called_none(sheet: Sheet, item: str | None, label: str | None) -> Bools:
+    words = NONE_OF_THESE if label is None else {name_key(id_text(label))}
+    none = np.zeros(len(sheet), dtype=bool)
+    if item and (label is not None or sheet[item].labels):
+        none = sheet[item].mapped(lambda cell: name_key(id_text(cell)) in words, False)
+    if label is not None and not none.any():
+        raise sheet.lacks(f"column or alternative called {label!r}, which --none names")
+    return none
+
+
+def _empty_in_most_tasks(sheet: Sheet, roles: Roles) -> Bools:
+    """One empty row may be a gap in the data, but one in most tasks is part of the design."""
+    none = np.zeros(len(sheet), dtype=bool)
+    taken = {*roles.values(), *sheet.unnamed}
+    others = [name for name in sheet.columns if name not in taken and not is_id(name)]
+    if any(sheet[name].empty().any() for name in others):
+        tasks = tasks_of(sheet, roles)
+        varying = [name for name in others if not sheet.constant(name, tasks)]
+        if varying and 2 * len(np.unique(tasks[sheet.empty(varying)])) > tasks.max() + 1:
+            none = sheet.empty(varying)
+    return none
+
+
+def with_none_added(sheet: Sheet, roles: Roles) -> Sheet:
+    """With one more row in each task, which is chosen where nothing else is."""
+    tasks, chosen = tasks_of(sheet, roles), sheet.marks(roles["chosen"])
+    rows = np.append(np.arange(len(sheet)), np.unique(tasks, return_index=True)[1])
+    marks = {
+        roles["chosen"]: np.append(chosen, np.bincount(tasks, chosen) == 0),
+        _MARK: np.arange(len(rows)) >= len(sheet),
+    }
+    roles["none"] = _MARK
+    return sheet.take(rows).having({name: Cells.marking(x) for name, x in marks.items()})
+
+
+def joined_by_none(
+    real: Alternatives, real_rows: Ints | None, none: Bools, lines: Ints
+) -> tuple[Alternatives, Ints]:
+    """The real alternatives and one for each of the rows ``none``, and which each row is."""
+    count = int(none.sum())
+    rows = np.empty(len(none), dtype=np.int64)
+    rows[~none] = np.arange(len(real)) if real_rows is None else real_rows
+    rows[none] = len(real) + np.arange(count)
+    joined = replace(
+        real,
+        values=np.vstack([real.values, np.full((count, len(real.schema)), np.nan)]),
+        names=None if real.names is None else np.append(real.names, ["none of these"] * count),
+        none=np.arange(len(real) + count) >= len(real),
+        lines=None if real.lines is None else np.append(real.lines, lines[none]),
+    )
+    return joined, rows
