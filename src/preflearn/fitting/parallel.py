@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import cache
 from typing import Any, TypeVar
-
-from threadpoolctl import ThreadpoolController
 
 from preflearn.errors import PreflearnError
 from preflearn.lazy import require_extra
+from preflearn.machine import one_blas_thread
 from preflearn.progress import advance
 
 Task = TypeVar("Task")
@@ -49,7 +47,7 @@ def workers(jobs: int, scheduler: str | None) -> Iterator[Workers]:
     """`Workers` on local threads, or on the Dask scheduler at an address."""
     if not isinstance(jobs, int) or not (jobs > 0 or jobs == -1):
         raise PreflearnError(f"jobs must be 1 or more, or -1 for all cores; got {jobs!r}")
-    with _one_blas_thread():
+    with one_blas_thread():
         if scheduler is None:
             yield Workers(jobs)
             return
@@ -75,15 +73,5 @@ def _connected(scheduler: str) -> Any:
 
 
 def _alone(work: Callable[[Task], Result], task: Task) -> Result:
-    with _one_blas_thread():
+    with one_blas_thread():
         return work(task)
-
-
-def _one_blas_thread() -> Any:
-    # Threaded sums round differently from one machine to the next, and these are too small to gain.
-    return _libraries().limit(limits=1, user_api="blas")
-
-
-@cache
-def _libraries() -> Any:
-    return ThreadpoolController()

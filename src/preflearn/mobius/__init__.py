@@ -6,11 +6,20 @@ from preflearn.lazy import lazy_names
 
 if TYPE_CHECKING:
     from preflearn.mobius.capacity import Capacity as Capacity
+    from preflearn.mobius.contradictions import Conflict as Conflict
+    from preflearn.mobius.contradictions import conflicts as conflicts
     from preflearn.mobius.kernels import choquet_kernel as choquet_kernel
     from preflearn.mobius.kernels import multilinear_kernel as multilinear_kernel
     from preflearn.mobius.kernels import weighted_gram as weighted_gram
+    from preflearn.mobius.knowledge import Complement as Complement
+    from preflearn.mobius.knowledge import Forbidden as Forbidden
+    from preflearn.mobius.knowledge import Importance as Importance
+    from preflearn.mobius.knowledge import MoreImportant as MoreImportant
+    from preflearn.mobius.knowledge import Required as Required
+    from preflearn.mobius.knowledge import Substitute as Substitute
     from preflearn.mobius.model import Certificate as Certificate
     from preflearn.mobius.model import ScoringModel as ScoringModel
+    from preflearn.mobius.robust import robust_answers as robust_answers
     from preflearn.mobius.solver import solve as solve
     from preflearn.mobius.terms import Term as Term
 
@@ -19,11 +28,20 @@ __getattr__, __dir__, __all__ = lazy_names(
     {
         "Capacity": "capacity",
         "Certificate": "model",
+        "Complement": "knowledge",
+        "Conflict": "contradictions",
+        "Forbidden": "knowledge",
+        "Importance": "knowledge",
+        "MoreImportant": "knowledge",
+        "Required": "knowledge",
         "ScoringModel": "model",
+        "Substitute": "knowledge",
         "Term": "terms",
-        "solve": "solver",
         "choquet_kernel": "kernels",
+        "conflicts": "contradictions",
         "multilinear_kernel": "kernels",
+        "robust_answers": "robust",
+        "solve": "solver",
         "weighted_gram": "kernels",
     },
 )

@@ -1,70 +1,132 @@
-"""A thin layer over HiGHS: dense or sparse rows in, arrays out, statuses as exceptions."""
+"""A thin layer over HiGHS: arrays in, arrays out, statuses as exceptions."""
 
 import math
 import time
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import highspy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from preflearn.arrays import Floats
+from preflearn.arrays import Bools, Floats, Ints
 from preflearn.errors import PreflearnError
 
-_STATUS = highspy.HighsModelStatus
+_STATUS, _BASIS = highspy.HighsModelStatus, highspy.HighsBasisStatus
 
 
 class Program:
-    """A linear program to minimise, which can grow and be solved again from its last basis."""
+    """A program to minimise, which can change and be solved again from its last basis."""
 
     def __init__(self, **options: bool | int | float | str) -> None:
         self.highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
         for name, value in {"output_flag": False, **options}.items():
-            self.highs.setOptionValue(name, value)
+            _checked(self.highs.setOptionValue(name, value))
 
     def add_columns(
-        self, cost: Floats, lower: ArrayLike, upper: ArrayLike, entries: Floats | None = None
+        self,
+        cost: Floats,
+        lower: ArrayLike,
+        upper: ArrayLike,
+        entries: Floats | None = None,
+        places: Ints | None = None,
     ) -> None:
-        """``entries`` is (new columns, rows)."""
+        """``entries`` is (new columns, rows); or ``places``, of its shape, names the rows."""
         count = len(cost)
-        sparse = _compressed(np.zeros((count, 0)) if entries is None else entries)
+        sparse = _compressed(np.zeros((count, 0)) if entries is None else entries, places)
         _checked(self.highs.addCols(count, cost, *_bounds(lower, upper, count), *sparse))
 
-    def add_rows(self, lower: ArrayLike, upper: ArrayLike, entries: Floats) -> None:
-        """``entries`` is (new rows, columns)."""
-        count = len(entries)
-        _checked(self.highs.addRows(count, *_bounds(lower, upper, count), *_compressed(entries)))
+    def add_rows(
+        self, lower: ArrayLike, upper: ArrayLike, entries: Floats, places: Ints | None = None
+    ) -> None:
+        """``entries`` is (new rows, columns); or ``places``, of its shape, names the columns."""
+        count, sparse = len(entries), _compressed(entries, places)
+        _checked(self.highs.addRows(count, *_bounds(lower, upper, count), *sparse))
+
+    def set_costs(self, costs: Floats) -> None:
+        """Change the costs of the first columns."""
+        self.highs.changeColsCost(len(costs), np.arange(len(costs), dtype=np.int32), costs)
+
+    def set_bounds(self, columns: Ints, lower: ArrayLike, upper: ArrayLike) -> None:
+        """Change the bounds of some columns, given in rising order."""
+        bounds = _bounds(lower, upper, len(columns))
+        _checked(self.highs.changeColsBounds(len(columns), columns.astype(np.int32), *bounds))
+
+    def make_whole(self, columns: Ints) -> None:
+        """Allow some columns whole numbers only."""
+        kinds = np.ones(len(columns), dtype=np.uint8)
+        _checked(self.highs.changeColsIntegrality(len(columns), columns.astype(np.int32), kinds))
 
     def solve(self, deadline: float = math.inf) -> bool:
         """Whether there is a solution. Raises `TimeoutError` at the `time.monotonic` deadline."""
         left = max(deadline - time.monotonic(), 0.0)
         self.highs.setOptionValue("time_limit", self.highs.getRunTime() + left)
-        self.highs.run()
+        self.highs.HandleUserInterrupt = True
+        with ThreadPoolExecutor(1) as pool:  # Only a thread that waits can hear Ctrl-C.
+            try:
+                pool.submit(self.highs.run).result()
+            except KeyboardInterrupt:
+                self.highs.cancelSolve()
+                raise
+            finally:
+                pool.shutdown()
+                self.highs.HandleUserInterrupt = False  # Or the callback keeps the program alive.
         status = self.highs.getModelStatus()
         if status == _STATUS.kTimeLimit:
             raise TimeoutError
         if status in (_STATUS.kInfeasible, _STATUS.kUnboundedOrInfeasible):
             return False
         if status != _STATUS.kOptimal:
-            raise PreflearnError(f"HiGHS stopped: {self.highs.modelStatusToString(status)}")
+            raise PreflearnError(
+                f"the solver stopped ({self.highs.modelStatusToString(status)}). "
+                "Are the weights, the penalty or the margin of extreme size?"
+            )
         return True
 
     def values(self) -> Floats:
-        """The columns' values."""
-        return np.array(self.highs.getSolution().col_value)
+        """The columns' values; none where the solver stopped before it had any."""
+        solution = self.highs.getSolution()
+        return np.array(solution.col_value if solution.value_valid else [])
+
+    def duals(self) -> Floats:
+        """The rows' duals."""
+        return np.array(self.highs.getSolution().row_dual)
+
+    def pivots(self) -> int:
+        """The simplex iterations of the last solve."""
+        return int(self.highs.getInfo().simplex_iteration_count)
+
+    def bound(self) -> float:
+        """With whole-number columns: a proven lower bound on the objective."""
+        return float(self.highs.getInfo().mip_dual_bound)
+
+    def basic(self) -> Bools:
+        """Which columns, then which rows, are in the basis."""
+        basis = self.highs.getBasis()
+        return np.array([status == _BASIS.kBasic for status in basis.col_status + basis.row_status])
+
+    def start_from(self, basic: Bools, high: Bools) -> None:
+        """Set the basis: columns, then rows. The others are at their upper bound where ``high``."""
+        kinds = (_BASIS.kLower, _BASIS.kUpper, _BASIS.kBasic)
+        statuses = [kinds[kind] for kind in np.where(basic, 2, high).tolist()]
+        basis, count = highspy.HighsBasis(), self.highs.getNumCol()
+        basis.col_status, basis.row_status = statuses[:count], statuses[count:]
+        basis.alien = False  # It is known to be a basis, which saves one factorisation.
+        self.highs.setBasis(basis)
 
 
 def _bounds(lower: ArrayLike, upper: ArrayLike, count: int) -> tuple[Floats, Floats]:
     return np.full(count, lower, dtype=np.float64), np.full(count, upper, dtype=np.float64)
 
 
-def _compressed(entries: Floats) -> tuple[Any, ...]:
+def _compressed(entries: Floats, places: Ints | None) -> tuple[Any, ...]:
     held = entries != 0
     counts = held.sum(axis=1)
-    places = np.broadcast_to(np.arange(entries.shape[1], dtype=np.int32), entries.shape)[held]
-    return len(places), (np.cumsum(counts) - counts).astype(np.int32), places, entries[held]
+    every = np.arange(entries.shape[1]) if places is None else places
+    kept = np.broadcast_to(every.astype(np.int32), entries.shape)[held]
+    return len(kept), (np.cumsum(counts) - counts).astype(np.int32), kept, entries[held]
 
 
 def _checked(status: Any) -> None:
     if status == highspy.HighsStatus.kError:
-        raise PreflearnError("HiGHS refused the problem: its numbers are too large")
+        raise PreflearnError("the solver refused the problem: its numbers are too large")

@@ -29,6 +29,8 @@ class Certificate:
     lower_bound: float
     optimal: bool
     reason: str = ""
+    constraints: int = 0
+    """How many monotonicity constraints the solver wrote out."""
     history: tuple[tuple[float, float], ...] = field(default=(), repr=False)
     """IRLS's objective and lower bound at each iteration."""
     smoothing_bound: float | None = field(default=None, repr=False)

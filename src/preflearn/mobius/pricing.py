@@ -4,7 +4,6 @@ The gain of a set S is the sum over alternatives a of ``weights[a] * shape(value
 """
 
 import math
-import os
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -16,6 +15,7 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.errors import PreflearnError
+from preflearn.machine import cores
 from preflearn.mobius import pricing_kernels as kernels
 from preflearn.mobius.sets import largest, level_sets, members_of, membership
 from preflearn.mobius.terms import Members, Shape
@@ -76,7 +76,7 @@ class Pricer:
     """
 
     def __init__(self, values: Floats, shape: Shape, max_size: int | None = None) -> None:
-        self.shape, self.width = shape, values.shape[1]
+        self.shape, self.width = shape, int(values.shape[1])
         self.max_size = min(max_size or self.width, self.width)
         if shape == "max":  # max(x) = 1 - min(1 - x); an extra alternative carries the constant.
             values = np.vstack([1 - values, np.ones(self.width)])
@@ -162,7 +162,7 @@ class Pricer:
 
     def _walk_work(self) -> float:
         sets = sum(math.comb(self.width, size) for size in range(2, self.max_size + 1))
-        return 10_000 * self.width + min(sets, 10**100) * (10 + self._columns.shape[1] / 4)
+        return 10_000 * self.width + min(sets, 10**100) * (10 + len(self._columns.T) / 4)
 
     def _extend(
         self,
@@ -276,7 +276,7 @@ class _Search:
         if work < _THREADED_WORK:
             return lane(tasks).ranked()
         merged = _Leaders(self.threshold, self.count, self.signed)
-        with ThreadPoolExecutor(_cores()) as pool:
+        with ThreadPoolExecutor(cores()) as pool:
             try:
                 for leaders in pool.map(lane, [tasks[k::_LANES] for k in range(_LANES)]):
                     merged.add(leaders.found.items())
@@ -287,10 +287,6 @@ class _Search:
 
 _LANES = 16
 _SIZES = np.bitwise_count(np.arange(1 << _BLOCK_BITS)).astype(np.int64)
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def _bases(seeds: Iterable[Members]) -> set[Members]:

@@ -7,6 +7,7 @@ attributes are not penalised.
 """
 
 import math
+import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -22,6 +23,7 @@ from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.data.scaling import Scale
 from preflearn.errors import PreflearnError, require_choice
 from preflearn.mobius.model import Certificate, ScoringModel
+from preflearn.mobius.sets import interactions
 from preflearn.mobius.terms import COMBINE, SHAPES, Members, Shape, Term
 
 _NEGLIGIBLE_MASS = 1e-12
@@ -87,7 +89,8 @@ class Problem:
             raise PreflearnError(f"{data.source}: there are no comparisons")
         used, pairs = np.unique([data.better[rows], data.worse[rows]], return_inverse=True)
         table, width = data.alternatives.take(used), len(data.schema)
-        scales = _range_scales(_numbers(table), lower) if rescale or lower else ()
+        _numbers(table)
+        scales = _range_scales(data.alternatives, lower) if rescale or lower else ()
         return cls(
             schema=data.schema,
             values=worths(table, scales),
@@ -127,6 +130,11 @@ class Problem:
     def columns(self) -> Floats:
         """The values as (attributes, alternatives)."""
         return np.ascontiguousarray(self.values.T)
+
+    def interactions(self) -> list[Key]:
+        """Every other term. There may be very many."""
+        sets = list(interactions(self.width, self.max_size))
+        return [Key(shape, members) for shape in self.shapes for members in sets]
 
     def term_count(self, max_size: int | None = None) -> int:
         """How many terms the model may use, singletons included."""
@@ -183,6 +191,14 @@ def require_size(option: str, value: object) -> float:
     return float(value)
 
 
+def deadline_in(time_limit: float | None, default: float) -> float:
+    """The `time.monotonic` at which a time limit ends."""
+    seconds = default if time_limit is None else time_limit
+    return (
+        math.inf if seconds == math.inf else time.monotonic() + require_size("time_limit", seconds)
+    )
+
+
 def worths(table: Alternatives, scales: tuple[Scale, ...]) -> Floats:
     """A table's values, through ``scales`` if there are any. They must lie within their range."""
     values = _numbers(table).values
@@ -191,7 +207,7 @@ def worths(table: Alternatives, scales: tuple[Scale, ...]) -> Floats:
         row, column = np.argwhere(outside)[0].tolist()
         value = table.schema[column].decode(values[row, column])
         fault = (
-            "is outside the range of the comparisons"
+            "is outside the range of the data"
             if scales
             else "is outside [0, 1]. Use rescale (--rescale), or fit, which learns the scales"
         )
@@ -222,13 +238,13 @@ def _range_scales(table: Alternatives, lower: Collection[str]) -> tuple[Scale, .
     lower = [lower] if isinstance(lower, str) else lower
     for name in lower:
         require_choice("lower", name, table.attributes)
-    ranges = zip(table.values.min(axis=0).tolist(), table.values.max(axis=0).tolist(), strict=True)
+    ranges = np.transpose([np.nanmin(table.values, axis=0), np.nanmax(table.values, axis=0)])
     return tuple(
         Scale(
             (1.0, 0.0) if name in lower else (0.0, 1.0),
             (low, high if high > low else low + max(abs(low), 1.0)),
         )
-        for name, (low, high) in zip(table.attributes, ranges, strict=True)
+        for name, (low, high) in zip(table.attributes, ranges.tolist(), strict=True)
     )
 
 

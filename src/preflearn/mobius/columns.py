@@ -1,0 +1,165 @@
+"""Column generation, with constraint generation for monotonicity.
+
+Solve over a few terms, use the multipliers to price all the others, add the best, and repeat.
+Whenever all terms are priced, the multipliers, scaled down until no term gains more than the
+penalty, are feasible in the full dual: their value is a lower bound.
+"""
+
+import time
+from contextlib import suppress
+from typing import NamedTuple
+
+from preflearn.arrays import Floats
+from preflearn.errors import PreflearnError, listed
+from preflearn.mobius import knowledge, monotone
+from preflearn.mobius.incumbent import Incumbent
+from preflearn.mobius.master import SLACK, Master
+from preflearn.mobius.model import ScoringModel
+from preflearn.mobius.pricing import MOST_TABULATED, Pricer
+from preflearn.mobius.problem import Key, Problem
+from preflearn.progress import advance
+
+_NEW_TERMS = 40  # A round's new terms; more where the model has many.
+_NEW_CUTS = 5  # A round's new cuts for each attribute.
+_CHEAP_PASS = 5e6  # Nanoseconds below which a full pass beats a search near the present terms.
+_PASS_SHARE = 0.2  # A full pass is tried if it takes less than this share of the time allowed.
+_LAST_PASS_SECONDS = 0.3  # Spent after a stop, to report a gap.
+_UNPROVABLE_ROUNDS = 40  # Where no full pass is possible, new terms are sought this often.
+_MOST_TERMS = 2000  # For the estimate of memory only.
+
+
+def solve_columns(best: Incumbent) -> ScoringModel:
+    """Improve ``best`` until it is proven, time is up, or the search finds nothing more."""
+    search, reason = _Search(best), ""
+    try:
+        if best.monotone:  # Quick, and monotone by construction: a good answer if time runs out.
+            _Search(best, positive=True).run()
+        search.run()
+        if not search.provable:
+            reason = (
+                f"{best.problem.width} attributes have too many terms to price them all in the "
+                "time allowed, so the result is unproven"
+            )
+    except (TimeoutError, KeyboardInterrupt) as stop:
+        reason = best.interrupted(stop)
+        search.wind_up()
+    return best.model(reason, len(search.master.generated))
+
+
+def columns_bytes(problem: Problem, max_size: int) -> int:
+    """About how much memory the terms in play need, with up to ``max_size`` attributes in each."""
+    terms = min(problem.term_count(max_size), problem.width + _MOST_TERMS)
+    return 8 * 4 * terms * (len(problem.tie) + terms) + 8 * 8 * problem.values.size
+
+
+class _Duals(NamedTuple):
+    value: float
+    weighted: list[tuple[Floats, Floats, Floats | None]]
+
+
+class _Search:
+    """One run of column generation; if ``positive``, over masses of 0 or more, without proof."""
+
+    def __init__(self, best: Incumbent, positive: bool = False) -> None:
+        self.best, self.problem, self.positive = best, best.problem, positive
+        self.cutting = best.monotone and not positive
+        self.master = Master(self.problem, best.constraints, self.cutting, positive)
+        self.latest: dict[Key, float] = {}
+        self.duals: _Duals | None = None  # Those of the last solve that finished.
+        self.works = [
+            Pricer(self.problem.values[:500], shape, self.problem.max_size).work()
+            for shape in self.problem.shapes
+        ]
+        allowed = min(1e9 * _PASS_SHARE * (best.deadline - time.monotonic()), 2.0**MOST_TABULATED)
+        # Branch and bound prunes products so well that their worst case says little.
+        self.provable = all(
+            work < max(allowed, 1e9)
+            or (shape == "product" and self.problem.width <= MOST_TABULATED)
+            for shape, work in zip(self.problem.shapes, self.works, strict=True)
+        )
+
+    def run(self) -> None:
+        best, master, checked, rounds = self.best, self.master, self.positive, 0
+        while not best.proven:
+            rounds += 1
+            advance("Adding terms", rounds)
+            self.duals = self._solve()
+            cuts = self._cuts()
+            failing = master.raise_caps() or bool(cuts)
+            searching = self.provable or rounds <= _UNPROVABLE_ROUNDS or master.contradiction()
+            thorough = self.provable and not (failing or self.positive)
+            terms = self._terms(self.duals, thorough) if searching else []
+            if terms or failing:
+                master.drop_idle()
+                master.add_terms(terms)
+                master.add_cuts(cuts)
+            elif checked or not master.finish(best.deadline):
+                break
+            else:
+                checked = True
+        self._conclude()
+
+    def wind_up(self) -> None:
+        """After a stop: mend the last model, and bound the gap if that is quick."""
+        if self.cutting and self.latest:
+            self.best.offer(self.latest)
+        if self.duals and self.provable:
+            with suppress(TimeoutError):
+                self._terms(self.duals, True, time.monotonic() + _LAST_PASS_SECONDS)
+
+    def _solve(self) -> _Duals:
+        try:
+            self.master.solve(self.best.deadline)
+        finally:
+            self.latest = self.master.masses()
+            if not self.cutting:
+                self.best.offer(self.latest)
+        weighted = [self.master.weighted(shape) for shape in self.problem.shapes]
+        return _Duals(self.master.dual_value(), weighted)
+
+    def _cuts(self) -> list[monotone.Cut]:
+        if not self.cutting:
+            return []
+        failing = monotone.violated(self.latest, SLACK, _NEW_CUTS, self.best.deadline)
+        present = set(self.master.cuts)
+        return [cut for cut in failing if cut not in present]
+
+    def _terms(self, duals: _Duals, thorough: bool, deadline: float | None = None) -> list[Key]:
+        """Terms that would lower the objective. If ``thorough``, there are none only if none do."""
+        master, present = self.master, set(self.master.keys)
+        threshold, signed = master.penalty + master.program.tolerance(), not self.positive
+        count = max(_NEW_TERMS, len(self.latest) // 3) // len(self.works) + len(master.pinned)
+        gains: dict[Key, float] = {}
+        all_exact = True
+        for shape, work, (values, weights, bonus) in zip(
+            self.problem.shapes, self.works, duals.weighted, strict=True
+        ):
+            pricer = Pricer(values, shape, self.problem.max_size)
+            exact = work < _CHEAP_PASS or deadline is not None
+            if not exact:
+                seeds = [key.members for key in self.latest if key.shape == shape]
+                priced = pricer.near(weights, seeds, threshold, count, signed, bonus=bonus)
+                exact = (
+                    thorough and sum(Key(shape, s) not in present for s, _ in priced) < count / 2
+                )
+            if exact:
+                end = self.best.deadline if deadline is None else deadline
+                priced = pricer.best(weights, threshold, count, signed, bonus=bonus, deadline=end)
+            gains |= {Key(shape, members): abs(gain) for members, gain in priced}
+            all_exact &= exact
+        if all_exact and not self.positive:
+            # A pinned term's gain includes its constraints, which the master has counted.
+            most = max((g for key, g in gains.items() if key not in master.pinned), default=0.0)
+            bound = duals.value * (master.penalty / most if most else 1.0)
+            self.best.lower_bound = max(self.best.lower_bound, bound)
+        return [key for key in gains if key not in present]
+
+    def _conclude(self) -> None:
+        best = self.best
+        if not self.duals:
+            return
+        if not self.positive and (statements := self.master.contradiction()) and not best.masses:
+            raise PreflearnError(knowledge.contradicting(listed(statements), best.monotone))
+        best.offer(self.master.masses(exact=True), preferred=True)
+        if self.cutting and not best.proven:
+            best.offer(self.latest)

@@ -1,0 +1,153 @@
+"""The fewest statements to give up so that a monotone model agrees with the rest."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflearn.arrays import Bools, Floats
+from preflearn.data.comparisons import Comparisons
+from preflearn.errors import PreflearnError, counted, listed
+from preflearn.mobius.compatible import MARGIN, Compatible
+from preflearn.mobius.knowledge import Knowledge, constraints_of
+from preflearn.mobius.problem import Problem, deadline_in
+from preflearn.mobius.terms import Shape
+from preflearn.progress import advance
+
+TIME_LIMIT = 20.0
+
+_EXCUSED = 1e-9
+_REWEIGHTINGS = 5
+
+
+@dataclass(frozen=True)
+class Conflict:
+    """Without these statements, the others agree. It is false if there are none.
+
+    ``comparisons`` are positions in the data, and ``rows`` their rows in its file. No set of fewer
+    than ``at_least`` statements would do; ``smallest`` says that this one has just so many.
+    """
+
+    comparisons: tuple[int, ...]
+    rows: tuple[int, ...]
+    knowledge: tuple[Knowledge, ...]
+    smallest: bool
+    at_least: int
+
+    def __len__(self) -> int:
+        return len(self.comparisons) + len(self.knowledge)
+
+    def __str__(self) -> str:
+        if not self:
+            return "There is no conflict: a monotone model agrees with every statement."
+        rows = [f"  {'rows' if self.rows[1:] else 'row'} {listed(self.rows, len(self.rows))}"]
+        return "\n".join(
+            [
+                f"Reconsider {counted(len(self), 'statement')}; the others then agree.",
+                *(rows if self.rows else []),
+                *(f"  {statement}" for statement in self.knowledge),
+                "No smaller set would do."
+                if self.smallest
+                else f"This set may not be the smallest; any needs {self.at_least:,} or more.",
+            ]
+        )
+
+
+def conflicts(
+    data: Comparisons,
+    shape: Shape | Sequence[Shape] = "min",
+    *,
+    margin: float = MARGIN,
+    max_size: int | None = None,
+    knowledge: Iterable[Knowledge] = (),
+    time_limit: float | None = None,
+    rescale: bool = False,
+    lower: Collection[str] = (),
+) -> Conflict:
+    """A smallest set of comparisons and constraints to reconsider, each counting as one.
+
+    After ``time_limit`` seconds (20), or Ctrl-C, it returns the smallest found so far. The other
+    options are those of `solve`.
+
+    >>> high, low = [0.9, 0.8], [0.2, 0.3]
+    >>> conflicts(Comparisons([high, low], [low, high])).comparisons
+    (1,)
+    """
+    deadline = deadline_in(time_limit, TIME_LIMIT)
+    problem = Problem.of(data, shape, 0.0, margin, max_size, rescale, lower)
+    constraints = constraints_of(knowledge, problem)
+    search = _Search(Compatible(problem, constraints), deadline)
+    with suppress(TimeoutError, KeyboardInterrupt):
+        search.relax()
+        if search.excused.sum() > search.at_least:
+            search.restore()
+        if search.excused.sum() > search.at_least:
+            search.branch(Compatible(problem, constraints))
+    if not search.at_least and search.excused.any():
+        raise PreflearnError("stopped before it was known if there is a conflict: raise time_limit")
+    comparisons = problem.rows[search.excused[: len(problem.rows)]].tolist()
+    known = zip(search.models.knowledge, search.excused[len(problem.rows) :], strict=True)
+    return Conflict(
+        tuple(comparisons),
+        tuple(data.line(comparison) for comparison in comparisons),
+        tuple(statement for statement, excused in known if excused),
+        bool(search.excused.sum() <= search.at_least),
+        search.at_least,
+    )
+
+
+class _Search:
+    """``excused`` is at all times a set without which the statements are known to agree."""
+
+    def __init__(self, models: Compatible, deadline: float) -> None:
+        self.models, self.deadline = models, deadline
+        self.excused, self.at_least = np.ones(len(models.excuses), dtype=bool), 0
+
+    def relax(self) -> None:
+        """Minimise the sum of excuses, again and again, with the small ones made dearer."""
+        everything, costs = self.excused.copy(), np.ones(len(self.excused))
+        for _ in range(_REWEIGHTINGS):
+            sizes = self._excuses(everything, costs)
+            if sizes is None or not self._keep(sizes):
+                return
+            self.at_least = 1
+            costs = 1 / (1 + sizes / np.median(sizes[sizes > _EXCUSED]))
+
+    def restore(self) -> None:
+        """Take back each statement that agrees with those kept."""
+        for done, statement in enumerate(statements := np.flatnonzero(self.excused)):
+            advance("Taking statements back", done, len(statements))
+            if self.excused[statement]:
+                allowed = self.excused.copy()
+                allowed[statement] = False
+                self._keep(self._excuses(allowed, allowed * 1.0))
+
+    def branch(self, whole: Compatible) -> None:
+        """Solve the integer program, leaving a little time to check what it finds."""
+        advance("Proving the set smallest", 0)
+        program, ones = whole.program, np.ones(len(self.excused))
+        program.set_bounds(whole.excuses, 0, 1)
+        program.set_costs(np.append(np.zeros(whole.excuses[0]), ones))
+        program.make_whole(whole.excuses)
+        with suppress(TimeoutError, KeyboardInterrupt):
+            whole.solve(self.deadline)
+        if math.isfinite(bound := program.bound()):
+            self.at_least = max(self.at_least, math.ceil(bound - 1e-6))
+        if len(values := program.values()):
+            self.deadline = deadline_in(1.0, 0)
+            self._keep(self._excuses(values[whole.excuses] > 0.5, ones))
+
+    def _excuses(self, allowed: Bools, costs: Floats) -> Floats | None:
+        models = self.models
+        models.program.set_bounds(models.excuses, 0, allowed)
+        models.program.set_costs(np.append(np.zeros(models.excuses[0]), costs))
+        values = models.solve(self.deadline)
+        return None if values is None else values[models.excuses]
+
+    def _keep(self, sizes: Floats | None) -> bool:
+        """Adopt a smaller set. Returns whether any statement is still excused."""
+        if sizes is not None and (sizes > _EXCUSED).sum() < self.excused.sum():
+            self.excused = sizes > _EXCUSED
+        return bool(self.excused.any())

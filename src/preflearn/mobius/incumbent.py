@@ -1,0 +1,80 @@
+"""The best model that a solver has seen, and how far it is proven."""
+
+import math
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from preflearn.errors import PreflearnError
+from preflearn.mobius.knowledge import Constraint, coefficients
+from preflearn.mobius.model import Certificate, ScoringModel
+from preflearn.mobius.monotone import repaired
+from preflearn.mobius.problem import Masses, Problem
+
+_GAP = 1e-7  # As a share of the objective, or of the mean weight if that is larger.
+_BREACH = 1e-6  # By how much a model may miss the analyst's constraints.
+_GRACE = 0.5  # Seconds to make a model monotone once time is up.
+
+
+@dataclass(eq=False)
+class Incumbent:
+    """Holds only models that meet all constraints, starting from equal weights if they do."""
+
+    problem: Problem
+    constraints: Sequence[Constraint]
+    monotone: bool
+    deadline: float
+    masses: Masses = field(default_factory=dict)
+    objective: float = math.inf
+    lower_bound: float = 0.0
+
+    def __post_init__(self) -> None:
+        self.offer(dict.fromkeys(self.problem.singletons, 1.0))
+
+    def offer(self, masses: Masses, preferred: bool = False) -> None:
+        """Keep a model if, normalised and made monotone where that is asked, it is the best yet.
+
+        A ``preferred`` model may be worse by rounding.
+        """
+        if not (total := sum(masses.values())) > 0.5:
+            return
+        masses = {key: mass / total for key, mass in masses.items()}
+        if self.monotone:
+            masses = repaired(masses, max(self.deadline, time.monotonic() + _GRACE))
+        sums = np.array(list(masses.values())) @ coefficients(
+            self.constraints, list(masses), self.problem.width
+        )
+        if any(x < c.bound - _BREACH for x, c in zip(sums, self.constraints, strict=True)):
+            return
+        objective = self.problem.objective(masses)
+        if objective - preferred * self._rounding() / 10 < self.objective:
+            self.masses, self.objective = masses, objective
+
+    def interrupted(self, stop: BaseException) -> str:
+        """Note that time is up, and say why."""
+        self.deadline = -math.inf
+        timed_out = isinstance(stop, TimeoutError)
+        return "the time limit was reached" if timed_out else "the solver was interrupted"
+
+    @property
+    def proven(self) -> bool:
+        """Whether the gap is down to rounding."""
+        return self.objective - self.lower_bound <= self._rounding()
+
+    def _rounding(self) -> float:
+        return _GAP * max(self.lower_bound, float(self.problem.weight.mean()))
+
+    def model(self, reason: str, cuts: int) -> ScoringModel:
+        """The model with its certificate. ``reason`` counts only where it is not proven."""
+        if not self.masses:
+            raise PreflearnError(f"no model that meets the constraints was found: {reason}")
+        certificate = Certificate(
+            self.objective,
+            min(self.lower_bound, self.objective),
+            self.proven,
+            "" if self.proven else reason or "rounding errors left a gap",
+            constraints=cuts,
+        )
+        return self.problem.model(self.masses, certificate)

@@ -1,0 +1,91 @@
+"""Robust answers: what holds in all monotone models that agree with the data."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from preflearn.arrays import Floats
+from preflearn.data.alternatives import as_alternatives
+from preflearn.data.comparisons import Comparisons
+from preflearn.data.frames import Table
+from preflearn.errors import PreflearnError
+from preflearn.mobius.compatible import MARGIN, TOLERANCE, Compatible
+from preflearn.mobius.knowledge import Knowledge, constraints_of
+from preflearn.mobius.problem import Problem, deadline_in, worths
+from preflearn.mobius.terms import Shape
+from preflearn.progress import advance
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_PAIRS_AT_ONCE = 32  # Each pair adds its level sets to the program, so they go in batches.
+
+
+def robust_answers(
+    data: Comparisons,
+    a: Table,
+    b: Table,
+    shape: Shape | Sequence[Shape] = "min",
+    *,
+    margin: float = MARGIN,
+    max_size: int | None = None,
+    knowledge: Iterable[Knowledge] = (),
+    time_limit: float | None = None,
+    rescale: bool = False,
+    lower: Collection[str] = (),
+) -> "pl.DataFrame":
+    """For each row: is ``a`` better than ``b`` in the monotone models that agree with everything?
+
+    ``least`` and ``most`` bound the score of ``a`` less that of ``b`` over those models. The
+    ``answer`` is ``necessarily`` (never worse, and sometimes better), ``never`` or ``possibly``.
+    The options are those of `solve`; there is no time limit unless one is given.
+
+    >>> data = Comparisons([[1.0, 0.0]], [[0.0, 1.0]])
+    >>> robust_answers(data, [[0.8, 0.1], [0.5, 0.5]], [[0.1, 0.8], [1, 0]])["answer"].to_list()
+    ['necessarily', 'possibly']
+    """
+    import polars as pl
+
+    deadline = deadline_in(time_limit, math.inf)
+    problem = Problem.of(data, shape, 0.0, margin, max_size, rescale, lower)
+    constraints = constraints_of(knowledge, problem)
+    first = worths(as_alternatives(a, problem.schema, "a"), problem.scales)
+    second = worths(as_alternatives(b, problem.schema, "b"), problem.scales)
+    if len(first) != len(second):
+        raise PreflearnError(f"a has {len(first):,} rows, but b has {len(second):,}")
+    ranges: list[tuple[float, float]] = []
+    try:
+        for start in range(0, len(first), _PAIRS_AT_ONCE):
+            sides = first[start : start + _PAIRS_AT_ONCE], second[start : start + _PAIRS_AT_ONCE]
+            models = Compatible(problem, constraints, np.vstack(sides))
+            for lead in models.leads(*sides):
+                advance("Bounding each pair", len(ranges), len(first))
+                ranges.append((_least(models, lead, deadline), 0 - _least(models, -lead, deadline)))
+    except TimeoutError:
+        raise PreflearnError(
+            f"the time limit was reached after {len(ranges):,} of {len(first):,} pairs"
+        ) from None
+    return pl.DataFrame(
+        [(_answer(least, most), least, most) for least, most in ranges],
+        schema={"answer": pl.String, "least": pl.Float64, "most": pl.Float64},
+        orient="row",
+    )
+
+
+def _least(models: Compatible, lead: Floats, deadline: float) -> float:
+    models.program.set_costs(lead)
+    if (values := models.solve(deadline)) is None:
+        raise PreflearnError(
+            "no monotone model agrees with all the statements, so nothing follows from them. "
+            "conflicts (preflearn conflicts) names those to reconsider"
+        )
+    least = float(lead @ values[: len(lead)])
+    return least if abs(least) > TOLERANCE else 0.0
+
+
+def _answer(least: float, most: float) -> str:
+    if most <= 0:
+        return "never"
+    return "necessarily" if least >= 0 else "possibly"
