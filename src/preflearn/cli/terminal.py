@@ -1,9 +1,10 @@
 """The interview in a terminal: two items side by side, and one key for an answer."""
 
+import os
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import nullcontext, suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 
 import typer
 from rich import box
@@ -26,19 +27,16 @@ _KEYS: dict[Action, tuple[str, ...]] = {
 _ACTIONS = {key: action for action, keys in _KEYS.items() for key in keys}
 _KEY = re.compile(r"\x1b(?:\[[\d;]*|O)?.?|\xe0.|.", re.DOTALL)
 _HELP = "← or a: first   → or b: second   =: equal   s: skip   u: undo   q: finish"
-_FRAME_LINES = 11  # What a question takes besides its attributes.
 
 
 def converse(sitting: Sitting) -> Screen:
     """Ask until the person finishes or no question is left, and return the last screen."""
-    console, keys = Console(stderr=True, highlight=False), _keys()
-    screen = sitting.screen()
-    whole_screen = console.is_terminal and len(screen.rows) + _FRAME_LINES <= console.height
-    with suppress(KeyboardInterrupt, EOFError), console.screen() if whole_screen else nullcontext():
+    console, screen = Console(stderr=True, highlight=False), sitting.screen()
+    with suppress(KeyboardInterrupt, EOFError), _keyboard() as read, ExitStack() as leaving:
+        leaving.callback(lambda: console.is_alt_screen and console.set_alt_screen(False))
+        keys = (key for typed in iter(read, "") for key in _KEY.findall(typed))
         while screen.names or (screen.can_undo and sys.stdin.isatty()):
-            if whole_screen:
-                console.clear()
-            console.print(_view(screen))
+            _draw(console, _view(screen))
             if (action := _next_action(keys, screen)) is None:
                 break
             sitting.act(screen.turn, action)
@@ -58,17 +56,40 @@ def outcome(screen: Screen) -> str:
     return "\n".join([heading, "", "Rank  Score  Item", *lines])
 
 
-def _keys() -> Iterator[str]:
-    """Keys as they are pressed, or the characters of a pipe."""
-    while typed := typer.getchar() if sys.stdin.isatty() else sys.stdin.readline():
-        yield from (key.lower() if len(key) == 1 else key for key in _KEY.findall(typed))
+@contextmanager
+def _keyboard() -> Iterator[Callable[[], str]]:
+    """A way to read keys as they are pressed, or the characters of a pipe."""
+    if not sys.stdin.isatty():
+        yield sys.stdin.readline
+    elif sys.platform == "win32":
+        yield typer.getchar
+    else:  # Here getchar would drop a key that is pressed just before it is called.
+        import termios
+        import tty
+
+        before = termios.tcgetattr(sys.stdin)
+        try:
+            tty.setcbreak(sys.stdin)
+            yield lambda: os.read(sys.stdin.fileno(), 64).decode(errors="replace")
+        finally:
+            termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
+
+
+def _draw(console: Console, view: RenderableType) -> None:
+    """A question has the screen to itself, unless it is too long and must scroll."""
+    fits = len(console.render_lines(view)) < console.height
+    if fits != console.is_alt_screen:
+        console.set_alt_screen(fits)
+    if fits:
+        console.clear()
+    console.print(view)
 
 
 def _next_action(keys: Iterator[str], screen: Screen) -> Action | None:
     for key in keys:
-        if key in ("q", "\x1b"):
+        if key in ("q", "Q", "\x04", "\x1b"):
             break
-        action = _ACTIONS.get(key)
+        action = _ACTIONS.get(key) or _ACTIONS.get(key.lower())
         if action and (screen.can_undo if action == "undo" else screen.names):
             return action
     return None

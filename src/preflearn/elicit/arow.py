@@ -83,7 +83,8 @@ class Arow:
         """The features of the first outcome less those of the second."""
         columns, zero, one, low, high = self._worths
         values = np.array([first, second])[:, columns.astype(np.int64)] - zero
-        worths = np.ones((2, len(zero) + 1))
+        # The last column fills up small sets, and changes no minimum or product.
+        worths = np.full((2, len(zero) + 1), np.inf if self.shape == "min" else 1.0)
         worths[:, :-1] = np.where(zero == one, values == 0, values / (one - zero + (zero == one)))
         worths[:, :-1] = np.minimum(np.maximum(worths[:, :-1], low), high)
         features = COMBINE[self.shape].reduce(worths[:, self._members], axis=1)

@@ -143,5 +143,6 @@ def _text(attribute: Attribute, value: float, digits: int) -> str:
         return "yes" if level else "no"
     if attribute.kind != "number":
         return str(level)
-    grouping = "," if abs(value) >= 10_000 else ""  # A year has no comma.
-    return f"{value:{grouping}.{digits + 6 * bool(grouping)}g}"
+    if 10_000 <= abs(value) < 1e15 and digits < 17:  # A year has no comma.
+        return f"{value:,.2f}".removesuffix(".00")
+    return f"{value:.{digits}g}"

@@ -18,6 +18,9 @@ from preflearn.errors import PreflearnError, counted
 if TYPE_CHECKING:
     import polars as pl
 
+# In the wide layout, these names would say whether an alternative was on offer.
+_RESERVED = ("av", "avail", "available", "availability")
+
 
 class Survey:
     """``goal`` is how many answers each respondent is asked for.
@@ -85,8 +88,9 @@ def answers_table(store: Store) -> "pl.DataFrame":
     if name is not None and "item" not in map(level_key, values):
         columns |= {f"item_{label}": [x.name for x in items] for label, items in sides.items()}
     for attribute in values:
+        stem = f"{attribute} (attribute)" if level_key(attribute) in _RESERVED else attribute
         for label, items in sides.items():
-            columns[f"{attribute}_{label}"] = [item.values[attribute] for item in items]
+            columns[f"{stem}_{label}"] = [item.values[attribute] for item in items]
     return pl.DataFrame(columns, strict=False)
 
 

@@ -60,7 +60,7 @@ class Guard:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
-            return
+            return await self.app(scope, receive, send)
         kind, _, rest = scope["path"].lstrip("/").partition("/")
         link = f"{kind}/{rest.partition('/')[0]}"
 
@@ -73,7 +73,7 @@ class Guard:
                     self.links.add(link)
             await send(message)
 
-        await (self._refusal(scope, link) or self.app)(scope, receive, send_guarded)
+        return await (self._refusal(scope, link) or self.app)(scope, receive, send_guarded)
 
     def _refusal(self, scope: Scope, link: str) -> Response | None:
         headers = Headers(scope=scope)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, Body, Depends, FastAPI, HTTPException, Request
+from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse, JSONResponse, PlainTextResponse, Response
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException as Refusal
@@ -47,6 +48,10 @@ def application(survey: Survey, url: str) -> Guard:
     def refused(request: Request, error: Refusal) -> Response:
         text = _UNKNOWN if error.status_code == 404 else error.detail
         return PlainTextResponse(text, error.status_code, error.headers)
+
+    @app.exception_handler(RequestValidationError)
+    def malformed(request: Request, error: RequestValidationError) -> Response:
+        return PlainTextResponse("An answer must be JSON with a turn and an action.", 422)
 
     @app.exception_handler(PreflearnError)
     def failed(request: Request, error: PreflearnError) -> Response:

@@ -60,6 +60,7 @@ class Server:
             log_level="error",
             server_header=False,
             lifespan="off",
+            ws="none",
             timeout_graceful_shutdown=3,
         )
         with suppress(KeyboardInterrupt):

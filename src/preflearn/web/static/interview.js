@@ -45,7 +45,7 @@ function showCards() {
 function standing() {
   if (!screen.ranking.length) return "It appears with your first answer.";
   const sure = `${Math.floor(100 * screen.confidence)}% sure`;
-  return screen.settled ? `First place is settled: ${sure}.` : `First place is ${sure}.`;
+  return screen.settled ? `First place is settled: ${sure}.` : `${sure} of first place.`;
 }
 
 function show() {

@@ -1,0 +1,81 @@
+import io
+import json
+import os
+import select
+import subprocess
+import sys
+
+import pytest
+
+import preflearn
+from tests.elicit.people import hotels
+
+
+@pytest.fixture
+def items(tmp_path):
+    hotels().write_csv(tmp_path / "items.csv")
+    return tmp_path / "items.csv"
+
+
+@pytest.fixture
+def ask(command, monkeypatch, items):
+    def run(keys, *options):
+        monkeypatch.setattr("sys.stdin", io.StringIO(keys))
+        return command("ask", items, *options)
+
+    return run
+
+
+def test_takes_keys_resumes_and_exports(ask, command, items):
+    first = ask("uA?\n\x1b[C=s\x1b[Abu")
+    assert "▲" in first.err
+    assert "After 3 answers" in first.out
+    model = items.with_name("model.json")
+    result = json.loads(ask("aqa", "--json", "--output", model).out)
+    assert result["answered"] == 4
+    assert result["ranking"][0]["name"] == f"Hotel {preflearn.load(model).score(hotels()).argmax()}"
+    assert ask("", "--name", "other").out == "No answers yet.\n"
+    store, export = items.with_name("items.answers.sqlite"), items.with_name("answers.csv")
+    rows = json.loads(command("answers", store, "--json", "--output", export).out)
+    assert [row["choice"] for row in rows] == ["A", "B", "tie", "A"]
+    assert len(preflearn.read(export)) == 4
+    assert "would overwrite" in command("answers", store, "--output", store).err
+    assert "would overwrite" in ask("a", "--output", store).err
+
+
+def test_ends_when_no_question_is_left_and_shows_text_as_text(ask, items):
+    items.write_text("name,price\n[red]a\x1b[2J,1\nb,2\n")
+    result = ask("aaa")
+    assert "After 1 answer" in result.out
+    assert "[red]a\\x1b[2J" in result.out
+    assert "[red]a\\x1b[2J" in result.err
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [(["--less", "cost"], "'cost'"), (["--less", "price", "--more", "Price"], "both")],
+)
+def test_a_wrong_option_leaves_no_file(ask, items, options, cause):
+    result = ask("", *options)
+    assert (result.status, cause in result.err) == (2, True)
+    assert list(items.parent.iterdir()) == [items]
+
+
+def test_a_terminal_needs_no_enter_and_is_left_as_it_was(items):
+    termios = pytest.importorskip("termios")
+    keyboard, terminal = os.openpty()
+    before = termios.tcgetattr(terminal)
+    words = [sys.executable, "-m", "preflearn", "ask", items, "--json"]
+    with subprocess.Popen(words, stdin=terminal, stderr=terminal, stdout=subprocess.PIPE) as ask:
+        try:
+            for question, key in enumerate((b"\x1b[D", b"b", b"q"), 1):
+                shown = b""
+                while f"Question {question} of".encode() not in shown:
+                    assert select.select([keyboard], [], [], 60)[0]
+                    shown += os.read(keyboard, 10_000)
+                os.write(keyboard, key)
+            assert json.loads(ask.communicate(timeout=60)[0])["answered"] == 2
+        finally:
+            ask.kill()
+    assert termios.tcgetattr(terminal) == before
+    os.close(keyboard), os.close(terminal)

@@ -1,0 +1,132 @@
+import io
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import preflearn
+from preflearn import PreflearnError
+from preflearn.elicit.store import Store
+from preflearn.elicit.survey import answers_table
+from preflearn.files.read import read_alternatives
+from preflearn.files.write import csv_text
+from tests.elicit.people import hotels
+from tests.elicit.surveys import opened, sat
+
+KEPT = Path(__file__).with_name("stored")
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "answers.sqlite"
+
+
+def test_resumes_exactly_even_after_the_rows_are_sorted(path):
+    with opened(path, hotels()) as survey:
+        screen = sat(survey, "me", "first", "skip", "second", "undo", "tie").screen()
+    with opened(path, hotels().sort("price")) as survey:
+        assert sat(survey, "me").screen() == screen
+    assert (screen.turn, screen.answered) == (5, 2)
+    assert path.stat().st_mode & 0o077 == 0
+
+
+def test_an_answer_meets_the_pair_that_was_shown_whatever_the_options(path):
+    with opened(path, hotels()) as survey:
+        shown = sat(survey, "me").screen().names
+    with opened(path, hotels(), model="additive", seed=9) as survey:
+        assert sat(survey, "me").act(0, "second")
+        assert answers_table(survey.store).row(0)[:4] == ("me", "B", *shown)
+
+
+def test_a_turn_is_done_once(path):
+    with opened(path, hotels()) as survey, opened(path, hotels()) as elsewhere:
+        one, other = sat(survey, "me", "first", "first", "undo"), sat(elsewhere, "me")
+        one.screen()
+        assert other.act(2, "undo")
+        assert not other.act(1, "second")
+        assert not other.act(7, "first")
+        assert one.screen() == other.screen()
+        assert len(survey.comparisons()) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (
+            lambda t: t.with_columns(pl.col("price") + 1),
+            "'Hotel 0' was 262 and is now 263",
+        ),
+        (lambda t: t.with_columns(pl.col("name").reverse()), "of 'Hotel 0' was"),
+        (lambda t: t[1:], "'Hotel 0' is gone"),
+        (lambda t: t.drop("view"), "'view' is gone"),
+        (lambda t: t.with_columns(stars=3), "'stars' is new"),
+        (lambda t: pl.concat([t, t[0].with_columns(name=pl.lit("New"))]), "1 new item"),
+    ],
+)
+def test_a_changed_table_is_refused_and_nothing_is_lost(path, change, cause):
+    with opened(path, hotels()) as survey:
+        sat(survey, "me", "first")
+    before = path.read_bytes()
+    with pytest.raises(PreflearnError, match=cause), opened(path, change(hotels())):
+        pass
+    assert path.read_bytes() == before
+
+
+def test_other_files_are_refused_untouched(path):
+    path.write_text("name,price\n" * 50)
+    with pytest.raises(PreflearnError, match="not a database"), opened(path, hotels()):
+        pass
+    assert path.read_text() == "name,price\n" * 50
+    path.unlink()
+    with pytest.raises(PreflearnError, match="cannot open"):
+        Store(path)
+    with closing(sqlite3.connect(path)) as database:
+        database.execute("CREATE TABLE other (x)")
+    with pytest.raises(PreflearnError, match="not a file of preflearn's"), opened(path, hotels()):
+        pass
+
+
+def test_a_newer_store_is_refused(path):
+    with opened(path, hotels()), closing(sqlite3.connect(path)) as database:
+        database.execute("PRAGMA user_version = 99")
+    with pytest.raises(PreflearnError, match="newer preflearn"):
+        Store(path)
+
+
+def test_a_store_of_version_1_opens_and_resumes(path):
+    shutil.copy(KEPT / "version-1.sqlite", path)
+    with opened(path, read_alternatives(KEPT / "items.csv")) as survey:
+        assert csv_text(answers_table(survey.store)) == (KEPT / "answers.csv").read_text()
+        assert survey.comparisons().respondents == ("me", "person 2")
+        assert sat(survey, "me", "first").screen().answered == 4
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("price", "distance", "breakfast", "view"),
+        ("weight", "rating", "choice", "rank"),
+        ("x1", "x2", "size_A", "size_B"),
+        ("count", "score", "tie", "option"),
+        ("price, in €", "2024", "available", "product"),
+        ("=1+1", "+/-", "winner", "profile"),
+    ],
+)
+def test_the_export_reads_back_as_the_same_comparisons(path, names):
+    table = hotels().rename(dict(zip(hotels().columns[1:], names, strict=True)))
+    with opened(path, table, model="additive") as survey:
+        sat(survey, "one", "first", "tie", "skip", "second", "second", "first", "undo")
+        sat(survey, "two", "second", "first", "first", "second")
+        data, text = survey.comparisons(), csv_text(answers_table(survey.store))
+    again = preflearn.read(io.BytesIO(text.encode()))
+
+    def content(data):
+        rows = zip(data.group, data.tie, data.better, data.worse, strict=True)
+        row = data.alternatives.row
+        return [(data.respondents[g], t, *row(i).values(), *row(j).values()) for g, t, i, j in rows]
+
+    assert len(again) == 8
+    assert content(again) == content(data)
