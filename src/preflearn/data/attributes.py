@@ -54,8 +54,9 @@ def spelling(label: object) -> str:
 
 
 def level_key(label: object) -> str:
-    """Equal for labels that differ only in letter case or surrounding spaces."""
-    return spelling(label).casefold()
+    """Equal for labels that differ only in case, width, surrounding spaces or a last full stop."""
+    key = unicodedata.normalize("NFKC", spelling(label)).casefold()
+    return key[:-1] if key.endswith(".") and key[-2:-1].isalpha() else key
 
 
 def truth(label: object) -> bool | None:

@@ -25,7 +25,8 @@ _TYPO_SHARE = 0.03
 _MEANT_AS_LEVEL = re.compile(
     r"none|no|other|free|unlimited|more|[<>≤≥]=? ?\d+|\d+ ?(\+|(or )?(more|less)|[-–] ?\d+)"
 )
-_NOT_AVAILABLE = frozenset(("na", "n/a", "n.a.", "<na>", "nan", "null", "missing", ".", "-", "?"))
+_CURRENCIES = frozenset("$€£¥₹₩")
+_NOT_AVAILABLE = frozenset(("na", "n/a", "n.a", "<na>", "nan", "null", "missing", ".", "-", "?"))
 _SPREADSHEET_ERROR = re.compile(r"#(n/a|div/0!|value!|ref!|name\?|num!|null!)")
 
 
@@ -130,7 +131,9 @@ def marks_a_gap(label: Level) -> bool:
 def _strays(labels: Sequence[Level], numerals: Sequence[Numeral]) -> list[int]:
     """The labels that are neither a gap nor a number, bare or in the commonest unit."""
     units = Counter(_unit(found) for found in numerals if found.found)
-    fitting = ("", *(unit for unit, _ in units.most_common(1)))
+    commonest = [unit for unit, _ in units.most_common() if unit][:1]
+    # A currency may be typed here and there, but a rare letter is a typo, as in 2O.
+    fitting = ["", *(x for x in commonest if units[x] > units[""] or x in _CURRENCIES)]
     return [
         position
         for position, (label, found) in enumerate(zip(labels, numerals, strict=True))
