@@ -89,7 +89,7 @@ def test_distinct_codes_are_those_of_a_sort(numbers, kind):
 
 
 def test_ids_are_alike_however_they_are_typed():
-    ids, codes = Cells.of([7, "7", "7.0", " 7", "07", None]).ids()
+    ids, codes = Cells.of([7, "7", "7.0", "7e+00", "07", None]).ids()
     assert (ids, codes.tolist()) == (["7", "07"], [0, 0, 0, 0, 1, -1])
 
 

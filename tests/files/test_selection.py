@@ -93,6 +93,8 @@ def values(cells, separator=",", **options):
         (["\uff11\uff12", "1e3", " 7 "], ",", [12, 1000, 7]),
         (["1", "NA", "#DIV/0!", "nan", "-"], ",", [1, None, None, None, None]),
         (["Sea", " sea", "SEA ", "Sea", "None"], ",", ["Sea"] * 4 + ["None"]),
+        (["Sea", "Sea.", "\uff33ea", "Sea"], ",", ["Sea"] * 4),
+        (["$1", "2", "3"], ",", [1, 2, 3]),
         (["Sea", "NA", "#N/A"], ",", ["Sea", "NA", None]),
         (["yes", "No", "NA"], ",", ["yes", "No", None]),
         (["3G", "4G", "5G"], ",", ["3G", "4G", "5G"]),

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from preflearn.arrays import Bools, Ints
 from preflearn.data.attributes import Kind, Level, spelling
 
-_NOT_PLAIN = re.compile(r"[\s.]")
-_WHOLE_WITH_POINT = re.compile(r"^(-?\d+)\.0+$")
+_NOT_PLAIN = re.compile(r"[\s.+]")
+_WHOLE_AS_FLOAT = re.compile(r"-?\d{1,15}(\.0+)?|\d(\.\d+)?[eE]\+(0?\d|1[0-4])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,9 +139,11 @@ class Cells:
 
 
 def id_text(label: object) -> str:
-    """An id as text, without the ``.0`` that a column of floats gives it."""
+    """An id as text, spelt as an integer if a column of floats has made it 7.0 or 1e+05."""
     text = spelling(label)
-    return _WHOLE_WITH_POINT.sub(r"\1", text) if "." in text else text
+    if (text.isascii() and text.isdigit()) or not _WHOLE_AS_FLOAT.fullmatch(text):
+        return text
+    return spelling(float(text))
 
 
 def distinct_codes(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:

@@ -72,6 +72,7 @@ def _answered_side_by_side(
         if stems := named(role, spread.stems):
             picked = np.full(len(sheet), wide.UNANSWERED)
             _, long, roles, told = _from_rows("wide", sheet, spread, picked, roles, options)
+            long.require(stems[0], role)
             marks = roles.pop("chosen")
             long = replace(long, columns={x: long[x] for x in long.columns if x != marks})
             answers = _long(long, roles | {role: stems[0]}, options)

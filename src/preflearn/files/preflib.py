@@ -68,7 +68,8 @@ def _header(
             raise PreflearnError(f"{source} ends within its list of alternatives")
         names = {at: line.partition(",")[2] for at, (_, line) in enumerate(lines[1:end], start=1)}
         return names, lines[end][1].partition(",")[0], lines[end + 1 :]
-    fields = [found.groups() for _, line in lines if (found := _FIELD.match(line))]
+    comments = (line.replace("\xa0", " ") for _, line in lines if line.startswith("#"))
+    fields = [found.groups() for line in comments if (found := _FIELD.match(line))]
     stated = {level_key(key): value.strip() for key, _, value in fields}
     if f".{stated.get('data type', 'soc').lower()}" not in SUFFIXES:
         raise PreflearnError(

@@ -16,12 +16,12 @@ from preflearn.data.columns import level_column
 from preflearn.errors import PreflearnError, counted
 from preflearn.files import limits, wide
 from preflearn.files.layouts import Answers, from_picks
-from preflearn.files.names import named
+from preflearn.files.names import name_key, named
 from preflearn.files.options import Options
 from preflearn.files.roles import Roles, given_roles
 from preflearn.files.sheet import Sheet, rows_text
 
-_FIELD = re.compile(r"[A-Z]((?:[-.][0-9]{1,3}){2,3})")
+_FIELD = re.compile(r"[A-Za-z]((?:[-._ ][0-9]{1,3}){2,3})")
 _OWN_FIELD = re.compile(r"(.+)\.([0-9]{1,3})\.([0-9]{1,3})_CBCONJOINT")
 _CHOICE = " choice"
 
@@ -73,7 +73,9 @@ def conjoint_answers(sheet: Sheet, fields: _Fields, options: Options) -> Answers
 
 def _without_headings(sheet: Sheet, field: str) -> Sheet:
     """Below the header stand the questions' texts and, in newer exports, their import ids."""
-    heading = sheet[field].mapped(lambda x: x == field or str(x).startswith('{"ImportId"'), False)
+    heading = sheet[field].mapped(
+        lambda x: name_key(x) == name_key(field) or str(x).startswith('{"ImportId"'), False
+    )
     if heading.all():
         raise PreflearnError(f"{sheet.source} has no responses")
     return sheet.without(heading)

@@ -227,4 +227,6 @@ def header_row(head: Sequence[Sequence[str]]) -> int:
 def names_an_answer(row: Sequence[str]) -> bool:
     """Whether a row is the header of a table of answers."""
     roles = ("respondent", "chosen", "loser", "rank", "rating")
-    return "F-1-1" in row or any(named(role, row) for role in roles)  # The first is Qualtrics.
+    return "f111" in map(name_key, row) or any(
+        named(role, row) for role in roles
+    )  # The first is Qualtrics.
