@@ -10,6 +10,7 @@ from preflearn import PreflearnError
 from preflearn.cpnet import CPNet
 from preflearn.cpnet.planted import planted_comparisons, planted_net
 from preflearn.cpnet.variables import Row, Variable
+from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute
 from tests.cpnet.orders import dinner, dominating, improvements, named, outcomes, ragged_net
 
@@ -71,8 +72,11 @@ def test_worths_that_satisfy_the_tables_are_the_scores():
     assert net.score(np.array(outcomes(net))).tolist() == [2, 0, 2.25, 0.25]
 
 
+@pytest.mark.parametrize("listing", [True, False])
 @pytest.mark.parametrize("seed", range(16))
-def test_top_outcomes_are_dominated_only_by_earlier_ones(seed):
+def test_top_outcomes_are_dominated_only_by_earlier_ones(seed, listing, monkeypatch):
+    if not listing:
+        monkeypatch.setattr("preflearn.cpnet.best.MOST_LISTED", 0)
     complete = seed < 8
     net = ragged_net(seed, unknown=0 if complete else 0.3, worths=seed % 2)
     fixed = {"v2": 1} if seed % 4 < 2 else {}
@@ -86,6 +90,7 @@ def test_top_outcomes_are_dominated_only_by_earlier_ones(seed):
     assert not above[best] & set(allowed)
     if complete:
         assert all(best in above[x] for x in allowed if x != best)
+    if complete or listing:
         assert net.score(np.array(top)).tolist() == sorted(net.score(np.array(allowed)))[::-1][:12]
 
 
@@ -104,6 +109,24 @@ def test_bands_take_numbers_and_names():
         net.score({"price": [1, 2], "stars": [3, 4]})
     with pytest.raises(PreflearnError, match="'cheap' is not a number"):
         net.score({"price": ["cheap"], "stars": [3]})
+
+
+def test_none_of_these_ranks_last_and_is_never_proven():
+    net = dinner()
+    values = np.array([[np.nan] * 3, [1, 2, 1], [np.nan] * 3])
+    table = Alternatives(net.schema, values, none=np.array([True, False, True]))
+    assert np.isneginf(net.score(table)).tolist() == [True, False, True]
+    assert net.rank(table).tolist() == [1, 0, 2]
+    assert net.prefers(table, table.take(np.array([1, 0, 0]))).tolist() == [-1, 1, 0]
+    assert "proven" not in net.verdicts(table, table.take(np.array([1, 0, 0])))
+
+
+def test_a_constant_column_and_an_empty_table_do_no_harm():
+    variables = Variable("a", (7,)), Variable("b", (0, 1), ("a",), (Row((0,), ((1, 0),)),))
+    net = CPNet(schema=(Attribute("a"), Attribute("b")), variables=variables)
+    assert net.dominates(*net.top(5)).flips == [("b", 1)]
+    empty = np.empty((0, 2))
+    assert len(net.score(empty)) == len(net.verdicts(empty, empty)) == 0
 
 
 def test_sentences_show_status_support_and_gaps():

@@ -4,9 +4,7 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import islice
 from numbers import Integral
-from sys import float_info
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
@@ -14,7 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.cpnet import wording
-from preflearn.cpnet.best import best_first, completed
+from preflearn.cpnet.best import top_outcomes
 from preflearn.cpnet.dominance.batch import entailed
 from preflearn.cpnet.dominance.decide import decide
 from preflearn.cpnet.dominance.proof import Proof, deadline_after, worded
@@ -22,7 +20,7 @@ from preflearn.cpnet.ranking import Ranking
 from preflearn.cpnet.record import Learning
 from preflearn.cpnet.rules import Rule, Vocabulary, ruled
 from preflearn.cpnet.tables import Tables
-from preflearn.cpnet.variables import Variable, conformed, encoded
+from preflearn.cpnet.variables import MISSING, Variable, conformed, encoded
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Level
 from preflearn.data.frames import Table
@@ -122,15 +120,15 @@ class CPNet(Model):
     def top(self, count: int, fixed: Outcome | None = None) -> list[dict[str, Level]]:
         """The best outcomes with the ``fixed`` values; only earlier ones can dominate each.
 
-        Where no row is unknown, they are those with the highest `score`.
+        They have the highest `score`, unless rows are unknown and outcomes number over 262,144.
         """
         if not (isinstance(count, Integral) and 1 <= count <= MOST_TOP):
             raise PreflearnError(f"count must be a whole number from 1 to {MOST_TOP:,}")
         held = self._words.assignment({} if fixed is None else fixed, "fixed")
-        outcomes = np.array(list(islice(best_first(self._completed, held), count)))
+        outcomes = top_outcomes(self.ranking, held, count)
         return [
             {each.name: each.values[x] for each, x in zip(self.variables, outcome, strict=True)}
-            for outcome in outcomes[self._best_to_worst(outcomes)].tolist()
+            for outcome in outcomes.tolist()
         ]
 
     def score(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
@@ -142,12 +140,11 @@ class CPNet(Model):
 
     def lead(self, a: Table, b: Table, group: ArrayLike | None = None) -> Floats:
         """Per row: the score of ``a`` less that of ``b``. Its sign is always exact."""
-        first, second = map(self.score, self.paired(a, b))
-        return np.asarray((first - second).clip(-float_info.max, float_info.max), dtype=np.float64)
+        return self.ranking.leads(*map(self.encode, self.paired(a, b)))
 
     def rank(self, alternatives: Table) -> Ints:
         """Row numbers, best first, in an order that satisfies the net. Ties keep their order."""
-        return self._best_to_worst(self.encode(alternatives))
+        return self.ranking.best_to_worst(self.encode(alternatives))
 
     def verdicts(self, a: Table, b: Table, time_limit: float | None = 10.0) -> NDArray[np.str_]:
         """Per row: how far the net backs the answer of `prefers`, within one limit for all rows.
@@ -163,14 +160,15 @@ class CPNet(Model):
         return verdicts
 
     def winners_first(self, a: Table, b: Table) -> tuple[Ints, Ints, Bools]:
-        """Encoded pairs with the winner of `prefers` first, and whether there is a winner."""
+        """Encoded pairs with the winner of `prefers` first, and whether it could dominate."""
         first, second = map(self.encode, self.paired(a, b))
-        lead = self.ranking.totals(first) - self.ranking.totals(second)
+        lead = self.ranking.leads(first, second)
         turned = (lead < 0)[:, None]
-        return np.where(turned, second, first), np.where(turned, first, second), lead != 0
+        ordered = (lead != 0) & (first[:, 0] != MISSING) & (second[:, 0] != MISSING)
+        return np.where(turned, second, first), np.where(turned, first, second), ordered
 
     def encode(self, alternatives: Table) -> Ints:
-        """A table as (outcomes, variables) positions in each variable's values."""
+        """A table as (outcomes, variables) positions in values; -1 for "none of these"."""
         table = conformed(self.variables, self.schema, alternatives, "the alternatives")
         return encoded(self.variables, table.require_complete())
 
@@ -188,13 +186,6 @@ class CPNet(Model):
     @cached_property
     def _words(self) -> Vocabulary:
         return Vocabulary(self.variables)
-
-    @cached_property
-    def _completed(self) -> Ranking:
-        return Ranking.of(completed(self.ranking), [each.worths for each in self.variables])
-
-    def _best_to_worst(self, outcomes: Ints) -> Ints:
-        return np.argsort(-self.ranking.totals(outcomes), kind="stable")
 
 
 def read_xml(path: str | os.PathLike[str]) -> CPNet:

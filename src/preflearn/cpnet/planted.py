@@ -88,7 +88,7 @@ def comparisons_of(net: CPNet, better: Ints, worse: Ints) -> Comparisons:
 
 def uniform_outcomes(tables: Tables, count: int, rng: np.random.Generator) -> Ints:
     """Random (outcomes, variables), contiguous by column and of the narrowest type that fits."""
-    kind = np.min_scalar_type(-max(tables.sizes) - 1)
+    kind = tables.narrow
     return np.array([rng.integers(size, size=count, dtype=kind) for size in tables.sizes]).T
 
 

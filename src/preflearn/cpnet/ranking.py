@@ -5,6 +5,7 @@ than its children can lose in the change, so every improving flip raises the sum
 ranks of Laing, Thwaites and Gosling (2019), and whole numbers keep it exact at any depth.
 """
 
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self, TypeAlias
@@ -12,8 +13,9 @@ from typing import Any, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from preflearn.arrays import Bools, Ints
+from preflearn.arrays import Bools, Floats, Ints
 from preflearn.cpnet.tables import Tables
+from preflearn.cpnet.variables import MISSING
 
 Whole: TypeAlias = NDArray[Any]
 """int64, or Python integers where those could overflow."""
@@ -25,11 +27,15 @@ _BLOCK = 1 << 14
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """``local[variable][setting, value]`` sums to an outcome's total; ``unit`` is a score of 1."""
+    """``local[variable][setting, value]`` sums to an outcome's total, which is above ``floor``.
+
+    ``unit`` is a score of 1. An outcome with no values, "none of these", ranks last.
+    """
 
     tables: Tables
     local: tuple[Whole, ...]
     unit: int
+    floor: int
 
     @classmethod
     def of(cls, tables: Tables, worths: Sequence[Sequence[float]] = ()) -> Self:
@@ -48,7 +54,8 @@ class Ranking:
             local[variable] = _spread(wanted, above, gaps)
             reach += 2 * int(abs(local[variable]).max())
         kind = object if reach > _EXACT_IN_FLOATS else np.int64
-        return cls(tables, tuple(local[v].astype(kind) for v in range(len(tables))), unit)
+        scores = tuple(local[variable].astype(kind) for variable in range(len(tables)))
+        return cls(tables, scores, unit, -reach - 1)
 
     def totals(self, outcomes: Ints) -> Whole:
         """Per outcome: the exact sum of its local scores."""
@@ -57,13 +64,26 @@ class Ranking:
             block = outcomes[start : start + _BLOCK]
             for variable, local in enumerate(self.local):
                 cells = self.tables.settings(variable, block) * local.shape[1] + block[:, variable]
-                totals[start : start + _BLOCK] += local.take(cells)
+                totals[start : start + _BLOCK] += local.take(cells, mode="clip")
+        totals[(outcomes == MISSING).all(axis=1)] = self.floor
         return totals
 
     def scores(self, outcomes: Ints) -> Whole:
         """The totals as floats where those are exact, and otherwise as Python integers."""
         totals = self.totals(outcomes)
-        return totals if totals.dtype == object else totals / self.unit
+        scores = totals if totals.dtype == object else totals / self.unit
+        return np.where(totals == self.floor, -np.inf, scores)
+
+    def best_to_worst(self, outcomes: Ints) -> Ints:
+        """Row numbers by falling score; ties keep their order."""
+        return np.argsort(-self.totals(outcomes), kind="stable")
+
+    def leads(self, first: Ints, second: Ints) -> Floats:
+        """Differences in score, as floats whose sign is exact."""
+        leads = self.totals(first) - self.totals(second)
+        if leads.dtype == object:
+            leads = leads.clip(-sys.float_info.max, sys.float_info.max)
+        return np.asarray(leads / self.unit, dtype=np.float64)
 
 
 def losses(tables: Tables, variable: int, local: dict[int, Whole], kind: Any) -> Whole:

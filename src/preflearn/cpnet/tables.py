@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -58,6 +58,11 @@ class Tables:
             for parent in self.parents[child]:
                 children[parent].append(child)
         return tuple(map(tuple, children))
+
+    @cached_property
+    def narrow(self) -> np.dtype[Any]:
+        """The smallest signed integer type that holds every position."""
+        return np.min_scalar_type(-max(self.sizes) - 1)
 
     @cached_property
     def complete(self) -> bool:

@@ -24,7 +24,7 @@ def counted_out(query: Query) -> Work[Refutation | None]:
             most[variable] = flips - (flips + (query.better[variable] != query.worse[variable])) % 2
             if most[variable] < 0:
                 return Refutation("counts", (variable,))
-            yield 20 + 3 * moments
+            yield 20 + 5 * moments
     return None
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from preflearn.cpnet.dominance.counting import counted_out
 from preflearn.cpnet.dominance.parts import LARGE, SMALL, searched
-from preflearn.cpnet.dominance.query import Answer, Query, Refutation, Work, narrowed
+from preflearn.cpnet.dominance.query import Answer, Refutation, Work, narrowed
 from preflearn.cpnet.dominance.schedules import Tries, direct, scheduled, shortened
 from preflearn.cpnet.dominance.sweeps import swept
 from preflearn.cpnet.tables import Tables
@@ -34,7 +34,7 @@ def decide(
     # clock, so the same query always gets the same proof.
     spent: dict[Work[Answer | None], float] = {
         scheduled(query, tries): 0,
-        counted_out(query): 200,
+        counted_out(query): 3_000,
         searched(query, tries, SMALL): 500,
         searched(query, tries, LARGE): 10_000,
         swept(query): 50_000,

@@ -14,7 +14,7 @@ def cost(query: Query) -> int:
 
 
 def exhausted(query: Query, trace: bool = True) -> Work[Answer]:
-    """Grow the set that the worse outcome reaches, until it holds the better one; then ``trace``."""
+    """Grow the set that the worse outcome reaches. Without ``trace``, a yes has no flips."""
     strides, count = {}, 1
     for variable, values in reversed(query.values.items()):
         strides[variable], count = count, count * len(values)
