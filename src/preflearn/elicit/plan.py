@@ -12,8 +12,10 @@ from preflearn.errors import PreflearnError, listed, require_choice
 _SCORING = ("additive", "choquet", "multilinear", "gai")
 
 # Model -> "module.Class" in this package. Each class is built as Class(items, plan).
-STRATEGIES = dict.fromkeys(_SCORING, "scoring.ScoringStrategy")
-LEARNERS = dict.fromkeys(_SCORING, "arow.Arow")
+STRATEGIES = dict.fromkeys(_SCORING, "scoring.ScoringStrategy") | {
+    "cpnet": "nets.questions.strategy"
+}
+LEARNERS = dict.fromkeys(_SCORING, "arow.Arow") | {"cpnet": "nets.online.NetLearner"}
 
 
 @dataclass(frozen=True)
@@ -58,5 +60,5 @@ class Plan:
     def chosen(self, classes: Mapping[str, str]) -> Any:
         """The class for this plan's model, out of `STRATEGIES` or `LEARNERS`."""
         require_choice("model", self.model, classes)
-        module, name = classes[self.model].split(".")
+        module, name = classes[self.model].rsplit(".", 1)
         return getattr(import_module(f"preflearn.elicit.{module}"), name)

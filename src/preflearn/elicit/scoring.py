@@ -11,12 +11,9 @@ from preflearn.elicit.curves import Singles
 from preflearn.elicit.plan import Plan
 from preflearn.elicit.posterior import Posterior
 from preflearn.elicit.prior import Prior, win_chances
-from preflearn.elicit.strategy import Answer, History, Standing
+from preflearn.elicit.strategy import SETTLED, Answer, History, Standing
 from preflearn.elicit.summary import summary
 from preflearn.mobius.model import ScoringModel
-
-SETTLED = 0.95
-"""The confidence at which the best item counts as settled."""
 
 _SAMPLE = 200  # Items that stand for the whole table; as many of the leaders join them.
 _MIXES = 50  # Mixes of the items' values, so that the model holds beyond a short table.

@@ -11,6 +11,9 @@ from preflearn.data.alternatives import Alternatives
 from preflearn.data.comparisons import Comparisons
 from preflearn.model import Model
 
+SETTLED = 0.95
+"""The confidence at which the best item counts as settled."""
+
 Outcome: TypeAlias = int | tuple[float, ...]
 """A row number, or a made-up outcome's values as `Alternatives.values` holds them."""
 

@@ -83,7 +83,7 @@ def likely_parents(
     found, priors, screened = [], [], []
     for extra in range(min(most - len(required), len(options)) + 1):
         if comb(len(options), extra) <= max(affordable, len(options)):
-            level = options[_subsets(len(options), extra)]
+            level = options[subsets(len(options), extra)]
         else:
             best = np.argsort(-screened[-1], kind="stable")[: affordable // len(options) + 1]
             level = _extended(level[best], options)
@@ -120,7 +120,8 @@ def majority(counts: Floats) -> Bools:
 
 
 @cache
-def _subsets(count: int, size: int) -> Ints:
+def subsets(count: int, size: int) -> Ints:
+    """Every set of ``size`` among ``count``, one a row."""
     return np.array(list(combinations(range(count), size)), dtype=np.int64)
 
 

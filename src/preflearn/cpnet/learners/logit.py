@@ -1,0 +1,139 @@
+"""A logit whose terms are the worths of a variable's values under its parents."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
+
+import numpy as np
+
+from preflearn.arrays import Floats, Ints
+from preflearn.cpnet.learners.evidence import Evidence
+
+_SLOPE, _LEVEL, _BEND = 0.7, 0.7, 0.6  # Prior spreads, in logits.
+_MOST_NUMBERS = 4_000_000  # In the design matrix; a sample of the comparisons fills it.
+
+
+class Term(NamedTuple):
+    """Features of a variable: ``basis`` has an axis for each parent, then value and feature."""
+
+    variable: int
+    parents: tuple[int, ...]
+    basis: Floats
+
+    def features(self, outcomes: Ints) -> Floats:
+        """(..., variables) -> (..., features); 0, their mean, where a value is missing."""
+        held = np.moveaxis(outcomes[..., [*self.parents, self.variable]], -1, 0)
+        return np.asarray(self.basis[tuple(held)] * (held >= 0).all(axis=0)[..., None])
+
+
+@dataclass(frozen=True, eq=False)
+class Fit:
+    """The most probable ``weights`` of the terms' features; the evidence is Laplace's."""
+
+    terms: tuple[Term, ...]
+    design: Floats
+    weights: Floats
+    log_evidence: float
+
+    def parents(self, variable: int) -> tuple[int, ...]:
+        """In the order in which they were added."""
+        return max((term.parents for term in self.terms if term.variable == variable), key=len)
+
+    def worths(self, variable: int) -> Floats:
+        """One axis for each parent, then the values."""
+        ends = np.cumsum([term.basis.shape[-1] for term in self.terms])
+        total: Floats = np.zeros(())
+        for term, weights in zip(self.terms, np.split(self.weights, ends[:-1]), strict=True):
+            if term.variable == variable:  # Each term has the parents of the last, and one more.
+                total = (total[..., None, :] if total.ndim else total) + term.basis @ weights
+        return total
+
+
+class Logit:
+    """Each feature has a standard normal prior; ``spread`` widens it for people who seldom err.
+
+    ``ordered`` marks the variables whose neighbouring values should have similar worths.
+    """
+
+    def __init__(self, evidence: Evidence, ordered: Sequence[bool], spread: float = 1.0) -> None:
+        self.sizes, self.ordered, self.spread = evidence.sizes, ordered, spread
+        sample = evidence.take(slice(max(_MOST_NUMBERS // sum(self.sizes), 2_000)))
+        self.weight = sample.weight
+        # A value that is missing on one side says nothing on the other either.
+        known = np.minimum(sample.better, sample.worse) >= 0
+        self.sides: Ints = np.where(known, [sample.better, sample.worse], -1)
+        self.contrasts = [_contrasts(*pair) for pair in zip(self.sizes, ordered, strict=True)]
+
+    def main_terms(self) -> list[Term]:
+        """Each variable by itself."""
+        terms = []
+        for variable, basis in enumerate(self.contrasts):
+            if self.ordered[variable] and (size := len(basis)) > 2:
+                steps = np.tri(size, size - 1, -1) * _BEND / np.sqrt(size - 1)
+                basis = np.hstack([2 * basis, steps - steps.mean(axis=0)])
+            terms.append(Term(variable, (), self.spread * basis))
+        return terms
+
+    def interaction(self, child: int, others: tuple[int, ...], *parent: int) -> Term:
+        """How ``parent`` changes the child's worths, under each setting of its other parents."""
+        factors = [np.hstack([np.ones((self.sizes[p], 1)), self.contrasts[p]]) for p in others]
+        factors += [self.contrasts[variable] for variable in (*parent, child)]
+        basis = reduce(np.kron, factors).reshape(*map(len, factors), -1)
+        return Term(child, (*others, *parent), self.spread * basis)
+
+    def fitted(self, start: Fit | None, terms: Sequence[Term]) -> Fit:
+        """Newton's method, with some terms added to those of ``start``."""
+        columns = [np.subtract(*term.features(self.sides)) for term in terms]
+        design = np.hstack([start.design, *columns] if start else columns)
+        weights = np.zeros(design.shape[1])
+        if start:
+            weights[: len(start.weights)], terms = start.weights, [*start.terms, *terms]
+        loss = self._loss(design, weights)
+        while True:
+            residual, curvature = self.slopes(design @ weights)
+            scaled = design * np.sqrt(curvature)[:, None]
+            hessian = scaled.T @ scaled + np.eye(len(weights))
+            gradient = design.T @ residual - weights
+            step = np.linalg.solve(hessian, gradient)
+            if step @ gradient < 1e-4 + 1e-12 * loss:
+                return Fit(tuple(terms), design, weights, -loss - np.linalg.slogdet(hessian)[1] / 2)
+            while (lower := self._loss(design, weights + step)) > loss:
+                step /= 2
+            weights, loss = weights + step, lower
+
+    def gains(self, fit: Fit, children: Sequence[int]) -> tuple[Floats, Ints]:
+        """(children, variables): the evidence that each parent would add, and the features.
+
+        This is a score test that treats the features as independent.
+        """
+        residual, curvature = (x[:, None] for x in self.slopes(fit.design @ fit.weights))
+        plain = [Term(v, (), basis).features(self.sides) for v, basis in enumerate(self.contrasts)]
+        widths = [own.shape[-1] for own in plain]
+        owners = np.repeat(np.arange(len(plain)), widths)
+        first, second = np.concatenate(plain, axis=-1)
+        squares = first**2, second**2, first * second
+        gains, features = [], []
+        for child in children:
+            one, two = self.interaction(child, fit.parents(child)).features(self.sides)
+            slope = (one * residual).T @ first - (two * residual).T @ second
+            parts = zip((one**2, two**2, -2 * one * two), squares, strict=True)
+            bend = 1 + sum((own * curvature).T @ square for own, square in parts)
+            gains.append(np.bincount(owners, (slope**2 / bend - np.log(bend)).sum(axis=0) / 2))
+            features.append(np.multiply(widths, one.shape[1]))
+        return np.array(gains), np.array(features)
+
+    def slopes(self, leads: Floats) -> tuple[Floats, Floats]:
+        """Per comparison: the first and second derivative of its log likelihood, without sign."""
+        doubt = (1 - np.tanh(leads / 2)) / 2
+        return self.weight * doubt, self.weight * doubt * (1 - doubt)
+
+    def _loss(self, design: Floats, weights: Floats) -> float:
+        return float(self.weight @ np.logaddexp(0, -design @ weights) + weights @ weights / 2)
+
+
+def _contrasts(size: int, ordered: bool) -> Floats:
+    """(values, features) that sum to 0 over the values: a slope, or a worth for each level."""
+    if ordered or size <= 2:
+        return np.linspace(-1, 1, size)[:, None] * _SLOPE * (size > 1)
+    return (np.eye(size) - 1 / size) * _LEVEL

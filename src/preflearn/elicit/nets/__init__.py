@@ -1,0 +1,1 @@
+"""Interviews and online learning for CP-nets."""
