@@ -95,13 +95,13 @@ MIX = [("min", EVERY[:3], 0.35), ("max", EVERY[3:5], 0.3), ("product", EVERY[5:]
 )
 def test_hybrid_models_are_recovered(terms, shapes):
     truth = ScoringModel(schema=planted_model(8).schema, terms=tuple(Term(*t) for t in terms))
-    found = masses(solve(planted_comparisons(truth, 500, noise=0), shapes, 0.1, 0.005))
+    found = masses(solve(planted_comparisons(truth, 2000, noise=0), shapes, 0.1, 0.002))
     wanted = masses(truth)
     assert max(abs(found.get(k, 0) - wanted.get(k, 0)) for k in found | wanted) < 0.08
 
 
 def test_many_attributes_beat_the_planted_model_without_proof():
-    data = planted(70, 100)
+    data = planted(70, 300)
     certificate = solve(data).certificate
     assert certificate.objective < objective(planted_model(70), data, 1, 0.05)
     assert not certificate.optimal
@@ -166,7 +166,7 @@ def test_too_much_memory_is_refused_with_a_setting_that_works(monkeypatch):
         solve(planted(25, 20), method="lp")
     assert solve(planted(25, 20), method="lp", max_size=2).certificate.optimal
     with pytest.raises(PreflearnError, match="max_size=1"):
-        solve(planted(25, 2000))
+        solve(planted(25, 1000))
 
 
 @pytest.mark.parametrize(

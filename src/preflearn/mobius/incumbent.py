@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -11,7 +12,7 @@ from preflearn.errors import PreflearnError
 from preflearn.mobius.knowledge import Constraint, coefficients
 from preflearn.mobius.model import Certificate, ScoringModel
 from preflearn.mobius.monotone import repaired
-from preflearn.mobius.problem import Masses, Problem
+from preflearn.mobius.problem import Key, Masses, Problem
 
 _GAP = 1e-7  # As a share of the objective, or of the mean weight if that is larger.
 _BREACH = 1e-6  # By how much a model may miss the analyst's constraints.
@@ -70,6 +71,8 @@ class Incumbent:
         """The model with its certificate. ``reason`` counts only where it is not proven."""
         if not self.masses:
             raise PreflearnError(f"no model that meets the constraints was found: {reason}")
+        if {"min", "max"} <= set(self.problem.shapes):
+            self.offer(_positive_pairs(self.masses), preferred=True)
         certificate = Certificate(
             self.objective,
             min(self.lower_bound, self.objective),
@@ -78,3 +81,16 @@ class Incumbent:
             constraints=cuts,
         )
         return self.problem.model(self.masses, certificate)
+
+
+def _positive_pairs(masses: Masses) -> Masses:
+    """min(a, b) + max(a, b) = a + b, so a pair can be written either way: take the positive one."""
+    rewritten: defaultdict[Key, float] = defaultdict(float)
+    for (shape, members), mass in masses.items():
+        if len(members) == 2 and shape != "product" and mass < 0:
+            rewritten[Key("max" if shape == "min" else "min", members)] -= mass
+            for j in members:
+                rewritten[Key("min", (j,))] += mass
+        else:
+            rewritten[Key(shape, members)] += mass
+    return rewritten

@@ -163,7 +163,8 @@ class Master:
         program = self.program
         gains = program.values[len(program.targets) :]
         gains = gains if self._positive else np.abs(gains)
-        terms = self._droppable(self.keys, ~program.active & (gains < _IDLE * program.limits))
+        idle = ~program.active & (gains < _IDLE * program.limits) & (program.limits > 0)
+        terms = self._droppable(self.keys, idle)
         roomy = (self._shortfalls() < -_ROOM) & ~program.tight
         cuts = self._droppable(self.cuts, roomy[self._first_cut :])
         self.keys = [key for key, gone in zip(self.keys, terms, strict=True) if not gone]

@@ -94,17 +94,16 @@ def violated(masses: Masses, tolerance: float, count: int, deadline: float = mat
 def repaired(masses: Masses, deadline: float = math.inf) -> dict[Key, float]:
     """A monotone model nearby: each singleton gains its attribute's steepest fall.
 
-    ``masses`` must hold the singletons. Past the deadline a bound stands in for the exact fall.
+    Past the deadline a bound stands in for the exact fall.
     """
-    mended, slopes = dict(masses), _slopes(masses)
-    for key in masses:
-        if len(key.members) == 1:
-            pieces = slopes.get((key.shape == "product", key.members[0]), [])
-            try:
-                falls = [fall for fall, _ in _falls(pieces, 0.0, 1, deadline)]
-            except TimeoutError:
-                falls = [_least_possible(pieces)]
-            mended[key] -= min([0.0, *falls])
+    mended = dict(masses)
+    for (product, attribute), pieces in _slopes(masses).items():
+        try:
+            falls = [fall for fall, _ in _falls(pieces, 0.0, 1, deadline)]
+        except TimeoutError:
+            falls = [_least_possible(pieces)]
+        own = Key("product" if product else "min", (attribute,))
+        mended[own] = mended.get(own, 0.0) - min([0.0, *falls])
     total = sum(mended.values())
     return {key: mass / total for key, mass in mended.items()}
 

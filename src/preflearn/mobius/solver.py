@@ -81,6 +81,6 @@ def _require_memory(problem: Problem, needed: Callable[[int], int], advice: str)
         instead = f", or max_size={size} (--max-size {size})" if size else ""
         raise PreflearnError(
             f"with this method, {problem.width} attributes and {len(problem.tie):,} comparisons "
-            f"need more than the {allowed / 1e9:.0f} GB of memory that it may use. "
+            f"need more than the {allowed / 1e9:.3g} GB of memory that it may use. "
             f"{advice}{instead}"
         )
