@@ -145,5 +145,7 @@ def polars_cells(series: "pl.Series") -> Cells:
         coded = text.cast(pl.Enum(labels), strict=False)
         if coded.null_count() == text.null_count():
             break
-    codes = coded.to_physical().cast(pl.Int64).fill_null(-1).to_numpy()
-    return replace(Cells.among(labels.to_list(), codes), kind="category" if declared else None)
+    codes = coded.to_physical()
+    codes = codes.cast(pl.Int64).fill_null(-1) if codes.null_count() else codes
+    cells = Cells.among(labels.to_list(), codes.to_numpy().astype(np.int64, copy=False))
+    return replace(cells, kind="category" if declared else None)

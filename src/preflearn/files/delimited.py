@@ -190,8 +190,9 @@ def _as_numbers(series: "pl.Series", sample: Sequence[str], separator: str) -> "
     """Text that is numbers but for marks such as NA, or but for plain decimal commas."""
     import polars as pl
 
-    cells = [cell for cell in sample if cell and not marks_a_gap(cell)]
-    if series.dtype != pl.String or not cells:
+    if series.dtype != pl.String:
+        return series
+    if not (cells := [cell for cell in set(sample) if cell and not marks_a_gap(cell)]):
         return series
     comma = separator != "," and proven_mark([numeral(cell) for cell in cells]) == ","
     if not all(_FLOAT.fullmatch(x.replace(",", ".") if comma else x) for x in cells):

@@ -122,7 +122,11 @@ def offered(
     only_words = [attribute.kind for attribute in alternatives.schema] == ["category"]
     if only_words and not (labelled or options.wanted or options.categorical):
         return _shared(named_items(sheet, names[0], options))
-    return replace(alternatives, names=ids_of(sheet, labelled) if labelled else None), None
+    if labelled is None:
+        return alternatives, None
+    numbers = sheet[labelled].values
+    plain = sheet[labelled].labels is None and numbers.dtype.kind == "i"
+    return replace(alternatives, names=numbers if plain else ids_of(sheet, labelled)), None
 
 
 def _item_column(

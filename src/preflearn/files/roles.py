@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from preflearn.arrays import Ints
+from preflearn.data.cells import Cells
 from preflearn.data.numerals import numeral
 from preflearn.errors import PreflearnError, listed
 from preflearn.files.names import is_id, marked, name_key, named
@@ -159,6 +160,7 @@ def claim_task_columns(
     if "rank" not in roles:
         claim("tie", roles, [x for x in named("tie", free) if sheet.constant(x, tasks())])
     for name in named("weight", free):
-        if sheet.constant(name, tasks()) and any(numeral(x).found for x in sheet[name].coded()[0]):
-            fractions = (sheet.numbers(name) % 1 > 0).any()
+        numeric = any(numeral(label).found for label in sheet[name].labels or (0,))
+        if numeric and not sheet[name].empty().all() and sheet.constant(name, tasks()):
+            fractions = not Cells(sheet.numbers(name)).whole_if_integers().whole
             claim("sampling_weight" if fractions else "weight", roles, [name])

@@ -3,13 +3,15 @@
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from preflearn.arrays import Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute, Kind, level_key, truth
-from preflearn.data.cells import Cells, id_text
+from preflearn.data.cells import Cells, distinct_codes, id_text
 from preflearn.data.columns import (
     Column,
     level_column,
@@ -96,11 +98,17 @@ def _identifies(sheet: Sheet, name: str, others: Sequence[str]) -> bool:
 
 def holds_positions(sheet: Sheet, name: str) -> bool:
     """Whether a column only numbers or letters the alternatives: 1, 2, 3 or A, B, C."""
-    labels = sheet[name].coded()[0]
-    numbers = sorted({plain_number(label) for label in labels})
-    if numbers[:1] in ([0], [1]) and numbers[-1] - numbers[0] == len(numbers) - 1:
-        return bool((np.diff(numbers) == 1).all())
-    return all(_POSITION.fullmatch(level_key(label)) for label in labels)
+    labels = None if sheet[name].labels is None else sheet[name].coded()[0]
+    if labels is not None and all(_POSITION.fullmatch(level_key(label)) for label in labels):
+        return True
+    numbers = distinct_codes(_plain_numbers(sheet[name]))[0]
+    if len(numbers) > 1 and np.isnan(numbers[-1]) and labels is None:
+        numbers = numbers[:-1]
+    return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())
+
+
+def _plain_numbers(cells: Cells) -> NDArray[Any]:
+    return cells.values if cells.labels is None else cells.mapped(plain_number, np.nan)
 
 
 def numbers_rows(sheet: Sheet, name: str) -> bool:
@@ -110,20 +118,26 @@ def numbers_rows(sheet: Sheet, name: str) -> bool:
     if not start.isdecimal():
         return False
     if key in _ROW_NUMBERS or (first and name in sheet.unnamed):
-        return sheet.distinct(name) and all(x % 1 == 0 for x in map(plain_number, cells.coded()[0]))
+        return sheet.distinct(name) and (cells.whole or not (_plain_numbers(cells) % 1).any())
     # Without a telling name, it takes more rows to rule out a real attribute in rising order.
     telling = key in _MAY_NUMBER_ROWS
     if len(sheet) < (3 if telling else 12 if first else 30) or (len(start) > 1 and not telling):
         return False
     if cells.labels is not None and len(cells.labels) < len(sheet):
         return False
-    numbers = cells.values if cells.labels is None else cells.mapped(plain_number, np.nan)
+    numbers = _plain_numbers(cells)
     if telling and (np.diff(np.sort(numbers)) == 1).all():
         return True
-    if numbers[2] - numbers[0] < 2 or (numbers[0] > sheet.lines[0] + 1 and not telling):
+    if numbers[0] > sheet.lines[0] + 1 and not telling:
         return False
-    steps = np.diff(numbers)
-    return bool((steps == np.diff(sheet.lines)).all() or (steps == 1).all())
+    # Rows that were left out leave the same gaps in such a column as in the lines.
+    for rows in (slice(30), slice(None)):
+        steps = np.diff(numbers[rows])
+        if not (
+            (steps == 1).all() or (steps.all() and (steps == np.diff(sheet.lines[rows])).all())
+        ):
+            return False
+    return True
 
 
 def holds_names(sheet: Sheet, name: str, least: int = 10) -> bool:
