@@ -83,6 +83,7 @@ def test_sample_size_and_pac(command, net):
     ("arguments", "message"),
     [
         (["dominates", "--better", BEST], "both --better and --worse"),
+        (["dominates"], "give a query file"),
         (["best", "--fix", "fish"], "expected NAME=VALUE"),
         (["best", "--fix", "main=fish,main=meat"], "twice"),
         (["best", "--fix", "main=fish,dish=meat"], "'dish' is not a variable"),

@@ -90,7 +90,7 @@ def test_a_part_with_loose_variables_refutes_only_what_is_false(shape):
         truth
         for _, query, truth in islice(open_cases(shape), 0, None, 2)
         for variable in query.values
-        if query.children(variable) and finished(exhausted(query.loosened(variable), trace=False))
+        if query.children(variable) and finished(exhausted(query.loosened([variable]), trace=False))
     ]
     assert refuted
     assert not any(refuted)

@@ -51,7 +51,11 @@ def dominates(
     else:
         from preflearn.files.cpnets import read_query
 
-        asked = read_query(query or net)
+        try:
+            asked = read_query(query or net)
+        except PreflearnError as error:
+            hint = "" if query else ". With a net, give a query file, or --better and --worse"
+            raise PreflearnError(f"{error}{hint}") from None
         found = _open(net if query else asked.net_beside(net))
         try:
             proof = found.dominates(asked.better, asked.worse, time_limit)

@@ -47,8 +47,8 @@ def _groups(tries: Tries, pairs: bool) -> Iterator[Sequence[int]]:
 
 
 def _within(part: Query, group: Sequence[int], tries: Tries, bits: int) -> Query:
-    others = sorted((v for v in part.values if v not in group), key=tries.most_flips.__getitem__)
-    while others and cost(part) > bits:
-        if (variable := others.pop()) in part.values:
-            part = part.loosened(variable).around(group)
+    while cost(part) > bits and (others := [v for v in part.values if v not in group]):
+        others.sort(key=tries.most_flips.__getitem__)
+        # One at a time, except in large parts, where that would take quadratic time.
+        part = part.loosened(others[-1 - len(others) // 40 :]).around(group)
     return part

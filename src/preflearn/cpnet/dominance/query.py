@@ -60,10 +60,11 @@ class Query:
         others = tuple(axis for axis, each in enumerate(family) if each not in self.values)
         return np.asarray(table.any(axis=others)) if others else table
 
-    def loosened(self, variable: int) -> Self:
-        """An easier query, in which one variable is always as its children would have it."""
+    def loosened(self, variables: Iterable[int]) -> Self:
+        """An easier query, in which some variables are always as their children would have them."""
         values = dict(self.values)
-        return replace(self, loose=self.loose | {variable: values.pop(variable)}, values=values)
+        loose = self.loose | {variable: values.pop(variable) for variable in variables}
+        return replace(self, values=values, loose=loose)
 
     def around(self, variables: Iterable[int]) -> Self:
         """The query on some variables and their ancestors. A no there is a no for the whole."""
