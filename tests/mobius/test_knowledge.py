@@ -47,7 +47,7 @@ def test_required_and_forbidden_terms():
 @pytest.mark.parametrize(
     ("statement", "words"),
     [
-        (MoreImportant("x1", "price"), "got 'price'"),
+        (MoreImportant("x1", "price"), "no attribute 'price'"),
         (Complement("x1", "x1"), "different attributes"),
         (Importance("x1"), "at_least, at_most or both"),
         (Importance("x1", "high"), "not a number"),

@@ -180,7 +180,7 @@ def test_too_much_memory_is_refused_with_a_setting_that_works(monkeypatch):
         ({"max_size": 0}, "max_size must be"),
         ({"time_limit": "soon"}, "time_limit must be"),
         ({"monotone": "no"}, "monotone must be"),
-        ({"lower": ["price"]}, "lower must be"),
+        ({"lower": ["price"]}, "no attribute .price."),
         ({"method": "irls", "monotone": True}, "IRLS takes neither"),
     ],
 )

@@ -8,7 +8,7 @@ import sys
 import typer
 
 from preflearn import __version__
-from preflearn.cli import cpnet, interviews
+from preflearn.cli import cpnet, fitting, interviews, predicting, simulating, solving, surveys
 from preflearn.cli.output import plain, reporting
 from preflearn.errors import PreflearnError
 
@@ -37,6 +37,19 @@ def _options(
     pass
 
 
+app.command()(fitting.fit)
+app.command()(predicting.predict)
+app.command()(predicting.rank)
+app.command()(predicting.explain)
+app.command()(fitting.evaluate)
+app.command()(fitting.compare)
+app.command()(surveys.shares)
+app.command()(surveys.wtp)
+app.command("add-respondents")(surveys.add_respondents)
+app.command()(simulating.simulate)
+app.command()(solving.solve)
+app.command()(solving.robust)
+app.command()(solving.conflicts)
 app.command()(interviews.ask)
 app.command()(interviews.serve)
 app.command()(interviews.answers)

@@ -15,6 +15,7 @@ import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.errors import PreflearnError, require_choice
+from preflearn.mobius.notation import typed_set
 from preflearn.mobius.problem import Key, Problem, require_size
 from preflearn.mobius.sets import membership
 from preflearn.mobius.terms import SHAPES, Members, Shape
@@ -42,11 +43,10 @@ class Knowledge(ABC):
         """The statement in the problem's own terms."""
 
     def _members(self, problem: Problem, *names: str) -> Members:
-        for name in names:
-            require_choice(f'"{self}": an attribute', name, problem.names)
-        if not names or len(set(names)) < len(names):
+        members = tuple(typed_set([name], problem.names)[0] for name in names)
+        if not names or len(set(members)) < len(names):
             raise PreflearnError(f'"{self}": it must name different attributes')
-        return tuple(problem.names.index(name) for name in names)
+        return members
 
 
 @dataclass(frozen=True)

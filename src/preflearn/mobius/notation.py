@@ -22,7 +22,7 @@ def typed_entries(
     """The attributes (by default as they first appear), and each entry's set, shape and number."""
     pairs = list(entries.items() if isinstance(entries, Mapping) else entries)
     given = () if attributes is None else tuple(spelling(name) for name in attributes)
-    parsed = [_shape_and_names(key, given) for key, _ in pairs]
+    parsed = [shape_and_names(key, given) for key, _ in pairs]
     first_spellings: dict[str, str] = {}
     for name in given or (name for _, names in parsed for name in names):
         first_spellings.setdefault(level_key(name), name)
@@ -46,7 +46,7 @@ def typed_entries(
 def typed_set(typed: Typed, attributes: Sequence[str]) -> Members:
     """The columns of a set of known attributes."""
     columns = {name: column for column, name in enumerate(attributes)}
-    return _members(_shape_and_names(typed, attributes)[1], columns)
+    return _members(shape_and_names(typed, attributes)[1], columns)
 
 
 def split_entry(text: str) -> tuple[str, str]:
@@ -62,7 +62,8 @@ def typed_numbers(text: str) -> tuple[float, ...]:
     return tuple(_number(text, number) for number in text.split(","))
 
 
-def _shape_and_names(typed: Typed, known: Sequence[str]) -> tuple[str | None, list[str]]:
+def shape_and_names(typed: Typed, known: Sequence[str]) -> tuple[str | None, list[str]]:
+    """A typed term's shape, if it gives one, and its attributes as typed."""
     if not isinstance(typed, Iterable) or (isinstance(typed, str) and typed in known):
         return None, [spelling(typed)]
     if not isinstance(typed, str):

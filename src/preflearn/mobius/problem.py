@@ -23,6 +23,7 @@ from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.data.scaling import Scale
 from preflearn.errors import PreflearnError, require_choice
 from preflearn.mobius.model import Certificate, ScoringModel
+from preflearn.mobius.notation import typed_set
 from preflearn.mobius.sets import interactions
 from preflearn.mobius.terms import COMBINE, SHAPES, Members, Shape, Term
 
@@ -235,16 +236,14 @@ def _numbers(table: Alternatives) -> Alternatives:
 
 
 def _range_scales(table: Alternatives, lower: Collection[str]) -> tuple[Scale, ...]:
-    lower = [lower] if isinstance(lower, str) else lower
-    for name in lower:
-        require_choice("lower", name, table.attributes)
+    falling = typed_set(lower, table.attributes)
     ranges = np.transpose([np.nanmin(table.values, axis=0), np.nanmax(table.values, axis=0)])
     return tuple(
         Scale(
-            (1.0, 0.0) if name in lower else (0.0, 1.0),
+            (1.0, 0.0) if column in falling else (0.0, 1.0),
             (low, high if high > low else low + max(abs(low), 1.0)),
         )
-        for name, (low, high) in zip(table.attributes, ranges.tolist(), strict=True)
+        for column, (low, high) in enumerate(ranges.tolist())
     )
 
 
