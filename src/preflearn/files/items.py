@@ -63,6 +63,8 @@ def listed_alternatives(sheet: Sheet, options: Options) -> Alternatives:
     )
     require_wanted(sheet, names, options)
     if not names:
+        if name:
+            return named_items(sheet, name, options)
         raise sheet.lacks("attributes")
     alternatives = alternatives_of(sheet, names, options)
     return replace(alternatives, names=ids_of(sheet, name) if name else None)
