@@ -58,7 +58,8 @@ def sentences(variables: Sequence[Variable], tables: Tables) -> list[str]:
     ]
 
 
-def _row_line(variable: Variable, parents: Sequence[Variable], row: Row) -> str:
+def row_words(variable: Variable, parents: Sequence[Variable], row: Row) -> tuple[str, str, str]:
+    """A row's condition, its order of values, and the evidence for it."""
     when = " and ".join(f"{name} is {value}" for name, value in conditions(parents, row.when))
     order = "; ".join(
         " > ".join(str(variable.values[value]) for value in chain) for chain in chains(row.pairs)
@@ -66,7 +67,12 @@ def _row_line(variable: Variable, parents: Sequence[Variable], row: Row) -> str:
     notes: list[str] = [] if row.status == "given" else [row.status]
     if row.support or row.against:
         notes.append(f"{_amount(row.support)} for, {_amount(row.against)} against")
-    return (f"if {when}: " if when else "") + order + (f"  ({'; '.join(notes)})" if notes else "")
+    return when, order, "; ".join(notes)
+
+
+def _row_line(variable: Variable, parents: Sequence[Variable], row: Row) -> str:
+    when, order, notes = row_words(variable, parents, row)
+    return (f"if {when}: " if when else "") + order + (f"  ({notes})" if notes else "")
 
 
 def _amount(count: float) -> str:
