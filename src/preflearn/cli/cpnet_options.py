@@ -36,8 +36,8 @@ class NetOptions:
         given = {
             "max_parents": self.max_parents,
             "method": self.method,
-            "require": self.require and [_edge(text, "--require") for text in self.require],
-            "forbid": self.forbid and [_edge(text, "--forbid") for text in self.forbid],
+            "require": [_edge(text, "--require") for text in self.require or ()],
+            "forbid": [_edge(text, "--forbid") for text in self.forbid or ()],
             "negative": negative,
             "bands": self.bands and _bands(self.bands),
             "time_limit": self.time_limit,

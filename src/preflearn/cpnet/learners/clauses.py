@@ -37,7 +37,7 @@ def solved(
         return above, forced
     choices, _ = _distinct(clauses.take(~met))
     touched = sorted({entry[0] for choice in choices for entry in choice})
-    settled = [(touched[at], *pair) for at, *pair in np.argwhere(above[touched]).tolist()]
+    settled = [(touched[at], x, y) for at, x, y in np.argwhere(above[touched]).tolist()]
     with _Formula([*choices, *((entry, entry) for entry in settled)], pause) as formula:
         for clause in formula.clauses:
             formula.solver.add_clause(clause)
@@ -65,7 +65,7 @@ def conflicting(clauses: Clauses, pause: Callable[[], None]) -> Ints:
         for switch in core[:_CORE_TO_SHRINK]:
             if not formula.holds(rest := [other for other in core if other != switch]):
                 core = rest
-    return clauses.comparisons[firsts[np.array(core) - base]]
+    return clauses.comparisons[firsts].take(np.array(core) - base)
 
 
 def _distinct(clauses: Clauses) -> tuple[list[tuple[Entry, Entry]], Ints]:

@@ -80,7 +80,7 @@ def likely_parents(
     options = np.flatnonzero(optional)
     affordable = budget // (min(len(swaps.weight), _SAMPLE) + 20)
     level = np.zeros((1, 0), dtype=np.int64)
-    found, priors, screened = [], [], []
+    found, priors, screened = [], [], list[Floats]()
     for extra in range(min(most - len(required), len(options)) + 1):
         if comb(len(options), extra) <= max(affordable, len(options)):
             level = options[subsets(len(options), extra)]

@@ -7,7 +7,7 @@ import numpy as np
 from preflearn.arrays import Ints
 from preflearn.cpnet.learners.clauses import conflicting
 from preflearn.cpnet.learners.counting import Swaps, likely_parents
-from preflearn.cpnet.learners.evidence import Clauses, Evidence
+from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.learners.flips import NOISE
 from preflearn.cpnet.learners.transparent import OutOfTimeError, Placing
 from preflearn.cpnet.tables import MOST_CELLS
@@ -78,7 +78,8 @@ def failure(
 
 def _suspects(placing: Placing, names: Sequence[str]) -> list[tuple[int, tuple[int, ...], str]]:
     """Variables with a parent set to show a conflict under, the most damning first."""
-    limits, hopeless, others = placing.limits, [], []
+    limits, hopeless = placing.limits, []
+    others: list[tuple[int, tuple[int, ...], str]] = []
     for variable in placing.remaining:
         every = (*limits.required[variable], *np.flatnonzero(limits.optional[variable]).tolist())
         if not placing.search.passes(variable, every):
@@ -107,6 +108,6 @@ def _core(
     own = evidence.clauses(variable, parents)
     sides = [side[own.comparisons][:, list(parents)] for side in (evidence.better, evidence.worse)]
     settings = np.unique(np.vstack(sides), axis=0, return_inverse=True)[1].reshape(2, -1)
-    clauses = Clauses(own.comparisons, *settings, own.high, own.low)
+    clauses = own._replace(first=settings[0], second=settings[1])
     core = conflicting(clauses.take(np.arange(len(own.high)) < _SAMPLE), pause)
     return core if len(core) else conflicting(clauses, pause)

@@ -28,6 +28,7 @@ _LEAST_NOISE = 0.005
 _BUDGET = 300_000_000  # Swaps to read in one search for parents; a round of paths gets a part.
 _PATHS = 250  # Comparisons a variable that take part in the rounds.
 _ROUNDS, _PATIENCE, _TRIAL = 120, 40, 4
+_PROMISING = 0.9  # Below this share of explained comparisons, patience is short.
 _SMALL = 1_000  # Flips up to which the patience is full; it shrinks with more.
 _FLIP = 0.1  # The odds of one more improving flip, to any value: paths stay short.
 _BACKWARDS = 0.02  # The least relative odds of a flip that does not improve.
@@ -82,7 +83,8 @@ def from_paths(
         since = 0 if cost < 0.99 * least else since + 1
         if cost < least:
             best, least = Explanation(families, share), cost
-        if since >= patience or best.share < worthwhile * min(done / _TRIAL, 1):
+        waited = since >= (patience if best.share >= _PROMISING else min(patience, 2 * _TRIAL))
+        if waited or best.share < worthwhile * min(done / _TRIAL, 1):
             break
         advance("Explaining comparisons by flips", done)
     return best

@@ -24,7 +24,7 @@ class Term(NamedTuple):
     def features(self, outcomes: Ints) -> Floats:
         """(..., variables) -> (..., features); 0, their mean, where a value is missing."""
         held = np.moveaxis(outcomes[..., [*self.parents, self.variable]], -1, 0)
-        return np.asarray(self.basis[tuple(held)] * (held >= 0).all(axis=0)[..., None])
+        return np.asarray(self.basis[tuple(held)] * (held.min(axis=0) >= 0)[..., None])
 
 
 @dataclass(frozen=True, eq=False)

@@ -73,7 +73,7 @@ def lead(one: Learner, other: Learner, evidence: Evidence, limits: Limits, seed:
         if first is None or second is None or limits.expired:
             break
         gaps = ordered_rightly(first, test) - ordered_rightly(second, test)
-        total, squares = total + test.weight @ gaps, squares + test.weight @ gaps**2
+        total, squares = total + float(test.weight @ gaps), squares + float(test.weight @ gaps**2)
         if (folds <= fold).sum() >= _ENOUGH_HELD_OUT or total**2 > (2 * _CLEAR) ** 2 * squares:
             break
     return float(total / np.sqrt(squares)) if squares else 0.0

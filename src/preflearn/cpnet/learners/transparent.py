@@ -84,7 +84,7 @@ class Placing:
             return False
         tried[variable] = allowed
         # A set that holds a passing set passes too, so sizes can be tried downwards.
-        for extra in range(min(room, np.count_nonzero(allowed)), -1, -1):
+        for extra in range(min(room, int(allowed.sum())), -1, -1):
             oversized, family = self._family(variable, extra, allowed, fresh)
             if family is not None:
                 self.families[variable], self._placed[variable] = family, True

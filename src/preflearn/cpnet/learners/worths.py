@@ -105,7 +105,7 @@ def _promising(
 
 
 def _ancestors(parents: Sequence[tuple[int, ...]], variable: int) -> set[int]:
-    found, waiting = set(), [variable]
+    found, waiting = set[int](), [variable]
     while waiting:
         new = set(parents[waiting.pop()]) - found
         found |= new

@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
+from preflearn.cpnet.learners.bands import Codes
 from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.learners.logit import Fit, Logit, Term
 from preflearn.cpnet.learners.worths import ceteris_paribus, with_edges
@@ -140,6 +141,6 @@ class ItemQuestions:
             sides[:, row, variable] = values
         return self._made(*sides)
 
-    def _made(self, better: np.ndarray, worse: np.ndarray) -> Evidence:
+    def _made(self, better: Codes, worse: Codes) -> Evidence:
         count = len(better)
         return Evidence(better, worse, np.ones(count), np.arange(count), self.coding.sizes)

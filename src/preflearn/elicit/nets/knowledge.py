@@ -9,6 +9,7 @@ from itertools import product
 from math import comb
 
 import numpy as np
+from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.cpnet.learners.counting import majority
@@ -59,7 +60,7 @@ class Knowledge:
             1.0 if self.question is None else min(self.weights[0] / 2.0 ** min(unknown, 999), 0.9)
         )
 
-    def _chained(self, margins: Ints) -> Ints:
+    def _chained(self, margins: NDArray[np.int32]) -> NDArray[np.int32]:
         """The signs of the margins, and of the pairs that follow from them by chaining."""
         size, (high, low) = self.sizes[self.variable], self.pairs
         if size == 2:
