@@ -103,4 +103,7 @@ def _net_leads(data: Comparisons, held: Folds, options: dict[str, Any], fold: in
         return np.zeros(len(test))
     with quiet():
         net = learn(train, **{**options, "prove": False})
-    return net.lead(*(test.alternatives.take(rows) for rows in (test.better, test.worse)))
+    gaps, leads = test.alternatives.incomplete(), np.full(len(test), np.nan)
+    whole = ~(gaps[test.better] | gaps[test.worse])  # The others teach, but cannot be predicted.
+    leads[whole] = net.lead(*(test.alternatives.take(x[whole]) for x in (test.better, test.worse)))
+    return leads
