@@ -223,6 +223,11 @@ def test_rankings_of_names(table):
     }
 
 
+def test_wide_labels_can_be_an_attribute():
+    data = read(typed("choice,x.bus,x.car car,5,6"), attributes=["alternative", "x"])
+    assert column(data, "alternative") == [("car", "bus")]
+
+
 def test_answers_side_by_side():
     assert column(read(typed("rank_A,x_A,rank_B,x_B 2,5,1,6")), "x") == [(6, 5)]
     assert column(read(typed("chosen1,x1,chosen2,x2 0,5,1,6")), "x") == [(6, 5)]

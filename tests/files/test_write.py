@@ -5,6 +5,7 @@ import polars as pl
 import pytest
 
 from preflearn import PreflearnError
+from preflearn.files.read import read_alternatives
 from preflearn.files.write import csv_text, write_table
 
 NAMES = ["=1+1", "+x", "-x", "@x", "\tx", "{=A1}", "http://example.invalid", "a=b"]
@@ -32,6 +33,12 @@ def test_json_and_parquet_keep_text_as_it_is(tmp_path):
     write_table(FRAME, tmp_path / "a.parquet")
     assert json.loads((tmp_path / "a.json").read_text()) == FRAME.to_dicts()
     assert pl.read_parquet(tmp_path / "a.parquet").equals(FRAME)
+
+
+def test_guarded_text_reads_back(tmp_path):
+    write_table(FRAME, tmp_path / "a.csv")
+    names = read_alternatives(tmp_path / "a.csv", item="=name").names
+    assert names[:4].tolist() == NAMES[:4]
 
 
 def test_lists_are_joined():

@@ -58,16 +58,20 @@ def assembled(answers: Answers, items: Sheet | None, options: Options) -> Compar
         layout=layout,
         source=sheet.source,
     )
-    kept = data.weight > 0
+    if not usable.all() or not data.weight.all():
+        return _without_unused(data.take(_kept(sheet, data.weight, usable, pairs)))
+    return data if rows is None and "chosen" in roles else _without_unused(data)
+
+
+def _kept(sheet: Sheet, weight: Floats, usable: Bools, pairs: Pairs) -> Bools:
+    kept = weight > 0
     if not kept.all():
-        sheet.notes.append(f"Left out for a count of 0: {rows_text(sheet.lines[worse[~kept]])}.")
-    if not usable.all():
-        kept &= usable[better] & usable[worse]
+        lines = rows_text(sheet.lines[pairs.worse[~kept]])
+        sheet.notes.append(f"Left out for a count of 0: {lines}.")
+    kept &= usable[pairs.better] & usable[pairs.worse]
     if not kept.any():
         raise sheet.nothing_left()
-    if kept.all() and rows is None and "chosen" in roles:
-        return data
-    return _without_unused(data if kept.all() else data.take(kept))
+    return kept
 
 
 def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, Ints]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
+from preflearn.data.attributes import Level
 from preflearn.data.cells import Cells
 from preflearn.data.columns import marks_a_gap
 from preflearn.data.frames import polars_cells
@@ -31,6 +32,7 @@ _END = "\n\n\n\n"  # Empty rows, unless a quote is still open.
 _SEPARATORS = "\t;|,"
 # With more to choose from, short Western files are taken for Polish or Russian ones.
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
 _INTEGER = re.compile(r"(0|-?[1-9]\d{0,17})?")
 _FLOAT = re.compile(r"(-?(0|[1-9]\d{0,13})(\.\d+)?([eE][-+]?\d+)?)?")
 
@@ -211,7 +213,16 @@ def _columns(rows: Sequence[list[str]], width: int) -> list[tuple[str, ...]]:
     return [column[1:] for column in islice(zip_longest([""] * width, *rows, fillvalue=""), width)]
 
 
+def _unguarded(labels: Sequence[Level]) -> Sequence[Level]:
+    """Without the apostrophes that keep a spreadsheet from running text as a formula."""
+    if "'" not in "".join(map(str, labels)):
+        return labels
+    return [_GUARD.sub("", str(label)) for label in labels]
+
+
 def _sheet(columns: Sequence[Cells], head: _Head, source: str) -> Sheet:
     first = head.skipped + 1
-    sheet = Sheet.of(source, head.header, columns, np.arange(first, first + len(columns[0])))
+    columns = [replace(x, labels=x.labels and _unguarded(x.labels)) for x in columns]
+    header = list(map(str, _unguarded(head.header)))
+    sheet = Sheet.of(source, header, columns, np.arange(first, first + len(columns[0])))
     return replace(sheet, decimal={",": ".", ";": "?"}.get(head.separator))

@@ -1,5 +1,6 @@
 """Which columns are attributes, and of what kind."""
 
+import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
@@ -148,8 +149,9 @@ def holds_names(sheet: Sheet, name: str, least: int = 10) -> bool:
     labels = cells.coded()[0]
     if len(labels) < (max(least, len(sheet)) if len(labels) <= _MANY_NAMES else len(sheet) / 2):
         return False
-    sample = labels[:200]
-    return 2 * sum(numeral(label).found or marks_a_gap(label) for label in sample) < len(sample)
+    sample = labels[:: len(labels) // _MANY_NAMES + 1]
+    words = [label for label in sample if math.isnan(plain_number(label))]
+    return 2 * sum(not (numeral(x).found or marks_a_gap(x)) for x in words) > len(sample)
 
 
 def alternatives_of(sheet: Sheet, names: Sequence[str], options: Options) -> Alternatives:

@@ -74,7 +74,7 @@ class Sheet:
 
     def fault(self, row: int, column: str, problem: str) -> PreflearnError:
         """An error about one cell, which it quotes."""
-        cell = self[column].text(row)
+        cell = self[column].text(row)[:100]
         return PreflearnError(f"{self.place(row)}, column {column!r}: {cell!r} {problem}")
 
     def lacks(self, what: str) -> PreflearnError:

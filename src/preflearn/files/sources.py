@@ -40,7 +40,8 @@ def open_sheet(
     ``answers`` says which is meant where a format holds both answers and items.
     """
     if isinstance(origin, str) and origin == "-":
-        sheet = _from_stream(sys.stdin.buffer, "standard input", options, answers)
+        stream = getattr(sys.stdin, "buffer", sys.stdin)
+        sheet = _from_stream(stream, "standard input", options, answers)
     elif isinstance(origin, str | os.PathLike):
         sheet = _from_path(Path(origin), options, answers)
     elif hasattr(origin, "read") and not hasattr(origin, "columns"):

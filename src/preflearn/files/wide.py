@@ -219,6 +219,9 @@ def lengthened(
             )
         if name and name not in columns:
             columns[name] = sheet[name].take(task)
+    for name in options.wanted:  # The labels themselves, where they are bus and car, say.
+        if level_key(name) == "alternative" and "alternative" not in map(level_key, columns):
+            columns[name] = Cells(position, spread.labels, "category")
     chosen = np.where(picked == TIE, 0, picked)[task] == position
     columns |= {_TASK: Cells(task, whole=True), _CHOSEN: Cells.marking(chosen)}
     roles |= {"task": _TASK, "chosen": _CHOSEN}
