@@ -79,13 +79,15 @@ class Model(ABC):
 
     def ranking_table(self, alternatives: Table, group: ArrayLike | None = None) -> "pl.DataFrame":
         """The alternatives from best to worst, with the reason for each place."""
-        from preflearn.report.predictions import as_frame, ranking
+        from preflearn.fitting.summaries import as_frame
+        from preflearn.report.predictions import ranking
 
         return as_frame(ranking(self, alternatives, group))
 
     def predictions(self, a: Table, b: Table, group: ArrayLike | None = None) -> "pl.DataFrame":
         """For each pair: the winner, and its probability or whether a CP-net proves it."""
-        from preflearn.report.predictions import as_frame, pair_predictions
+        from preflearn.fitting.summaries import as_frame
+        from preflearn.report.predictions import pair_predictions
 
         return as_frame(pair_predictions(self, a, b, group))
 

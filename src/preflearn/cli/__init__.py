@@ -8,7 +8,17 @@ import sys
 import typer
 
 from preflearn import __version__
-from preflearn.cli import cpnet, fitting, interviews, predicting, simulating, solving, surveys
+from preflearn.cli import (
+    capacity,
+    cpnet,
+    fitting,
+    interviews,
+    predicting,
+    reports,
+    simulating,
+    solving,
+    surveys,
+)
 from preflearn.cli.output import plain, reporting
 from preflearn.errors import PreflearnError
 
@@ -41,11 +51,13 @@ app.command()(fitting.fit)
 app.command()(predicting.predict)
 app.command()(predicting.rank)
 app.command()(predicting.explain)
+app.command()(reports.report)
 app.command()(fitting.evaluate)
 app.command()(fitting.compare)
 app.command()(surveys.shares)
 app.command()(surveys.wtp)
 app.command("add-respondents")(surveys.add_respondents)
+app.command()(capacity.capacity)
 app.command()(simulating.simulate)
 app.command()(solving.solve)
 app.command()(solving.robust)

@@ -9,9 +9,21 @@ from typing import Annotated, Any
 
 import typer
 
+from preflearn.errors import PreflearnError
+
 Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same result.")]
 ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A saved model (JSON).")]
+TableOutput = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", metavar="FILE", help="Write the table: .csv, .xlsx or .json."),
+]
+ModelOutput = Annotated[
+    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model as JSON.")
+]
+Person = Annotated[
+    str | None, typer.Option("--for", metavar="RESPONDENT", help="Use this person's own model.")
+]
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:
@@ -40,3 +52,15 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
     flattened.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     flattened.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
     return flattened
+
+
+def require_other_file(output: Path | None, *inputs: object) -> None:
+    """Refuse, before any work, an output that cannot be written or that would replace an input."""
+    if output is None:
+        return
+    if output.is_dir() or not output.parent.is_dir():
+        why = "it is a folder" if output.is_dir() else f"there is no folder {output.parent}"
+        raise PreflearnError(f"cannot write {output}: {why}")
+    paths = [Path(str(path)) for path in inputs if path is not None]
+    if output.is_file() and any(path.is_file() and output.samefile(path) for path in paths):
+        raise PreflearnError(f"{output} is an input of this command; choose another --output")

@@ -6,12 +6,16 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from preflearn.progress import log, watcher
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+    from preflearn.arrays import Columns
+    from preflearn.model import Model
 
 # Control characters other than the line break, and those that reorder text.
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -37,6 +41,36 @@ def show_json(result: Any) -> None:
     text = msgspec.json.format(encoded).decode()
     _bar.stop()
     print(_CONTROL.sub(lambda match: f"\\u{ord(match.group()):04x}", text))
+
+
+def show_model(model: "Model", *, json: bool = False, full: bool = False) -> None:
+    """Print a model in words, or its explanation as JSON."""
+    from preflearn.report.explanation import explanation
+    from preflearn.report.text import describe
+
+    show_json(explanation(model)) if json else show(describe(model, full=full))
+
+
+def show_table(
+    columns: "Columns", *, json: bool = False, output: Path | None = None, most: int | None = None
+) -> None:
+    """Write named columns to ``output``, or print their first ``most`` rows as a table or JSON."""
+    from preflearn.fitting.summaries import as_frame
+    from preflearn.report.tables import columns_text
+
+    count = len(next(iter(columns.values())))
+    if output is not None:
+        from preflearn.files.write import write_table
+
+        write_table(as_frame({name: x[:most] for name, x in columns.items()}), output)
+        log.info("Wrote %s.", output)
+    shown = {name: x[:most].tolist() for name, x in columns.items() if json or output is None}
+    if json:
+        show_json([dict(zip(shown, row, strict=True)) for row in zip(*shown.values(), strict=True)])
+    elif output is None:
+        show(columns_text(shown))
+    if most is not None and most < count:
+        log.info("These are the first %s of %s rows.", f"{most:,}", f"{count:,}")
 
 
 class _Bar:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Floats, Ints
-from preflearn.data.attributes import Level, Schema
+from preflearn.data.attributes import Attribute, Level, Schema
 from preflearn.data.columns import Column, recoded
 from preflearn.data.frames import Table, match_names, table_columns
 from preflearn.errors import PreflearnError
@@ -94,6 +94,12 @@ class Alternatives:
         own = {a.name: Column(a, x) for a, x in zip(self.schema, self.values.T, strict=True)}
         columns = [recoded(own[found[wanted.name]], wanted, self.place) for wanted in schema]
         return replace(self, schema=schema, values=self.from_columns(columns, self.source).values)
+
+
+def named_items(attribute: Attribute) -> Alternatives:
+    """One alternative for each level of an attribute of the kind ``item``."""
+    codes = np.arange(float(len(attribute.levels)))[:, None]
+    return Alternatives((attribute,), codes, "the items", np.array(attribute.levels, dtype=object))
 
 
 def as_alternatives(

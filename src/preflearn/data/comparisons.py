@@ -64,11 +64,11 @@ class Comparisons:
             np.arange(count),
             np.arange(count, 2 * count),
             tie=None if tie is None else _ties(tie, count),
-            weight=None if weight is None else _weights("weight", weight, count),
+            weight=None if weight is None else checked_weights("weight", weight, count),
             sampling_weight=(
                 None
                 if sampling_weight is None
-                else _weights("sampling_weight", sampling_weight, count)
+                else checked_weights("sampling_weight", sampling_weight, count)
             ),
             group=codes,
             respondents=respondents,
@@ -207,7 +207,8 @@ def _ties(tie: ArrayLike, count: int) -> Bools:
     return np.array(truths, dtype=bool)[codes]
 
 
-def _weights(name: str, weight: ArrayLike, count: int) -> Floats:
+def checked_weights(name: str, weight: ArrayLike, count: int) -> Floats:
+    """``count`` numbers of 0 or more, not all 0."""
     entries = _entries(name, weight, count)
     try:
         weights: Floats = entries.astype(np.float64)

@@ -21,7 +21,7 @@ MOST_COLUMNS = 1000
 WIDE_LEVELS = 60
 """A category with more levels is solved for sparsely, and enters interactions only as a whole."""
 _CURVE_SEGMENTS = 8
-_CONDITION_SEGMENTS = 2
+_STEPPED_POINTS = 5  # With no more values than this, each step up is a condition.
 _QUANTILE_ROWS = 50_000
 _LEVEL_SPREAD = 0.5  # That of an evenly split yes/no attribute.
 
@@ -94,8 +94,8 @@ class Axis:
             return []
         if not self.attribute.ordered:
             return list(np.eye(size))
-        cuts = np.unique(np.linspace(0, size - 1, _CONDITION_SEGMENTS + 1).round().astype(int))
-        spans = dict.fromkeys([(0, size - 1), *pairwise(cuts.tolist())])
+        cuts = range(size) if size <= _STEPPED_POINTS else (0, size // 2, size - 1)
+        spans = dict.fromkeys([(0, size - 1), *pairwise(cuts)])
         rising = [np.interp(self.points, self.points[list(span)], (0, 1)) for span in spans]
         falling = [1 - worths for worths in rising]
         return {1: rising, -1: falling, 0: rising + falling}[self.direction]

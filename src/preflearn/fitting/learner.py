@@ -18,6 +18,7 @@ MOST_INTERACTIONS = 50
 """No new interaction is sought once a fit holds this many."""
 
 _LIGHT_RIDGE = 1.0  # About what four comparisons tell of one attribute.
+_LEAST_RIDGE = 0.05  # Keeps the worth of a level that never lost within bounds.
 _INTERACTION_RIDGE = 0.01
 _GAI_BEND = 0.01
 _HALF_PRICE_MASS = 10.0  # In log odds. Large terms pay less, so that small ones need not help.
@@ -53,17 +54,23 @@ class Solution:
 
 
 class Learner:
-    """Fits any setting to some weighted pairs of a sample's alternatives."""
+    """Fits any setting to some weighted pairs of a sample's alternatives.
 
-    def __init__(self, sample: Sample, pairs: Pairs) -> None:
-        self.sample, self.pairs = sample, pairs
+    With ``chance``, the ridge pulls towards a random draw from its own prior instead of towards 0.
+    Resamples then spread widely, as they should, where the data say little.
+    """
+
+    def __init__(
+        self, sample: Sample, pairs: Pairs, chance: np.random.Generator | None = None
+    ) -> None:
+        self.sample, self.pairs, self._chance = sample, pairs, chance
 
     def solve(self, setting: Setting, start: Solution | None = None) -> Solution:
         """The fit for a setting, sought from ``start``, a fit on the same path."""
         path, strength = setting
         total = max(float(self.pairs.weight.sum()), 1.0)
         if path == "additive":
-            return self._additive(strength * total, start)
+            return self._additive(strength * total + _LEAST_RIDGE, start)
         basis = self._basis(path)
         bend = strength if path == "curves" else _GAI_BEND
         ridge = _LIGHT_RIDGE * basis.size + bend * np.sqrt(total) * basis.bend
@@ -112,6 +119,13 @@ class Learner:
             return self._orientation.straight
         return self._orientation.curved if self.sample.wide else self.sample.curved
 
+    def _noise(self, count: int) -> Floats:
+        return np.zeros(count) if self._chance is None else self._chance.standard_normal(count)
+
+    def _tilt(self, ridge: Floats) -> Floats:
+        noise = self._noise(len(ridge))
+        return np.linalg.cholesky(ridge) @ noise if noise.any() else noise
+
     def _additive(self, ridge: float, start: Solution | None) -> Solution:
         if not self.sample.wide:
             basis = self.sample.straight
@@ -119,12 +133,12 @@ class Learner:
             return self._smooth(basis, ridge * basis.size, begin)
         design = WideDesign(self.sample)
         begin = np.zeros(design.count) if start is None else start.coefficients
-        coefficients, loss = design.minimise(self.pairs, ridge, begin)
+        coefficients, loss = design.minimise(self.pairs, ridge, self._noise(len(begin)), begin)
         return Solution(coefficients, design.scores(coefficients), loss)
 
     def _smooth(self, basis: Basis, ridge: Floats, begin: Floats) -> Solution:
-        leads, free = self.pairs.basis_leads(basis), np.zeros(len(begin))
-        point, _, loss = minimise(leads, self.pairs.weight, ridge, free, basis.bounded, begin)
+        leads, tilt = self.pairs.basis_leads(basis), self._tilt(ridge)
+        point, _, loss = minimise(leads, self.pairs.weight, ridge, tilt, basis.bounded, begin)
         return Solution(point, point @ basis.columns, loss)
 
     def _interacting(
@@ -137,7 +151,7 @@ class Learner:
         masses: dict[Interaction, float],
     ) -> Solution:
         """Column generation: fit the terms in hand, price the others, and add those that gain."""
-        own, own_leads = len(begin), self.pairs.basis_leads(basis)
+        own, own_leads, tilt = len(begin), self.pairs.basis_leads(basis), self._tilt(ridge)
         columns: dict[Interaction, Floats] = {}
         leads: dict[Interaction, Floats] = {}
         for rounds_left in reversed(range(_MOST_ROUNDS)):
@@ -153,7 +167,7 @@ class Learner:
                 np.vstack([own_leads, *(leads[term] for term in masses)]),
                 self.pairs.weight,
                 penalty,
-                np.concatenate([np.zeros(own), each]),
+                np.concatenate([tilt, each]),
                 np.concatenate([basis.bounded, np.ones(len(masses), dtype=bool)]),
                 np.concatenate([begin, held]),
             )

@@ -12,11 +12,11 @@ from preflearn.data.frames import Table, match_names
 from preflearn.errors import PreflearnError
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.people import features
-from preflearn.fitting.summaries import own_points, with_intervals
+from preflearn.fitting.summaries import average_part, own_points, profiles, with_intervals
 from preflearn.mobius.model import ScoringModel
 
 NONE = "none of these"
-_PROFILES = 512
+_LEAST_COST = 1e-15  # A resample in which price does not matter would pay any amount.
 
 
 @dataclass(frozen=True)
@@ -69,55 +69,36 @@ def willingness_to_pay(model: FittedModel, price: str) -> list[Payment]:
     Averages are over profiles spread evenly across the attributes' ranges and levels, so for an
     additive model this is the usual ratio of coefficients.
     """
-    price = match_names([price], model.attributes, "the model")[price]
-    column, profiles = model.attributes.index(price), _profiles(model)
+    price, others = match_names([price], model.attributes, "the model")[price], profiles(model)
     steps = {attribute: _steps(model, attribute) for attribute in model.schema}
-    if model.schema[column].kind != "number" or len(steps[model.schema[column]]) < 2:
+    money = model.schema[model.attributes.index(price)]
+    if money.kind != "number" or len(steps[money]) < 2:
         raise PreflearnError(f"{price!r} must be a number that varies to serve as the price")
-    blocks = []
-    for j, values in enumerate(steps.values()):
-        blocks.append(np.tile(profiles, (len(values), 1)))
-        blocks[-1][:, j] = np.repeat(values, len(profiles))
-    table = Alternatives(model.schema, np.asfortranarray(np.vstack(blocks)))
-    ends = np.cumsum([len(values) for values in steps.values()])[:-1]
+    priced = [attribute for attribute in model.schema if attribute != money]
 
-    def effects(refit: ScoringModel) -> list[Floats]:
-        means = np.split(refit.score(table).reshape(-1, len(profiles)).mean(axis=1), ends)
-        return [
-            (mean[1:] - mean[0]) / (np.diff(values) if attribute.kind == "number" else 1)
-            for mean, (attribute, values) in zip(means, steps.items(), strict=True)
-        ]
-
-    if effects(model)[column][0] >= 0:
-        raise PreflearnError(f"in this model a higher {price!r} is no worse, so it prices nothing")
+    def effects(refit: ScoringModel, attribute: Attribute) -> Floats:
+        part = average_part(refit, attribute.name, steps[attribute], others)
+        per = np.diff(steps[attribute]) if attribute.kind == "number" else 1.0
+        return np.asarray((part[1:] - part[0]) / per)
 
     def amounts(refit: ScoringModel) -> Floats:
-        parts = effects(refit)
-        return np.concatenate(parts) / max(-float(parts[column][0]), 1e-12)
+        cost = max(-float(effects(refit, money)[0]), _LEAST_COST)
+        return np.concatenate([[], *(effects(refit, attribute) for attribute in priced)]) / cost
 
+    if effects(model, money)[0] >= 0:
+        raise PreflearnError(f"in this model a higher {price!r} is no worse, so it prices nothing")
     labels = [
         (x.name, "+1", "") if x.kind == "number" else (x.name, x.decode(value), str(x.levels[0]))
-        for x, values in steps.items()
-        for value in values[1:].tolist()
+        for x in priced
+        for value in steps[x][1:].tolist()
     ]
-    rows = zip(labels, with_intervals(model, model.resamples, amounts), strict=True)
-    return [Payment(*label, *row) for label, row in rows if label[0] != price]
+    rows = with_intervals(model, model.resamples, amounts)
+    return [Payment(*label, *row) for label, row in zip(labels, rows, strict=True)]
 
 
 def _steps(model: ScoringModel, attribute: Attribute) -> Floats:
     points = own_points(model, attribute)
     return np.unique(points[[0, -1]]) if attribute.kind == "number" else points
-
-
-def _profiles(model: ScoringModel) -> Floats:
-    """A Latin hypercube over the attributes. Without interactions, any one profile serves."""
-    count = _PROFILES if any(len(term.attributes) > 1 for term in model.terms) else 1
-    rng, columns = np.random.default_rng(0), []
-    for attribute in model.schema:
-        points, share = own_points(model, attribute), (rng.permutation(count) + 0.5) / count
-        spread = points[0] + share * np.ptp(points)
-        columns.append(spread if attribute.kind == "number" else np.floor(share * len(points)))
-    return np.column_stack(columns)
 
 
 def _with_none(table: Alternatives, model: FittedModel) -> Alternatives:

@@ -21,20 +21,11 @@ from preflearn.fitting.propagation import log_odds_factor, sweep
 from preflearn.fitting.trust import FEWEST_UNITS, guarantee
 from preflearn.mobius.terms import Term
 
-import os
-
-
-def K(n, d):
-    return float(os.environ.get(n, d))
-
-
 _PRIOR_COMPARISONS = 40_000  # Of whole respondents, from which the Gaussian is learned.
 _FIRST_SPREADS = (0.1, 0.3, 0.6, 1.0, 2.0)
-_ROUNDS = int(K("RO", 30))
+_ROUNDS = 25  # Stopping early also keeps the covariance from fitting noise.
 _SWEEPS = 3
-_IMAGINED_PEOPLE = K(
-    "IP", 2
-)  # For each feature: they pull the covariance towards independent tastes.
+_IMAGINED_PEOPLE = 1  # For each feature: they pull the covariance towards independent tastes.
 
 
 @dataclass(frozen=True)
@@ -197,13 +188,16 @@ def _tastes(model: FittedModel) -> tuple[Term, ...]:
 
 
 def _independence(data: Comparisons) -> Floats:
-    """How much of a comparison is news: one choice among k is not k - 1 separate answers."""
+    """How much of a comparison is news: the pairs from one answer on k alternatives count 2 / k."""
     assert data.group is not None
-    if data.task is None and data.layout == "pairs" and not K("ID", 0):
-        return np.ones(len(data))
+    size = len(data.alternatives)
+    if data.task is None and data.layout == "pairs":
+        # Choices among k that came as pairs show in how often a person's winners recur.
+        wins = np.unique(data.group * size + data.better, return_counts=True)[1]
+        return np.full(len(data), 2 / (1 + np.bincount(wins).argmax()))
     scope = data.group if data.task is None else data.task
-    nodes = renumbered(scope * len(data.alternatives) + np.stack([data.better, data.worse]))[1]
-    share: Floats = 2 / (1 + np.bincount(nodes.ravel())[nodes].max(axis=0))
+    offered = np.unique(scope * size + np.stack([data.better, data.worse])) // size
+    share: Floats = 2 / np.maximum(np.bincount(offered)[scope], 2)
     return share
 
 

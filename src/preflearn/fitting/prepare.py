@@ -40,7 +40,7 @@ def ordered(data: Comparisons) -> Comparisons:
     data = data if counting.all() else data.take(counting)
     # Weights that average less than 1 cannot be counts, so only their ratios are used.
     data = canonical(data.replace(weight=data.weight / min(data.weight.mean(), 1.0)))
-    if 1 < data.weight.max() and data.weight.sum() <= _MOST_REPEATED:
+    if data.weight.max() > 1 and data.weight.sum() <= _MOST_REPEATED:
         counts = data.weight.astype(np.int64)
         if (counts == data.weight).all() and folds(data).unit == "task":
             return _written_out(data, counts)

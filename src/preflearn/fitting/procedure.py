@@ -182,10 +182,11 @@ def _refits(
     refits, (better, worse) = [], search.folds.units
     pairs = Pairs.of(search.data, search.weight)
     for draw in draws:
-        luck = np.random.default_rng([seed, draw]).exponential(size=search.folds.units.max() + 1)
+        chance = np.random.default_rng([seed, draw])
+        luck = chance.exponential(size=search.folds.units.max() + 1)
         weight = search.weight * luck[better] * np.where(better == worse, 1.0, luck[worse])
         weight *= search.weight.sum() / weight.sum()
-        learner = Learner(search.sample, pairs.weighted(weight))
+        learner = Learner(search.sample, pairs.weighted(weight), chance)
         terms, none_score, total = _terms(learner, setting.path, learner.solve(setting, start))
         stretch = total / unit_total
         none_score = None if none_score is None else none_score * stretch

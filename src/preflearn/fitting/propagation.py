@@ -58,7 +58,7 @@ def sweep(
                 variance += leads[i, j] * image[j]
             precision, shift = sites[i, 0], sites[i, 1]
             if revising:
-                one = 1 / max(weight[i], 1.0)
+                one = 1 / max(weight[i], 1.0)  # Of an answer given many times, take out one.
                 without = 1 / max(1 / variance - one * precision, 1e-12)
                 middle = without * (at / variance - one * shift)
                 cavities[i, 0], cavities[i, 1] = middle, without

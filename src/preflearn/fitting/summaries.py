@@ -6,15 +6,16 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from preflearn.arrays import Floats, Ints
+from preflearn.arrays import Columns, Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute, Level, spelling
 from preflearn.mobius.model import ScoringModel
-from preflearn.mobius.terms import Term
+from preflearn.mobius.terms import Term, combined
 
 if TYPE_CHECKING:
     import polars as pl
 
+_PROFILES = 512
 _TAILS = (0.025, 0.975)
 
 
@@ -155,14 +156,46 @@ def own_part(model: ScoringModel, name: str, values: Floats) -> Floats:
     return sum(parts, np.zeros(len(values)))
 
 
-def frame(kind: type[Any], rows: Sequence[Any]) -> "pl.DataFrame":
-    """Rows of one dataclass as a data frame. A ``value`` may be a level or a number: it is text."""
+def profiles(model: ScoringModel) -> dict[str, Floats]:
+    """Alternatives spread evenly over the attributes' ranges and levels (a Latin hypercube)."""
+    rng, columns = np.random.default_rng(0), {}
+    for attribute in model.schema:
+        points, share = own_points(model, attribute), (rng.permutation(_PROFILES) + 0.5) / _PROFILES
+        spread, level = points[0] + share * np.ptp(points), np.floor(share * len(points))
+        columns[attribute.name] = spread if attribute.kind == "number" else level
+    return columns
+
+
+def average_part(
+    model: ScoringModel, name: str, values: Floats, others: dict[str, Floats]
+) -> Floats:
+    """What an attribute's values add to the score, interactions included, on average over `profiles`."""
+    part = own_part(model, name, values)
+    for term in model.terms:
+        if name in term.attributes and term.attributes[1:]:
+            worths = (x(values)[:, None] if n == name else x(others[n]) for n, x in term.factors)
+            part += term.mass * combined(term.shape, worths).mean(axis=1)
+    return part
+
+
+def by_column(kind: type[Any], rows: Sequence[Any]) -> Columns:
+    """Rows of one dataclass as columns. A ``value`` may be a level or a number: it becomes text."""
+    cells = {field.name: [getattr(row, field.name) for row in rows] for field in fields(kind)}
+    if "value" in cells:
+        cells["value"] = [spelling(value) for value in cells["value"]]
+    return {name: np.fromiter(column, dtype=object) for name, column in cells.items()}
+
+
+def as_frame(columns: Columns) -> "pl.DataFrame":
+    """Named columns as a data frame."""
     import polars as pl
 
-    columns = {field.name: [getattr(row, field.name) for row in rows] for field in fields(kind)}
-    if "value" in columns:
-        columns["value"] = [spelling(value) for value in columns["value"]]
-    return pl.DataFrame(columns)
+    return pl.DataFrame({n: x.tolist() if x.dtype == object else x for n, x in columns.items()})
+
+
+def frame(kind: type[Any], rows: Sequence[Any]) -> "pl.DataFrame":
+    """Rows of one dataclass as a data frame."""
+    return as_frame(by_column(kind, rows))
 
 
 def _shapley(model: ScoringModel) -> Floats:

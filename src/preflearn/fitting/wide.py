@@ -35,20 +35,26 @@ class WideDesign:
         worths = dict(zip(self.wide, levels, strict=True))
         return [worths.get(j, curve) for j, curve in enumerate(self.sample.straight.curves(dense))]
 
-    def minimise(self, pairs: Pairs, ridge: float, start: Floats) -> tuple[Floats, float]:
-        """The coefficients with the least loss plus ridge penalty, and that loss."""
+    def minimise(
+        self, pairs: Pairs, ridge: float, noise: Floats, start: Floats
+    ) -> tuple[Floats, float]:
+        """The coefficients with the least loss plus ridge penalty, and that loss.
+
+        The ridge pulls towards ``noise``, in units of its prior's standard deviation.
+        """
         basis, extra = self.sample.straight, (0, self.count - len(self.dense))
         spread = self.sample.axes[self.wide[0]].spread
         size = ridge * np.pad(np.diag(basis.size), extra, constant_values=spread)
+        centre = noise / np.sqrt(size)
         floor = np.where(np.pad(basis.bounded, extra), 0.0, -np.inf)
 
         def evaluated(point: Floats) -> tuple[Floats, float, float]:
             doubt, loss = logistic(pairs.leads(self.scores(point)), pairs.weight)
-            return doubt, loss, loss + float(size @ point**2) / 2
+            return doubt, loss, loss + float(size @ (point - centre) ** 2) / 2
 
         point, (doubt, loss, total) = start, evaluated(start)
         for _ in range(MOST_STEPS):
-            gradient = size * point - self._gathered(pairs, pairs.weight * doubt)
+            gradient = size * (point - centre) - self._gathered(pairs, pairs.weight * doubt)
             step = self._step(pairs, doubt, size, gradient, (point > floor) | (gradient < 0))
             fall = -gradient @ step
             while (trial := evaluated(moved := np.maximum(point + step, floor)))[2] > total + 1e-9:

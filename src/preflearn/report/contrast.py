@@ -1,10 +1,13 @@
 """Why one alternative beats another."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from preflearn.cpnet.net import CPNet
 from preflearn.data.alternatives import Alternatives
-from preflearn.errors import PreflearnError
+from preflearn.data.attributes import level_key
+from preflearn.errors import PreflearnError, listed
 from preflearn.fitting.model import FittedModel
 from preflearn.mobius.model import ScoringModel
 from preflearn.model import Model
@@ -45,8 +48,10 @@ class Contrast:
     flips: tuple[str, ...] = ()
 
     def __str__(self) -> str:
-        rows = [(x.term, x.winner, x.loser, f"{x.lead:+.3f}") for x in self.reasons]
-        table = ["", *aligned(("", self.winner, self.loser, "lead"), rows, "<<<>")] if rows else []
+        rows = [(f"{x.lead:+.3f}", x.winner, x.loser, x.term) for x in self.reasons]
+        table = (
+            ["", *aligned(("Lead", self.winner, self.loser, "Term"), rows, "><<<")] if rows else []
+        )
         steps = [f"{step:3}. {flip}" for step, flip in enumerate(self.flips, 1)]
         return "\n".join([self.verdict, *table, *steps])
 
@@ -68,8 +73,34 @@ def contrast(model: Model, a: Alternatives, b: Alternatives) -> Contrast:
     assert isinstance(model, ScoringModel)
     chance = float(model.probability(a, b)[0]) if isinstance(model, FittedModel) else None
     verdict += f" by {abs(lead):.3f}" * bool(lead)
-    verdict += "." if chance is None else f", and is chosen with a probability of {chance:.0%}."
+    verdict += (
+        "." if chance is None else f", and is chosen with a probability of {words.percent(chance)}."
+    )
     return Contrast(winner, loser, abs(lead), verdict, chance, _reasons(model, a, b))
+
+
+def chosen_pair(
+    model: Model, table: Alternatives, names: tuple[str, str] | None
+) -> tuple[Alternatives, Alternatives]:
+    """The two rows with these ids or numbers, or else the best row and the next that differs."""
+    table = replace(table, names=table.labels())
+    if len(table) < 2:
+        raise PreflearnError(f"{table.source} needs two alternatives to compare")
+    if names is None:
+        order = np.argsort(-model.score(table), kind="stable")
+        differs = (table.values[order[1:]] != table.values[order[0]]).any(axis=1)
+        rows = [order[0], order[1 + differs.argmax()]]
+    else:
+        rows = [_row(table, name) for name in names]
+    return table.take(np.array(rows[:1])), table.take(np.array(rows[1:]))
+
+
+def _row(table: Alternatives, name: str) -> int:
+    labels = table.labels().tolist()
+    keys = labels if name in labels else [level_key(label) for label in labels]
+    if (key := name if name in labels else level_key(name)) not in keys:
+        raise PreflearnError(f"{table.source} has no item {name!r}; it has {listed(labels)}")
+    return int(keys.index(key))
 
 
 def _reasons(model: ScoringModel, a: Alternatives, b: Alternatives) -> tuple[Reason, ...]:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from preflearn.arrays import Floats
 from preflearn.cpnet.net import CPNet
 from preflearn.data.attributes import Attribute
 from preflearn.data.scaling import Scale
@@ -95,7 +96,8 @@ def explanation(model: Model) -> Explanation:
     assert isinstance(model, ScoringModel)
     fitted, resamples = model if isinstance(model, FittedModel) else None, resamples_of(model)
     source = f", from {counted(fitted.comparisons, 'comparison')}" if fitted else ""
-    tastes = {attribute.name: _taste(model, attribute) for attribute in model.schema}
+    others = summaries.profiles(model)
+    tastes = {attribute.name: _taste(model, attribute, others) for attribute in model.schema}
     return Explanation(
         f"{_TITLES[fitted.family] if fitted else 'Scoring model'} of {size}{source}",
         fitted.family if fitted else "mobius",
@@ -141,14 +143,13 @@ def _signed(mass: float) -> str:
     return f"{'−' if mass < 0 else '+'} {size}"
 
 
-def _taste(model: ScoringModel, attribute: Attribute) -> str:
+def _taste(model: ScoringModel, attribute: Attribute, others: dict[str, Floats]) -> str:
     points = summaries.own_points(model, attribute)
-    part = summaries.own_part(model, attribute.name, points)
-    if np.ptp(part) > 0:
-        knots = tuple(points.tolist()) if attribute.kind == "number" else ()
-        return words.taste(attribute, Scale.through(part, knots))
-    used = [x for t in model.terms if t.mass > 0 for name, x in t.factors if name == attribute.name]
-    return f"{words.taste(attribute, used[0])}, only together with others" if used else "no effect"
+    knots = tuple(points.tolist()) if attribute.kind == "number" else ()
+    part = summaries.average_part(model, attribute.name, points, others)
+    if np.ptp(part) == 0 and any(t.mass and attribute.name in t.attributes for t in model.terms):
+        return "it depends"
+    return words.taste(attribute, Scale.through(part, knots))
 
 
 def _term_rows(

@@ -1,17 +1,17 @@
 """Scores, rankings and answers for pairs, as named columns."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from preflearn.arrays import Bools, Floats, Ints
+from preflearn.arrays import Bools, Columns, Floats, Ints
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.variables import conformed
 from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.frames import Table
 from preflearn.errors import counted, listed
+from preflearn.files.offers import Offers
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.summaries import own_part, rank_intervals, ranks
 from preflearn.mobius.model import ScoringModel
@@ -19,23 +19,9 @@ from preflearn.model import Model
 from preflearn.progress import log
 from preflearn.report.explanation import resamples_of
 
-if TYPE_CHECKING:
-    import polars as pl
-
-Columns: TypeAlias = dict[str, NDArray[Any]]
-
 MOST_WITH_INTERVALS = 20_000
 _BLOCK = 1 << 15
 _MENTIONED = 0.25  # Of the larger of an alternative's best and worst departure from the middle.
-
-
-def as_frame(columns: Columns) -> "pl.DataFrame":
-    """The columns as a data frame."""
-    import polars as pl
-
-    return pl.DataFrame(
-        {name: x.tolist() if x.dtype == object else x for name, x in columns.items()}
-    )
 
 
 def ranking(model: Model, alternatives: Table, group: ArrayLike | None = None) -> Columns:
@@ -58,6 +44,16 @@ def ranking(model: Model, alternatives: Table, group: ArrayLike | None = None) -
     return {name: x[order] for name, x in (columns | _outside(model, table)).items()}
 
 
+def offer_predictions(model: Model, offers: Offers) -> Columns:
+    """A row for each pair, or else for each alternative, after the table's own ids."""
+    table, tasks, ids, paired = offers
+    if not paired:
+        return ids | task_predictions(model, table, tasks, ids.get("respondent"))
+    a, b = (table.take(np.arange(side, len(table), 2)) for side in (0, 1))
+    ids = {name: column[::2] for name, column in ids.items()}
+    return ids | pair_predictions(model, a, b, ids.get("respondent"))
+
+
 def task_predictions(
     model: Model, table: Alternatives, tasks: Ints | None, group: ArrayLike | None = None
 ) -> Columns:
@@ -69,13 +65,16 @@ def task_predictions(
         place, first = ranks(scores), np.full(tasks.max(initial=0) + 1, len(table))
         np.minimum.at(first, tasks, place)
         columns["predicted"] = place == first[tasks]
-        leader = np.zeros(len(first), dtype=np.int64)
+        leader, own = np.zeros(len(first), dtype=np.int64), np.arange(len(table))
         leader[tasks[columns["predicted"]]] = np.flatnonzero(columns["predicted"])
         if isinstance(model, FittedModel):
             odds = np.exp(model.sharpness * (scores - scores[leader[tasks]]))
             columns["probability"] = odds / np.bincount(tasks, odds)[tasks]
         elif isinstance(model, CPNet):
-            columns["verdict"] = model.verdicts(table.take(leader[tasks]), table)
+            verdicts = model.verdicts(table.take(leader[tasks]), table)
+            for weakest in ("proven", "undecided", "consistent"):  # A winner's is its weakest.
+                verdicts[leader[tasks[(verdicts == weakest) & (leader[tasks] != own)]]] = weakest
+            columns["verdict"] = verdicts
     return columns | _outside(model, table)
 
 

@@ -29,6 +29,15 @@ def number(value: Level | None) -> str:
     return "" if value is None else spelling(value)
 
 
+def percent(share: float) -> str:
+    """A share that is never rounded up to certainty.
+
+    >>> percent(0.784), percent(0.9996)
+    ('78%', '99.9%')
+    """
+    return f"{math.floor(1000 * share) / 1000:.1%}" if 0.99 < share < 1 else f"{share:.0%}"
+
+
 def joined(words: Sequence[str], last: str = "and") -> str:
     """``a, b and c``."""
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
@@ -80,12 +89,12 @@ def term_words(model: ScoringModel, term: Term) -> str:
 
 
 def guarantee_words(guarantee: Guarantee) -> str:
-    """How far to trust a model, in one sentence."""
+    """How far to trust a model, in one sentence; for a personal model, one more for new people."""
     if guarantee.new_people is None:
         return f"{_promise(guarantee, _UNSEEN[guarantee.unit]).capitalize()}."
     known = _promise(guarantee, "for new answers of known respondents")
     new = guarantee.new_people
-    return f"{known.capitalize()}; {_promise(new, _UNSEEN[new.unit])}."
+    return f"{known.capitalize()}.\n{guarantee_words(new)}"
 
 
 def certificate_words(certificate: Certificate) -> str:
@@ -141,7 +150,7 @@ def _promise(guarantee: Guarantee, whom: str) -> str:
             f" and {guarantee.first_choice:.0%} of first choices (chance: {guarantee.chance:.0%})"
         )
     return (
-        f"{whom}, expect {guarantee.accuracy:.0%} of pairs in the right order "
+        f"{whom}, expect {percent(guarantee.accuracy)} of pairs in the right order "
         f"(at least {math.floor(100 * guarantee.lower)}%, with 95% confidence){firsts}"
     )
 
@@ -169,8 +178,12 @@ def _condition(attribute: Attribute, scale: Scale) -> str:
     if attribute.kind == "number":
         if not scale.direction:
             return f"{name} is near {number(scale.knots[worths.argmax()])}"
-        if len(worths) == 2:
+        if len(worths) == 2 and not (attribute.whole and np.ptp(scale.knots) == 1):
             return f"{name} is {'high' if scale.direction > 0 else 'low'}"
+        if attribute.whole and np.diff(scale.knots)[np.diff(worths) != 0].sum() == 1:
+            met = np.array(scale.knots)[worths > 0.5]
+            least = scale.direction > 0
+            return f"{name} is at {'least' if least else 'most'} {number(float(met[0 if least else -1]))}"
         half = np.interp(0.5, worths[:: scale.direction], scale.knots[:: scale.direction])
         return f"{name} is {'above' if scale.direction > 0 else 'below'} {number(float(half))}"
     names = [spelling(attribute.levels[k]) for k in np.flatnonzero(worths > 0.5).tolist()]

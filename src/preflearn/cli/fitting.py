@@ -1,0 +1,154 @@
+"""``preflearn fit``, ``evaluate`` and ``compare``."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+from preflearn.cli.cpnet_options import NetOptions
+from preflearn.cli.options import (
+    Json,
+    ModelFile,
+    ModelOutput,
+    Seed,
+    TableOutput,
+    grouped,
+    require_other_file,
+)
+from preflearn.cli.output import show, show_json, show_model, show_table
+from preflearn.cli.reading import Source, split
+from preflearn.errors import PreflearnError, counted, listed
+from preflearn.progress import log
+
+Personal = Annotated[bool, typer.Option("--personal", help="Add a model for each respondent.")]
+Jobs = Annotated[
+    int | None, typer.Option(metavar="N", help="Cores to use.  [default: all, for large data]")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run folds and resamples on a Dask cluster.")
+]
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What the user knows of the attributes' directions and scales."""
+
+    higher: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN,...", help="Declare that more is better.")
+    ] = None
+    lower: Annotated[
+        list[str] | None, typer.Option(metavar="COLUMN,...", help="Declare that less is better.")
+    ] = None
+    span: Annotated[
+        list[str] | None,
+        typer.Option("--range", metavar="COLUMN=LOW,HIGH", help="Declare a number's full range."),
+    ] = None
+
+    def directions(self) -> dict[str, int]:
+        """Name -> +1 or -1."""
+        up, down = ([n for text in x or () for n in split(text)] for x in (self.higher, self.lower))
+        if both := {name.casefold() for name in up} & {name.casefold() for name in down}:
+            raise PreflearnError(f"{listed(sorted(both))} cannot be both --higher and --lower")
+        return dict.fromkeys(up, 1) | dict.fromkeys(down, -1)
+
+    def ranges(self) -> dict[str, tuple[float, float]]:
+        """Name -> lowest and highest value."""
+        ranges = {}
+        for text in self.span or ():
+            name, _, ends = text.rpartition("=")
+            try:
+                low, high = map(float, split(ends))
+            except ValueError:
+                raise PreflearnError(f"--range takes COLUMN=LOW,HIGH; got {text!r}") from None
+            ranges[name.strip()] = low, high
+        return ranges
+
+
+@grouped
+def fit(
+    output: ModelOutput = None,
+    model: Annotated[
+        str,
+        typer.Option(metavar="NAME", help="auto, additive, choquet, multilinear, gai or cpnet."),
+    ] = "auto",
+    personal: Personal = False,
+    json: Json = False,
+    *,
+    declared: Declared,
+    source: Source,
+    net: NetOptions,
+    resamples: Annotated[int, typer.Option(min=0, help="Refits behind the intervals.")] = 100,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Learn a short model from choices, rankings or ratings, and say how far to trust it.
+
+    Example: preflearn fit choices.csv --output model.json
+    """
+    require_other_file(output, source.file, source.items, net.negative)
+    options: dict[str, Any] = net.keywords(source)
+    data = source.read(keep_missing=model == "cpnet", seed=seed)
+    import preflearn
+
+    fitted = preflearn.fit(
+        data,
+        model,
+        personal,
+        seed,
+        directions=declared.directions(),
+        ranges=declared.ranges(),
+        resamples=resamples,
+        jobs=jobs,
+        scheduler=scheduler,
+        **options,
+    )
+    if output is not None:
+        fitted.save(output)
+    show_model(fitted, json=json)
+    if output is not None:
+        log.info("Saved the model to %s.", output)
+
+
+@grouped
+def evaluate(model: ModelFile, source: Source, json: Json = False) -> None:
+    """Score a saved model on a file of answers that it has not seen."""
+    import preflearn
+    from preflearn.report.words import percent
+
+    saved = preflearn.load(model)
+    found = preflearn.evaluate(saved, source.read(schema=saved.schema))
+    bound = f" (at least {int(100 * found.lower)}%, with 95% confidence)" if found.lower else ""
+    lines = [
+        f"{percent(found.accuracy)} of {counted(found.comparisons, 'pair')} in the right order{bound}."
+    ]
+    if found.first_choice is not None:
+        lines.append(
+            f"{percent(found.first_choice)} of first choices (chance: {found.chance:.0%})."
+        )
+    if found.log_loss is not None:
+        lines.append(f"Log loss {found.log_loss:.3f} (a coin's: 0.693).")
+    if found.ties:
+        lines.append(f"{counted(found.ties, 'tie')} not judged.")
+    show_json(found) if json else show("\n".join(lines))
+
+
+@grouped
+def compare(
+    output: TableOutput = None,
+    personal: Personal = False,
+    json: Json = False,
+    *,
+    source: Source,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Show every family beside a plain logit: held-out accuracy, size and time."""
+    require_other_file(output, source.file, source.items)
+    data = source.read(seed=seed)
+    from preflearn.fitting.comparison import Entry, entries
+    from preflearn.fitting.summaries import by_column
+
+    rows = entries(data, personal, seed, jobs, scheduler)
+    show_table(by_column(Entry, rows), json=json, output=output)

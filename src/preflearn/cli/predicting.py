@@ -1,0 +1,149 @@
+"""``preflearn predict``, ``rank`` and ``explain``: using a saved model. Nothing is compiled."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from preflearn.cli.options import Json, ModelFile, Person, TableOutput, grouped, require_other_file
+from preflearn.cli.output import show, show_json, show_model, show_table
+from preflearn.cli.reading import split
+from preflearn.errors import PreflearnError, listed
+
+if TYPE_CHECKING:
+    from preflearn.data.alternatives import Alternatives
+    from preflearn.model import Model
+
+_PRINTED_PLACES = 50
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a table of alternatives is written."""
+
+    item: Annotated[
+        str | None, typer.Option(metavar="COLUMN", help="The alternative's id or name.")
+    ] = None
+    missing: Annotated[
+        list[str] | None, typer.Option(metavar="CODE,...", help="Missing values, such as -99.")
+    ] = None
+    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None
+    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1251.")] = None
+    decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark.")] = None
+
+    def keywords(self) -> dict[str, Any]:
+        """The keyword arguments for the readers."""
+        return asdict(self) | {"missing": [x for text in self.missing or () for x in split(text)]}
+
+    def alternatives(self, file: str | None, model: "Model") -> "Alternatives":
+        """The file's rows; without a file, the items that the model knows by name."""
+        from preflearn.data.alternatives import named_items
+        from preflearn.files.read import read_alternatives
+
+        if file is not None:
+            return read_alternatives(file, model.schema, **self.keywords())
+        if model.schema[0].kind != "item":
+            raise PreflearnError(f"give a file of alternatives with {listed(model.attributes)}")
+        return named_items(model.schema[0])
+
+
+def opened(path: Path, person: str | None = None) -> "Model":
+    """A saved model, or one respondent's own."""
+    from preflearn.files.models import load
+    from preflearn.fitting.model import FittedModel
+
+    model = load(path)
+    if person is None:
+        return model
+    if not isinstance(model, FittedModel):
+        raise PreflearnError(f"{path} has no personal models: fit a scoring model with --personal")
+    return model.person(person)
+
+
+@grouped
+def predict(
+    model: ModelFile,
+    file: Annotated[
+        str,
+        typer.Argument(metavar="FILE", help="Alternatives, tasks or pairs; - is standard input."),
+    ],
+    items: Annotated[str | None, typer.Option(metavar="FILE", help="The items, by id.")] = None,
+    output: TableOutput = None,
+    person: Person = None,
+    json: Json = False,
+    task: Annotated[str | None, typer.Option(metavar="COLUMN", help="Groups the rows.")] = None,
+    respondent: Annotated[str | None, typer.Option(metavar="COLUMN", help="Who chooses.")] = None,
+    *,
+    spelling: Spelling,
+) -> None:
+    """Predict the winner of each pair or task, or score each row of a table of alternatives.
+
+    A scoring model gives probabilities, and flags values outside the range that it has seen. A
+    CP-net says whether it proves each answer, or only allows it.
+    """
+    require_other_file(output, model, file, items)
+    from preflearn.files.offers import read_offers
+    from preflearn.report.predictions import offer_predictions
+
+    saved = opened(model, person)
+    offers = read_offers(
+        file, saved.schema, items, task=task, respondent=respondent, **spelling.keywords()
+    )
+    show_table(offer_predictions(saved, offers), json=json, output=output)
+
+
+@grouped
+def rank(
+    model: ModelFile,
+    file: Annotated[
+        str | None, typer.Argument(metavar="[FILE]", help="A table with an alternative a row.")
+    ] = None,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, metavar="N", help="Only the best N.  [default: 50 as text, else all]"),
+    ] = None,
+    output: TableOutput = None,
+    person: Person = None,
+    json: Json = False,
+    *,
+    spelling: Spelling,
+) -> None:
+    """Rank alternatives from best to worst, with the reason for each place."""
+    require_other_file(output, model, file)
+    from preflearn.report.predictions import ranking
+
+    saved = opened(model, person)
+    most = top or (None if json or output else _PRINTED_PLACES)
+    places = ranking(saved, spelling.alternatives(file, saved))
+    show_table(places, json=json, output=output, most=most)
+
+
+@grouped
+def explain(
+    model: ModelFile,
+    file: Annotated[
+        str | None, typer.Argument(metavar="[FILE]", help="A table with an alternative a row.")
+    ] = None,
+    a: Annotated[str | None, typer.Argument(metavar="[A]", help="An id, or a row from 1.")] = None,
+    b: Annotated[str | None, typer.Argument(metavar="[B]", help="Another.")] = None,
+    full: Annotated[bool, typer.Option("--full", help="Every interaction and level.")] = False,
+    person: Person = None,
+    json: Json = False,
+    *,
+    spelling: Spelling,
+) -> None:
+    """Put a model into words, or say why one alternative beats another.
+
+    With FILE, it compares A and B, or else the two best rows.
+    """
+    saved = opened(model, person)
+    if file is None:
+        return show_model(saved, json=json, full=full)
+    from preflearn.report.contrast import chosen_pair
+
+    if (a is None) != (b is None):
+        raise PreflearnError("name two alternatives to compare, or none for the two best")
+    names = None if a is None or b is None else (a, b)
+    found = saved.why(*chosen_pair(saved, spelling.alternatives(file, saved), names))
+    return show_json(found) if json else show(str(found))
