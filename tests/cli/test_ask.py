@@ -51,6 +51,24 @@ def test_ends_when_no_question_is_left_and_shows_text_as_text(ask, items):
     assert "[red]a\\x1b[2J" in result.err
 
 
+def test_a_list_of_names_is_enough(ask, command, items):
+    items.write_text("film\nAlien\nBrazil\nCasablanca\nDune\n")
+    assert "After 3 answers" in ask("aba").out
+    export = command("answers", items.with_name("items.answers.sqlite")).out
+    assert [a.kind for a in preflearn.read(io.BytesIO(export.encode())).schema] == ["item"]
+
+
+def test_made_up_outcomes_are_shown_resumed_and_exported(ask, command, items):
+    items.write_text("name,dish,wine,soup\nA,fish,white,yes\nB,meat,red,no\n")
+    options = "--model", "cpnet", "--made-up"
+    assert "Option" in ask("ab", *options).err
+    assert "After 3 answers" in ask("a", *options).out
+    export = command("answers", items.with_name("items.answers.sqlite")).out
+    data = preflearn.read(io.BytesIO(export.encode()))
+    values = data.alternatives.values
+    assert (values[data.better] != values[data.worse]).sum(axis=1).tolist() == [1, 1, 1]
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [(["--less", "cost"], "'cost'"), (["--less", "price", "--more", "Price"], "both")],

@@ -89,6 +89,12 @@ def test_other_files_are_refused_untouched(path):
         pass
 
 
+@pytest.mark.parametrize("name", [" ", "person 2"])
+def test_a_name_must_set_its_respondent_apart(path, name):
+    with opened(path, hotels()) as survey, pytest.raises(PreflearnError, match="from others"):
+        survey.store.join(name)
+
+
 def test_a_newer_store_is_refused(path):
     with opened(path, hotels()), closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA user_version = 99")

@@ -39,9 +39,10 @@ class Curve:
 
     def drawn(self, uniform: Singles) -> Singles:
         """From (people, size) uniform numbers, the (people, knots) worths."""
+        uniform = np.ascontiguousarray(uniform.T)  # numpy is quicker along the long axis.
         worths = self._ordered(uniform) if self.attribute.ordered else _logit(uniform)
-        worths = worths - worths.min(axis=1, keepdims=True)
-        return np.asarray(worths / (worths.max(axis=1, keepdims=True) + 1e-30), np.float32)
+        worths = worths - worths.min(axis=0)
+        return np.asarray((worths / (worths.max(axis=0) + 1e-30)).T, np.float32)
 
     def positions(self, values: Floats) -> Floats:
         """Where held values lie among the knots: 1.5 is halfway from the second to the third."""
@@ -53,19 +54,18 @@ class Curve:
         return Scale(tuple(worths.tolist()), tuple(knots))
 
     def _ordered(self, uniform: Singles) -> Floats:
-        sign, evenness, bend = (uniform[:, [column]] for column in range(3))
-        widths = np.diff(self.knots) / np.ptp(self.knots)
-        middles = (np.arange(len(widths)) + 0.5) / len(widths)
-        evenness = np.clip(2 * evenness - 0.7, 0, 1)
-        steps = (widths + evenness * (1 / len(widths) - widths)) * np.exp(
-            _BEND * _logit(bend) * np.abs(_logit(bend)).clip(max=3) * middles
-        )
+        sign, evenness, bend = uniform[:3]
+        widths = np.diff(self.knots)[:, None] / (self.knots[-1] - self.knots[0])
+        middles = (np.arange(len(widths))[:, None] + 0.5) / len(widths)
+        evenness, bend = (2 * evenness - 0.7).clip(0, 1), _logit(bend)
+        steps = widths + evenness * (1 / len(widths) - widths)
+        steps *= np.exp(_BEND * bend * np.minimum(np.abs(bend), 3) * middles)
         if self.may_peak:
-            peak = uniform[:, [3]] / _PEAKED
+            peak = uniform[3] / _PEAKED
             steps *= np.where(peak < 1, np.sign(0.15 + 0.7 * peak - middles), 1)
             sign = np.where(peak < 1, 1, sign)
-        worths = np.zeros((len(uniform), len(self.knots)))
-        worths[:, 1:] = (self.direction or np.where(sign < 0.5, -1, 1)) * steps.cumsum(axis=1)
+        worths = np.zeros((len(self.knots), len(sign)))
+        worths[1:] = (self.direction or np.where(sign < 0.5, -1, 1)) * steps.cumsum(axis=0)
         return worths
 
 
@@ -87,9 +87,8 @@ def interpolated(worths: Singles, positions: Floats) -> Singles:
     """From (people, knots) worths, the (people, positions) worths."""
     below = positions.astype(np.int64)
     above = np.minimum(below + 1, worths.shape[1] - 1)
-    low = worths.take(below, axis=1)
-    rise = worths.take(above, axis=1) - low
-    return np.asarray(low + rise * (positions - below).astype(np.float32))
+    low, high = worths.T.take(below, axis=0), worths.T.take(above, axis=0)
+    return np.asarray((low + (high - low) * (positions - below).astype(np.float32)[:, None]).T)
 
 
 def _logit(uniform: Singles) -> Singles:

@@ -13,6 +13,7 @@ from preflearn.elicit.posterior import Posterior
 from preflearn.elicit.prior import Prior, win_chances
 from preflearn.elicit.strategy import SETTLED, Answer, History, Standing
 from preflearn.elicit.summary import summary
+from preflearn.machine import one_blas_thread
 from preflearn.mobius.model import ScoringModel
 
 _SAMPLE = 200  # Items that stand for the whole table; as many of the leaders join them.
@@ -66,7 +67,8 @@ class ScoringStrategy:
         scores = _standardised(view.scores)[:, :: 1 + len(view.pool) // 150]
         weight = scores.shape[1] ** 0.5 * len(history.given) / _BEST_AFTER
         unknowns = np.hstack([scores, np.float32(weight) * best[:, _contenders(best)]])
-        gains = (((unknowns - unknowns.mean(axis=0)).T @ chances) ** 2).sum(axis=0)
+        with one_blas_thread():
+            gains = (((unknowns - unknowns.mean(axis=0)).T @ chances) ** 2).sum(axis=0)
         order = np.argsort(-gains, kind="stable")
         ranked = zip(view.pool[first[order]], view.pool[second[order]], strict=True)
         asked = {(self.original[i], self.original[j]) for i, j in history.asked}
@@ -77,14 +79,15 @@ class ScoringStrategy:
 
     def _view(self, history: History) -> _View:
         if history.given not in self._views:
-            self._views = {history.given: self._viewed(history.given)}
+            with one_blas_thread():
+                self._views = {history.given: self._viewed(history.given)}
         return self._views[history.given]
 
     def _viewed(self, answers: tuple[Answer, ...]) -> _View:
         prior, people = self.prior, self.posterior.people(answers)
         random = np.random.default_rng([self.seed, 2, len(answers)])
         sample = random.permutation(self.distinct)[:_SAMPLE]
-        mixes = random.choice(sample, (prior.count, max(min(_MIXES, _SAMPLE - len(sample)), 0)))
+        mixes = random.choice(sample, (prior.count, min(_MIXES, _SAMPLE - len(sample))))
         positions = np.hstack(
             [prior.positions[:, sample], np.take_along_axis(prior.positions, mixes, axis=1)]
         )

@@ -94,7 +94,8 @@ class Sitting:
             if turn.action == "undo":
                 self.interview.undo()
             elif turn.question:
-                self.interview.answer(*self._pair(turn.question), VERDICTS[turn.action])
+                i, j = self.survey.rows(self.interview, turn.question)
+                self.interview.answer(i, j, VERDICTS[turn.action])
             self._turn += 1
         return None
 
@@ -106,11 +107,7 @@ class Sitting:
                 return None
             question = None if over else self._sides(*self.interview.question())
             self.survey.store.offer(self.respondent, self._turn, question)
-        return self._pair(turn.question)
-
-    def _pair(self, question: tuple[Side, Side]) -> tuple[int, int]:
-        i, j = (self.interview.row_number(self.survey.outcome(side)) for side in question)
-        return i, j
+        return self.survey.rows(self.interview, turn.question)
 
     def _sides(self, *pair: int) -> tuple[Side, Side]:
         listed = len(self.survey.items)

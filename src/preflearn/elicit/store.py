@@ -6,6 +6,7 @@ included, and each is done once, so a repeated request changes nothing.
 
 import json
 import os
+import re
 import secrets
 import sqlite3
 import threading
@@ -84,6 +85,8 @@ class Store:
 
     def join(self, name: str | None = None) -> tuple[int, str]:
         """The number and token of a new respondent, or of the one who has this name."""
+        if name is not None and re.fullmatch(r"(person \d+)?", name.strip()):
+            raise PreflearnError(f"the name {name!r} would not tell the respondent from others")
         with self._transaction() as database:
             known = "SELECT number, token FROM respondents WHERE name = ?"
             if found := database.execute(known, (name,)).fetchone():

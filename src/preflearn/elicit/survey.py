@@ -12,7 +12,7 @@ from preflearn.data.comparisons import Comparisons
 from preflearn.elicit.interview import Interview
 from preflearn.elicit.plan import Plan
 from preflearn.elicit.store import Item, Side, Store
-from preflearn.elicit.strategy import Outcome
+from preflearn.elicit.strategy import Answer, History, Outcome
 from preflearn.errors import PreflearnError, counted
 
 if TYPE_CHECKING:
@@ -37,32 +37,28 @@ class Survey:
         plan = replace(self.plan, seed=self.plan.seed + respondent - 1)
         return Interview(self.items, **vars(plan))
 
-    def outcome(self, side: Side) -> Outcome:
-        """One side of a stored question, as an interview knows it."""
-        if isinstance(side, int):
-            return side
-        return tuple(as_alternatives(side, self.items.schema).values[0].tolist())
+    def rows(self, interview: Interview, question: tuple[Side, Side]) -> tuple[int, int]:
+        """A stored question as row numbers of the interview's outcomes."""
+        i, j = (interview.row_number(self._outcome(side)) for side in question)
+        return i, j
 
     def comparisons(self) -> Comparisons:
         """Everyone's answers, with the respondent as the group."""
-        answers, rows = self.store.answers(), self.interview(1)
-        respondents = tuple(sorted(answers))
-        flat = [
-            (group, *(rows.row_number(self.outcome(side)) for side in sides), verdict)
-            for group, who in enumerate(respondents)
-            for *sides, verdict in answers[who]
-        ]
-        group, first, second, verdict = np.array(flat, dtype=np.int64).reshape(-1, 4).T
-        better, worse = np.where(verdict < 0, (second, first), (first, second))
-        return Comparisons.among(
-            rows.outcomes,
-            better,
-            worse,
-            tie=verdict == 0,
-            group=group,
-            respondents=respondents,
-            source="the answers",
+        stored, interview = self.store.answers(), self.interview(1)
+        respondents = tuple(sorted(stored))
+        answers = tuple(
+            Answer(*self.rows(interview, (first, second)), verdict)
+            for who in respondents
+            for first, second, verdict in stored[who]
         )
+        group = np.repeat(np.arange(len(respondents)), [len(stored[who]) for who in respondents])
+        data = History(replace(interview.outcomes, source="the answers"), answers).comparisons()
+        return data.replace(group=group, respondents=respondents)
+
+    def _outcome(self, side: Side) -> Outcome:
+        if isinstance(side, int):
+            return side
+        return tuple(as_alternatives(side, self.items.schema).values[0].tolist())
 
 
 def listing(items: Alternatives) -> Iterator[Item]:
@@ -85,6 +81,8 @@ def answers_table(store: Store) -> "pl.DataFrame":
         for label, stored in (("A", [a[1] for a in answers]), ("B", [a[2] for a in answers]))
     }
     name, values = store.items[0]
+    if all(list(item.values.values()) == [item.name] for item in store.items):
+        values = {}  # The items have only their names.
     if name is not None and "item" not in map(level_key, values):
         columns |= {f"item_{label}": [x.name for x in items] for label, items in sides.items()}
     for attribute in values:
