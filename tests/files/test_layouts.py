@@ -151,7 +151,7 @@ def test_each_row_may_repeat_the_chosen_name():
 
 
 def test_equal_ranks_tie():
-    data = read(typed("rank,x 1,5 2,6 2,7"))
+    data = read(typed("rank,x 1st,5 2nd,6 2nd,7"))
     assert data.tie.tolist() == [False, False, True]
 
 

@@ -111,6 +111,7 @@ def test_cells_as_people_type_them(cells, separator, expected):
     [
         ([*map(str, range(10)), "1O"], ",", "row 12, column 'x': '1O'"),
         (["10", "20", "30"] * 5 + ["2O"], ",", "row 17, column 'x': '2O'"),
+        (["10", "20", "2O"] * 5, ",", "row 4, column 'x': '2O'"),
         ([f"{x} km" for x in range(10)] + ["500 m"], ",", "'500 m'"),
         ([*map(str, range(10)), "inf"], ",", "'inf'"),
         (["1,200", "950"], ";", "1200 or 1.2.*--decimal"),

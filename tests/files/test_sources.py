@@ -36,6 +36,15 @@ SAVED = {
     "gaps": text([*ROWS[:3], [], [""] * 7, ["  "], *ROWS[3:], [], []]).encode(),
     "margins": text([["", *row, "", ""] for row in ROWS]).encode(),
     "r row names": text([ROWS[0], *([at, *row] for at, row in enumerate(ROWS[1:]))]).encode(),
+    "merged cells": text(
+        [
+            ROWS[0],
+            *(
+                [x[0] * (at % 15 == 0), "" if at % 3 else x[1], *x[2:]]
+                for at, x in enumerate(ROWS[1:])
+            ),
+        ]
+    ).encode(),
     "no last line end": CLEAN.rstrip().encode(),
     "footnote": (CLEAN + "\nSource: simulated\n").encode(),
 }
@@ -76,6 +85,20 @@ def test_both_parsers_agree_on_a_surprise_far_down(late, tmp_path, monkeypatch):
 def test_short_western_files_keep_their_letters(word, encoding):
     content = f"id;x\na;{word} x y\nb;Sea\n".encode(encoding)
     assert read_alternatives(io.BytesIO(content)).row(0) == {"x": f"{word} x y"}
+
+
+def test_columns_may_be_lined_up_with_spaces():
+    table = read_alternatives(io.StringIO('id   x   y\n a  1.5  "Sea view"\n b  20  Park\n'))
+    assert table.row(0) == {"x": 1.5, "y": "Sea view"}
+
+
+def test_the_header_is_not_mistaken():
+    jobs = read_alternatives(io.StringIO("job,town\nCook,Lyon\nJudge,Nice\nCook,Nice\n"))
+    assert (jobs.attributes, len(jobs)) == (("job", "town"), 3)
+    graded = "food,service\nSame,Same\nBetter,Worse\nBetter,Same\n"
+    assert read_alternatives(io.StringIO(graded)).attributes == ("food", "service")
+    details = io.StringIO("Exported by,Ann,today\nq,pick,price\n1,1,5\n1,0,6\n")
+    assert read(details, task="q", chosen="pick").attributes == ("price",)
 
 
 def test_other_encodings_are_named():

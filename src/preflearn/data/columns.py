@@ -26,6 +26,7 @@ _MEANT_AS_LEVEL = re.compile(
     r"none|no|other|free|unlimited|more|[<>≤≥]=? ?\d+|\d+ ?(\+|(or )?(more|less)|[-–] ?\d+)"
 )
 _CURRENCIES = frozenset("$€£¥₹₩")
+_LOOKS_LIKE_NUMBER = re.compile(r"(?=.*\d)(?=.*[Oo])[\dOo.,]+")
 _NOT_AVAILABLE = frozenset(("na", "n/a", "n.a", "<na>", "nan", "null", "missing", ".", "-", "?"))
 _SPREADSHEET_ERROR = re.compile(r"#(n/a|div/0!|value!|ref!|name\?|num!|null!)")
 
@@ -149,7 +150,7 @@ def _holds_numbers(labels: Sequence[Level], numerals: Sequence[Numeral], codes: 
         return True
     if all(found.unit.isalpha() for found in numbers):  # No numbers, or such as 3G, 4G, 5G.
         return False
-    if not strays:
+    if not strays or any(_LOOKS_LIKE_NUMBER.fullmatch(str(labels[stray])) for stray in strays):
         return True
     if count < 2 or any(_MEANT_AS_LEVEL.fullmatch(level_key(labels[stray])) for stray in strays):
         return False
@@ -179,8 +180,10 @@ def _numbers(
 
 
 def _unit(found: Numeral) -> str:
-    """Alike for "1 year" and "2 Years"."""
+    """Alike for "1 year" and "2 Years", and for 1st and 2nd."""
     unit = found.unit.strip().casefold()
+    if unit in ("st", "nd", "rd"):
+        return "th"
     return unit.removesuffix("s") if len(unit) > 3 else unit
 
 

@@ -18,7 +18,7 @@ from preflearn.files.selection import declared_column
 from preflearn.files.sheet import Sheet, rows_text
 
 _GROUPING = ("respondent", "task")
-_ALONE = "no task has two rows. Name the column that groups them with --task"
+_ALONE = "No task has two rows: name the column that groups them with --task."
 
 
 def assembled(answers: Answers, items: Sheet | None, options: Options) -> Comparisons:
@@ -90,7 +90,7 @@ def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, In
     if choices.all() and sizes.min() > 1:
         return sheet, tasks
     if sizes.max() == 1:
-        raise PreflearnError(f"{sheet.source} has no comparisons: {_ALONE}")
+        raise sheet.nothing_left(_ALONE)
     for left_out, reason in (
         (choices == 0, "without a choice"),
         ((sizes == 1) & (choices > 0), "with only one alternative"),
@@ -174,7 +174,7 @@ def _ranked(sheet: Sheet, roles: Roles, tasks: Ints, options: Options) -> Pairs:
             )
     alone = np.bincount(tasks)[tasks] == 1
     if alone.all():
-        raise PreflearnError(f"{sheet.source} has no comparisons: {_ALONE}")
+        raise sheet.nothing_left(_ALONE)
     sheet.note_left_out(alone, "ranked alone")
     return ranking_pairs(tasks, ranks, sheet.source)
 

@@ -19,7 +19,9 @@ from preflearn.data.numerals import numeral, proven_mark
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.disk import read_bytes
-from preflearn.files.sheet import HEAD_ROWS, Sheet, header_row
+from preflearn.files.header import HEAD_ROWS, header_row
+from preflearn.files.options import Options
+from preflearn.files.sheet import Sheet
 from preflearn.progress import log
 
 if TYPE_CHECKING:
@@ -69,19 +71,19 @@ def _encoding(content: bytes, source: str) -> str:
     return found["encoding"]
 
 
-def read_delimited(origin: Path | bytes, source: str, encoding: str | None) -> Sheet:
+def read_delimited(origin: Path | bytes, source: str, options: Options) -> Sheet:
     """The table in a file, or in its content."""
     if isinstance(origin, Path):
-        if not encoding and (sheet := _straight_from_disk(origin, source)):
+        if not options.encoding and (sheet := _straight_from_disk(origin, source, options)):
             return sheet
         origin = read_bytes(origin, limits.TABLE_BYTES)
-    text = decoded(origin, source, encoding)
-    head = _head(text[:_HEAD_BYTES], source, whole=len(text) <= _HEAD_BYTES)
+    text = decoded(origin, source, options.encoding)
+    head = _head(text[:_HEAD_BYTES], source, options, whole=len(text) <= _HEAD_BYTES)
     sheet = _by_polars(text.encode(), head, source) if len(text) > LARGE_BYTES else None
     return sheet or _by_rows(text, head, source)
 
 
-def _straight_from_disk(path: Path, source: str) -> Sheet | None:
+def _straight_from_disk(path: Path, source: str, options: Options) -> Sheet | None:
     """A large file that polars can take as it is, with no copy made."""
     if path.stat().st_size <= LARGE_BYTES:
         return None
@@ -90,16 +92,16 @@ def _straight_from_disk(path: Path, source: str) -> Sheet | None:
     text = start.decode(errors="replace").replace("\r\n", "\n")
     if any(sign in text[:-3] for sign in "\ufffd\r\x00"):
         return None
-    return _by_polars(path, _head(text.lstrip("\ufeff"), source, whole=False), source)
+    return _by_polars(path, _head(text.lstrip("\ufeff"), source, options, whole=False), source)
 
 
-def _head(text: str, source: str, *, whole: bool) -> _Head:
+def _head(text: str, source: str, options: Options, *, whole: bool) -> _Head:
     if not text.strip():
         raise PreflearnError(f"{source} is empty")
     separator = _separator(text)
     rows = list(islice(_rows(text, separator, source), HEAD_ROWS))
     limits.require_within(limits.COLUMNS, max(map(len, rows)), "columns or more", source)
-    at = header_row(rows)
+    at = header_row(rows, options.columns)
     header, below = rows[at], rows[at + 1 : None if whole else -1]
     if not "".join(header).strip():
         raise PreflearnError(f"{source} has no header in its first {HEAD_ROWS} rows")
@@ -110,7 +112,9 @@ def _head(text: str, source: str, *, whole: bool) -> _Head:
 
 def _separator(text: str) -> str:
     sample = "\n".join(line[:500] for line in text.split("\n", 40)[:40])
-    present = [mark for mark in _SEPARATORS if mark in sample] or [","]
+    present = [mark for mark in _SEPARATORS if mark in sample]
+    if not present:
+        return " " if len(sample.strip().partition("\n")[0].split()) > 2 else ","
     if len(present) == 1:  # Likewise.
         return present[0]
     from clevercsv import Detector
@@ -156,6 +160,9 @@ def _by_polars(origin: Path | bytes, head: _Head, source: str) -> Sheet | None:
     """None for a file too irregular for polars, such as one with a quote inside a cell."""
     import polars as pl
 
+    if head.separator == " ":  # Runs of spaces are one separator.
+        return None
+
     def kind(cells: Sequence[str]) -> pl.DataType:
         if any(cells) and all(map(_INTEGER.fullmatch, cells)):
             return pl.Int64()
@@ -176,7 +183,7 @@ def _by_polars(origin: Path | bytes, head: _Head, source: str) -> Sheet | None:
                 missing_columns="insert",
                 glob=False,
             )
-        except pl.exceptions.PolarsError:
+        except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
             continue
         columns = [
             polars_cells(_as_numbers(series, sample, head.separator)).whole_if_integers()
@@ -225,4 +232,4 @@ def _sheet(columns: Sequence[Cells], head: _Head, source: str) -> Sheet:
     columns = [replace(x, labels=x.labels and _unguarded(x.labels)) for x in columns]
     header = list(map(str, _unguarded(head.header)))
     sheet = Sheet.of(source, header, columns, np.arange(first, first + len(columns[0])))
-    return replace(sheet, decimal={",": ".", ";": "?"}.get(head.separator))
+    return replace(sheet, decimal={",": ".", " ": ".", ";": "?"}.get(head.separator))

@@ -45,6 +45,9 @@ def answers_in(sheet: Sheet, options: Options) -> Answers:
         raise sheet.lacks("Qualtrics columns such as F-1-1, so --chosen takes one column")
     roles = given_roles(sheet, options)
     free = free_columns(sheet, roles, options)
+    for role in ("respondent", "task"):
+        if name := roles.get(role) or next(iter(named(role, free)), None):
+            sheet = _filled_down(sheet, name)
     answer = claim_answer(sheet, roles, free)
     ignored = {*map(sheet.find, options.ignore), *roles.values()}
     spreads = list(wide.spreads([name for name in sheet.columns if name not in ignored]))
@@ -174,6 +177,15 @@ def _placed(sheet: Sheet, roles: Roles, needed: Sequence[str]) -> Sheet:
         empty = cells.mapped(marks_a_gap, True) if gaps else cells.empty()
         sheet = sheet.without(empty, f"without a {role}")
     return sheet
+
+
+def _filled_down(sheet: Sheet, name: str) -> Sheet:
+    """Merged cells leave an id on only the first of its rows."""
+    filled = ~sheet[name].empty()
+    if not filled[0] or filled.all() or (filled[1:] & filled[:-1]).any():
+        return sheet
+    sheet.notes.append(f"Each value of {name!r} is taken to hold for the empty cells below it.")
+    return sheet.having({name: sheet[name].take(np.flatnonzero(filled)[np.cumsum(filled) - 1])})
 
 
 def _with_choice_marked(sheet: Sheet, roles: Roles) -> Sheet:

@@ -37,6 +37,11 @@ class Options:
             require_choice("decimal", self.decimal, (".", ","))
 
     @property
+    def columns(self) -> tuple[str, ...]:
+        """The names that the options give, by which a header can be known."""
+        return (*self.roles.values(), *self.wanted)
+
+    @property
     def wanted(self) -> tuple[str, ...]:
         """The columns that are attributes whatever they are called or hold."""
         return tuple(a.name for a in self.schema) if self.schema else self.attributes

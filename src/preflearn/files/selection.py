@@ -221,7 +221,7 @@ def _column(sheet: Sheet, name: str, options: Options) -> Column:
             "If it marks a missing value, say so with --missing."
         )
     elif attribute.kind == "category" and name not in map(sheet.find, options.categorical):
-        words = [level for level in attribute.levels if not numeral(level).found]
+        words = [level for level in attribute.levels if math.isnan(plain_number(level))]
         if words and len(words) < len(attribute.levels) / 2 and not sheet[name].kind:
             sheet.notes.append(f"Column {name!r} is read as a category, as it holds {words[0]!r}.")
     return column

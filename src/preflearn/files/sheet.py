@@ -13,13 +13,9 @@ from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.attributes import level_key, spelling
 from preflearn.data.cells import Cells, distinct_codes
 from preflearn.data.columns import marks_a_gap, typed_column
-from preflearn.data.numerals import plain_number
 from preflearn.errors import PreflearnError, counted, listed
 from preflearn.files import limits
-from preflearn.files.names import marked, name_key, named
-
-HEAD_ROWS = 100
-"""The header is sought among this many rows."""
+from preflearn.files.names import marked, name_key
 
 # What pandas and R call a column that had no name.
 _NO_NAME = re.compile(r"|Unnamed: \d+|__index_level_\d+__|\.\.\.\d+")
@@ -54,7 +50,8 @@ class Sheet:
             if spelling(name) or not cells.empty().all()
         ]
         if twice := [name for name, n in Counter(name for name, *_ in kept).items() if n > 1]:
-            raise PreflearnError(f"{source} has more than one column called {twice[0]!r}")
+            hint = "; is its header missing?" if twice[0][0].isdigit() else ""
+            raise PreflearnError(f"{source} has more than one column called {twice[0]!r}{hint}")
         unnamed = frozenset(name for name, _, nameless in kept if nameless)
         sheet = cls(source, {name: cells for name, cells, _ in kept}, lines, unnamed=unnamed)
         sheet = sheet.without(sheet.empty(sheet.columns))
@@ -87,7 +84,8 @@ class Sheet:
         """The column called ``name``, in any letter case if not exactly."""
         if name in self.columns:
             return name
-        return next((own for own in self.columns if level_key(own) == level_key(name)), None)
+        own = (x for x in self.columns if x[0] != " ")  # The others are the reader's own.
+        return next((x for x in own if level_key(x) == level_key(name)), None)
 
     def empty(self, names: Iterable[str]) -> Bools:
         """Per row: whether all of these columns are empty."""
@@ -171,9 +169,11 @@ class Sheet:
                 f"Left out {counted(len(lines), 'row')} {reason}: {rows_text(lines)}."
             )
 
-    def nothing_left(self) -> PreflearnError:
+    def nothing_left(self, *reasons: str) -> PreflearnError:
         """An error for a sheet whose every row was left out, with the reasons."""
-        return PreflearnError(f"{self.source} has no comparisons. {' '.join(self.notes)}")
+        return PreflearnError(
+            " ".join([f"{self.source} has no comparisons.", *self.notes, *reasons])
+        )
 
     def without_total(self) -> Self:
         """Without a last row that sums the others up."""
@@ -200,33 +200,3 @@ def rows_text(lines: Ints) -> str:
     lines = np.unique(lines)
     more = f" and {len(lines) - 10:,} more" if len(lines) > 10 else ""
     return f"{'row' if len(lines) == 1 else 'rows'} {listed(lines[:10].tolist(), 10)}{more}"
-
-
-def header_row(head: Sequence[Sequence[str]]) -> int:
-    """Which of a file's first rows names the columns, below any title and export details.
-
-    >>> header_row([["Spring survey"], [], ["winner", "loser"], ["Ann", "Bo"]])
-    2
-    """
-    filled = [{at for at, cell in enumerate(row) if cell.strip()} for row in head]
-    uses = Counter(at for row in filled for at in row)
-    usual = {at for at, count in uses.items() if 2 * count >= max(uses.values())}
-    widest = max(map(len, filled), default=0)
-    wide = [at for at, row in enumerate(filled) if len(row) > min(len(usual) / 2, widest - 1)]
-
-    def merit(at: int) -> tuple[bool, bool]:
-        if not all(np.isnan(plain_number(cell)) for cell in head[at]):
-            return False, False
-        return names_an_answer(head[at]), len(usual - filled[at] - {min(usual, default=0)}) == 0
-
-    best = max(wide[:10], key=merit, default=0)
-    # A header may hold a number, such as a year; the rows of text below it are then no better.
-    return wide[0] if wide and not merit(best)[0] and usual <= filled[wide[0]] else best
-
-
-def names_an_answer(row: Sequence[str]) -> bool:
-    """Whether a row is the header of a table of answers."""
-    roles = ("respondent", "chosen", "loser", "rank", "rating")
-    return "f111" in map(name_key, row) or any(
-        named(role, row) for role in roles
-    )  # The first is Qualtrics.

@@ -114,7 +114,7 @@ def _from_file(
     if start.startswith(_WORKBOOK):
         from preflearn.files.workbook import read_workbook
 
-        return read_workbook(content(limits.WORKBOOK_BYTES), source, options.sheet)
+        return read_workbook(content(limits.WORKBOOK_BYTES), source, options)
     if suffix == ".xml" or _XML.match(start):
         from preflearn.files.xmcda import read_xmcda
 
@@ -127,7 +127,7 @@ def _from_file(
         from preflearn.files.arff import read_arff
 
         return read_arff(decoded(content(limits.FORMAT_BYTES), source, options.encoding), source)
-    return read_delimited(origin, source, options.encoding)
+    return read_delimited(origin, source, options)
 
 
 def _parquet(origin: Path | bytes, source: str) -> Sheet:

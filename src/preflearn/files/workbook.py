@@ -1,6 +1,7 @@
 """Excel and OpenDocument workbooks."""
 
 import io
+import logging
 import re
 import zipfile
 import zlib
@@ -12,23 +13,32 @@ from preflearn.data.attributes import level_key
 from preflearn.data.frames import polars_cells
 from preflearn.errors import PreflearnError, listed
 from preflearn.files import limits
-from preflearn.files.sheet import HEAD_ROWS, Sheet, header_row, names_an_answer
+from preflearn.files.header import HEAD_ROWS, header_row, role_count
+from preflearn.files.options import Options
+from preflearn.files.sheet import Sheet
 
+_DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
 
+# It warns of each empty column, whose type it cannot tell.
+logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
 
-def read_workbook(content: bytes, source: str, wanted: str | int | None) -> Sheet:
-    """The sheet that is ``wanted``, or else the first with answers, or else the largest."""
+
+def read_workbook(content: bytes, source: str, options: Options) -> Sheet:
+    """The sheet that the options name, or else the first with answers, or else the largest."""
     from polars.exceptions import PanicException
 
     try:
-        _require_small(content, source)
+        if content.startswith(b"PK"):
+            _require_small(content, source)
         book = fastexcel.read_excel(content)
-        name, head = _chosen_sheet(book, source, wanted)
-        at = header_row(head)
+        name, head = _chosen_sheet(book, source, options)
+        at = header_row(head, options.columns)
         table = book.load_sheet(name, header_row=None, skip_rows=at + 1, schema_sample_rows=None)
         frame = table.to_polars()
-    except (fastexcel.FastExcelError, PanicException, zipfile.BadZipFile, zlib.error) as error:
+    except PreflearnError:
+        raise
+    except (fastexcel.FastExcelError, PanicException, *_DAMAGED_ARCHIVE) as error:
         reason = str(error).partition("\n")[0]
         raise PreflearnError(f"{source} cannot be read as a workbook: {reason}") from None
     if len(book.sheet_names) > 1:
@@ -39,8 +49,6 @@ def read_workbook(content: bytes, source: str, wanted: str | int | None) -> Shee
 
 def _require_small(content: bytes, source: str) -> None:
     """A sheet is unpacked into a full rectangle, however few of its cells are filled."""
-    if not content.startswith(b"PK"):
-        return
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         size = sum(part.file_size for part in archive.infolist())
         limits.require_within(limits.WORKBOOK_BYTES, size, "bytes when unpacked", source)
@@ -53,9 +61,9 @@ def _require_small(content: bytes, source: str) -> None:
 
 
 def _chosen_sheet(
-    book: fastexcel.ExcelReader, source: str, wanted: str | int | None
+    book: fastexcel.ExcelReader, source: str, options: Options
 ) -> tuple[str, list[list[str]]]:
-    names = book.sheet_names
+    names, wanted = book.sheet_names, options.sheet
     if wanted is not None:
         named = [name for name in names if level_key(name) == level_key(wanted)]
         numbered = [name for at, name in enumerate(names, start=1) if str(at) == str(wanted)]
@@ -72,7 +80,8 @@ def _chosen_sheet(
             continue
         limits.require_within(limits.COLUMNS, sheet.width, "columns", source)
         head = [[cell or "" for cell in row] for row in sheet.to_polars().iter_rows()]
-        if head and names_an_answer(head[header_row(head)]) and sheet.width > 1:
+        roles = role_count(head[header_row(head, options.columns)], options.columns) if head else 0
+        if roles > 1 and sheet.width > 1:
             return name, head
         heads[name] = (sheet.width * sheet.total_height, head)
     if not any(head for _, head in heads.values()):

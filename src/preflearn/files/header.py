@@ -1,0 +1,46 @@
+"""Finding the header below a title, export details or a row of group names."""
+
+import math
+from collections import Counter
+from collections.abc import Collection, Sequence
+
+from preflearn.data.numerals import plain_number
+from preflearn.files.names import ROLES, name_key, named
+
+HEAD_ROWS = 100
+"""The header is sought among this many rows."""
+
+_CANDIDATES = 10
+
+
+def header_row(head: Sequence[Sequence[str]], given: Collection[str] = ()) -> int:
+    """Which of a file's first rows names the columns. ``given`` are names that the user gave.
+
+    >>> header_row([["Spring survey"], [], ["winner", "loser"], ["Ann", "Bo"]])
+    2
+    """
+    filled = [{at for at, cell in enumerate(row) if cell.strip()} for row in head]
+    uses = Counter(at for row in filled for at in row)
+    most = max(uses.values(), default=0)
+    usual = {at for at, count in uses.items() if 2 * count >= most}
+    least = min(len(usual) / 2, max(map(len, filled), default=0) - 1)
+    candidates = [at for at, row in enumerate(filled) if len(row) > least][:_CANDIDATES]
+
+    seen = Counter(cell for row in head for cell in enumerate(row) if cell[1].strip())
+
+    def merit(at: int) -> tuple[int, bool]:
+        # A row of data may hold "Judge" or "Better", but it also has numbers or levels that recur.
+        words = all(math.isnan(plain_number(cell)) for cell in head[at])
+        possible = at == candidates[0] or (words and all(seen[x] < 2 for x in enumerate(head[at])))
+        roles = role_count(head[at], given)
+        complete = usual - filled[at] <= {min(usual, default=0)}  # Row names may have no name.
+        return roles if roles > (1 if possible else 3) else 0, complete and possible
+
+    return max(candidates, key=merit, default=0)
+
+
+def role_count(row: Sequence[str], given: Collection[str] = ()) -> int:
+    """How many roles a row names. A name that the user gave counts for all, as does Qualtrics'."""
+    if {"f111", *map(name_key, given)} & {name_key(cell) for cell in row if cell.strip()}:
+        return len(ROLES)
+    return sum(bool(named(role, row)) for role in ROLES)
