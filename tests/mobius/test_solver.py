@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import preflearn
 from preflearn import Comparisons, PreflearnError
-from preflearn.mobius import ScoringModel, Term, columns, pivots, restricted, solve, solver
+from preflearn.mobius import ScoringModel, Term, columns, pivots, solve, solver
 from preflearn.mobius.master import Master
 from preflearn.mobius.planted import planted_comparisons, planted_model
 from tests.mobius.lp_twin import SHAPE_SETS, Twin, awkward, objective, steepest_fall
@@ -53,8 +53,11 @@ def test_searching_near_before_the_full_pass_ends_at_the_optimum(shape, monkeypa
 
 
 @pytest.mark.parametrize("monotone", [False, True])
-def test_pivoting_on_a_window_of_the_comparisons(monotone):
-    data = awkward(3, 5, 2500)
+def test_pivoting_on_a_window_of_the_comparisons_and_on_strips(monotone, monkeypatch):
+    monkeypatch.setattr("preflearn.mobius.restricted._LEAST_WINDOW", 10)
+    monkeypatch.setattr(pivots, "_CACHED_ENTRIES", 0)
+    monkeypatch.setattr(pivots, "_STRIP_ROWS", 6)
+    data = awkward(3, 5, 1200)
     narrow = solve(data, monotone=monotone).certificate
     assert narrow.optimal
     assert narrow.objective == pytest.approx(Twin(data, ["min"]).optimum(1, 0.05, monotone))
@@ -62,7 +65,7 @@ def test_pivoting_on_a_window_of_the_comparisons(monotone):
 
 @pytest.mark.parametrize("status", [pivots.UNBOUNDED, pivots.UNFINISHED])
 def test_highs_takes_over_when_the_pivots_fail(status, monkeypatch):
-    monkeypatch.setattr(restricted.pivots, "pivot", lambda *_: (status, 10**4))
+    monkeypatch.setattr(pivots.Tableau, "improve", lambda *_: (status, 10**4))
     data = awkward(3, 4, 60)
     certificate = solve(data, penalty=0.1, monotone=True).certificate
     assert certificate.optimal

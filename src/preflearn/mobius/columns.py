@@ -5,6 +5,7 @@ Whenever all terms are priced, the multipliers, scaled down until no term gains 
 penalty, are feasible in the full dual: their value is a lower bound.
 """
 
+import itertools
 import time
 from contextlib import suppress
 from typing import NamedTuple
@@ -25,16 +26,18 @@ _CHEAP_PASS = 5e6  # Nanoseconds below which a full pass beats a search near the
 _PASS_SHARE = 0.2  # A full pass is tried if it takes less than this share of the time allowed.
 _LAST_PASS_SECONDS = 0.3  # Spent after a stop, to report a gap.
 _UNPROVABLE_ROUNDS = 40  # Where no full pass is possible, new terms are sought this often.
+_CHECKED_ENTRIES = 10**6  # HiGHS is slow on larger programs, and gets them only if a gap is left.
 _MOST_TERMS = 2000  # For the estimate of memory only.
 
 
 def solve_columns(best: Incumbent) -> ScoringModel:
     """Improve ``best`` until it is proven, time is up, or the search finds nothing more."""
-    search, reason = _Search(best), ""
+    search, reason = _Search(best, positive=best.monotone), ""
     try:
-        if best.monotone:  # Quick, and monotone by construction: a good answer if time runs out.
-            _Search(best, positive=True).run()
         search.run()
+        if best.monotone:  # That was quick and monotone by construction: good if time runs out.
+            search = _Search(best)
+            search.run()
         if not search.provable:
             reason = (
                 f"{best.problem.width} attributes have too many terms to price them all in the "
@@ -79,9 +82,28 @@ class _Search:
         )
 
     def run(self) -> None:
-        best, master, checked, rounds = self.best, self.master, self.positive, 0
-        while not best.proven:
-            rounds += 1
+        """Search to the end, then have HiGHS solve the last program from the basis found."""
+        best, program = self.best, self.master.program
+        self._generate()
+        if self.positive:
+            return
+        if (
+            program.matrix.size <= _CHECKED_ENTRIES or (self.provable and not best.proven)
+        ) and program.finish(best.deadline):
+            self._generate()
+        if not best.masses and (statements := self.master.contradiction()):
+            raise PreflearnError(knowledge.contradicting(listed(statements), best.monotone))
+
+    def wind_up(self) -> None:
+        """After a stop: offer the last model, and bound the gap if that is quick."""
+        self.best.offer(self.latest)
+        if self.duals and self.provable:
+            with suppress(TimeoutError):
+                self._terms(self.duals, True, time.monotonic() + _LAST_PASS_SECONDS)
+
+    def _generate(self) -> None:
+        master = self.master
+        for rounds in itertools.count(1):
             advance("Adding terms", rounds)
             self.duals = self._solve()
             cuts = self._cuts()
@@ -89,31 +111,21 @@ class _Search:
             searching = self.provable or rounds <= _UNPROVABLE_ROUNDS or master.contradiction()
             thorough = self.provable and not (failing or self.positive)
             terms = self._terms(self.duals, thorough) if searching else []
-            if terms or failing:
-                master.drop_idle()
-                master.add_terms(terms)
-                master.add_cuts(cuts)
-            elif checked or not master.finish(best.deadline):
+            if not (terms or failing):
                 break
-            else:
-                checked = True
-        self._conclude()
-
-    def wind_up(self) -> None:
-        """After a stop: mend the last model, and bound the gap if that is quick."""
-        if self.cutting and self.latest:
-            self.best.offer(self.latest)
-        if self.duals and self.provable:
-            with suppress(TimeoutError):
-                self._terms(self.duals, True, time.monotonic() + _LAST_PASS_SECONDS)
+            if not failing and self.best.constraints:  # A later round may break them again.
+                self.best.offer(self.latest)
+            master.drop_idle()
+            master.add_terms(terms)
+            master.add_cuts(cuts)
+        self.best.offer(self.latest)
+        self.best.offer(master.masses(exact=True), preferred=True)
 
     def _solve(self) -> _Duals:
         try:
             self.master.solve(self.best.deadline)
         finally:
             self.latest = self.master.masses()
-            if not self.cutting:
-                self.best.offer(self.latest)
         weighted = [self.master.weighted(shape) for shape in self.problem.shapes]
         return _Duals(self.master.dual_value(), weighted)
 
@@ -153,13 +165,3 @@ class _Search:
             bound = duals.value * (master.penalty / most if most else 1.0)
             self.best.lower_bound = max(self.best.lower_bound, bound)
         return [key for key in gains if key not in present]
-
-    def _conclude(self) -> None:
-        best = self.best
-        if not self.duals:
-            return
-        if not self.positive and (statements := self.master.contradiction()) and not best.masses:
-            raise PreflearnError(knowledge.contradicting(listed(statements), best.monotone))
-        best.offer(self.master.masses(exact=True), preferred=True)
-        if self.cutting and not best.proven:
-            best.offer(self.latest)

@@ -93,10 +93,6 @@ class Master:
         program.lower[count] = -program.upper[count]
         program.solve(deadline)
 
-    def finish(self, deadline: float) -> bool:
-        """Have HiGHS solve from the last basis. Returns whether it moved on from there."""
-        return self.program.finish(deadline)
-
     def masses(self, exact: bool = False) -> dict[Key, float]:
         """The singletons and the terms in the basis; if ``exact``, without the perturbation."""
         program = self.program

@@ -172,8 +172,9 @@ def _fixed(pieces: list[_Piece], zeros: int, ones: int) -> list[_Piece]:
 def _table(pieces: list[_Piece], free: Members) -> Floats:
     """The slope at every corner of the ``free`` attributes, by superset sums of complements."""
     size = 1 << max(len(free), 3)
-    absent = [~sum(1 << k for k, j in enumerate(free) if mask >> j & 1) for mask, _, _ in pieces]
-    levels, steps = np.array(absent)[:, None].copy(), np.ones((len(pieces), 1))
+    masks = np.array([mask for mask, _, _ in pieces], np.int64 if max(free or [0]) < 63 else object)
+    held = (masks[:, None] >> np.array(free, dtype=masks.dtype) & 1).astype(np.int64)
+    levels, steps = ~(held @ (1 << np.arange(len(free))))[:, None], np.ones((len(pieces), 1))
     slopes, table = np.zeros(size), np.empty(size)
     for side in {value for _, value, _ in pieces}:
         weights = np.array([mass * (value == side) for _, value, mass in pieces], dtype=np.float64)

@@ -1,15 +1,84 @@
 """The dual simplex method on a dense tableau whose nonbasic variables all have two bounds."""
 
+import time
+from dataclasses import dataclass
+
+import numpy as np
+
 from preflearn.arrays import Floats, Ints
 from preflearn.compiled import kernel
+from preflearn.mobius.sets import largest
 
 OPTIMAL, UNFINISHED, UNBOUNDED = 0, 1, 2
 
 _SMALLEST_PIVOT = 1e-8
+_CACHED_ENTRIES = 250_000  # A larger tableau is too slow to sweep at every pivot.
+_STRIP_ROWS = 40
+_STRIP_PIVOTS = 32
+_SLICE_ENTRIES = 1 << 16
+
+
+@dataclass(eq=False)
+class Tableau:
+    """Maximise ``costs @ values``, keeping ``entries @ values`` within the basic bounds.
+
+    ``basic`` and ``nonbasic`` number the rows' and columns' variables, for ``lower`` and ``upper``.
+    Each of ``values`` is at the bound that its cost favours, and stays so.
+    """
+
+    entries: Floats
+    basic: Ints
+    nonbasic: Ints
+    lower: Floats
+    upper: Floats
+    values: Floats
+    costs: Floats
+    tolerance: float
+
+    def improve(self, budget: int, deadline: float) -> tuple[int, int]:
+        """Make about ``budget`` pivots at most. Returns a status and the number made."""
+        if self.entries.size <= _CACHED_ENTRIES:
+            return self._pivot(self.entries, self.basic, budget)
+        steps = 0
+        while steps < budget and time.monotonic() < deadline:
+            # Pivot on a strip of the steepest rows; one product then updates all the others.
+            rows = largest(self._steepness(), 0.0, _STRIP_ROWS)
+            strip, basic, before = self.entries[rows], self.basic[rows], self.nonbasic.copy()
+            status, made = self._pivot(strip, basic, _STRIP_PIVOTS)
+            self._substitute(before, strip, basic)
+            self.entries[rows], self.basic[rows] = strip, basic
+            steps += made
+            if status == UNBOUNDED or not made:
+                return status, steps
+        return UNFINISHED, steps
+
+    def _pivot(self, entries: Floats, basic: Ints, budget: int) -> tuple[int, int]:
+        count = len(self.values)
+        return _pivot(
+            entries, basic, self.nonbasic, self.lower, self.upper, self.values, self.costs,
+            self.tolerance, budget, np.empty((3, count)), np.empty(count, np.int64),
+        )  # fmt: skip
+
+    def _steepness(self) -> Floats:
+        at = self.entries @ self.values
+        misses = np.maximum(at - self.upper[self.basic], self.lower[self.basic] - at)
+        lengths = np.sqrt(np.vecdot(self.entries, self.entries) + 1)
+        return np.where(misses > self.tolerance, misses / lengths, 0.0)
+
+    def _substitute(self, before: Ints, strip: Floats, basic: Ints) -> None:
+        """Replace the variables that left their columns, now rows of the strip or other columns."""
+        changed = np.flatnonzero(before != self.nonbasic)
+        gone = before[changed, None]
+        substitutes = (gone == basic) @ strip
+        substitutes[:, changed] += (gone == self.nonbasic[changed]) * 1.0 - np.eye(len(changed))
+        step = max(_SLICE_ENTRIES // len(self.values), 16)
+        for start in range(0, len(self.entries), step):
+            part = self.entries[start : start + step]
+            part += part.take(changed, axis=1) @ substitutes
 
 
 @kernel
-def pivot(
+def _pivot(
     tableau: Floats,
     basic: Ints,
     nonbasic: Ints,
@@ -22,12 +91,9 @@ def pivot(
     scratch: Floats,
     places: Ints,
 ) -> tuple[int, int]:
-    """Maximise ``costs @ values``, keeping ``tableau @ values`` within the basic bounds.
+    """The row that leaves is the steepest edge; the ratio test passes as many bounds as pay.
 
-    ``basic`` and ``nonbasic`` number the rows' and columns' variables, for ``lower`` and ``upper``.
-    Each of ``values`` is at the bound that its cost favours, and stays so. The row that leaves is
-    the steepest edge; the ratio test passes as many bounds as pay. ``scratch`` is
-    (3, columns) and ``places`` (columns). Returns a status and the number of pivots.
+    ``scratch`` is (3, columns) and ``places`` (columns). The rest is as in `Tableau`.
     """
     rows, columns = tableau.shape
     line, ratios, drops = scratch[0], scratch[1], scratch[2]

@@ -3,7 +3,7 @@
     maximise  targets · y   with  lower ≤ y ≤ upper  and  floors ≤ matrix @ y ≤ limits
 
 ``matrix`` is (terms, statements). A statement is a comparison or a constraint, and y holds their
-multipliers. The masses are the duals of the rows. Every entry of the matrix is nonzero, which suits
+multipliers. The masses are the duals of the rows. Nearly every entry is nonzero, which suits
 a dense tableau far better than a sparse solver: so dense pivots find the basis, and HiGHS finishes
 from it.
 """
@@ -13,14 +13,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preflearn.arrays import Bools, Floats, Ints
-from preflearn.mobius import pivots
+from preflearn.arrays import Bools, Floats
 from preflearn.mobius.highs import Program
+from preflearn.mobius.pivots import OPTIMAL, UNBOUNDED, Tableau
 
 _TOLERANCE = 1e-9
 _UNCLEAR_SIGN = 1e-13
-_BURST_ENTRIES = 4 * 10**8  # Tableau entries swept between two looks at the clock.
-_LONGEST_BURST = 400  # Pivots before the tableau is computed afresh.
+_LEAST_BURST = 150  # Pivots before the tableau is computed afresh; more if it has more rows.
 _LEAST_WINDOW = 1000
 
 
@@ -52,7 +51,7 @@ class Restricted:
             while not done and patience > 0:
                 if time.monotonic() > deadline:
                     raise TimeoutError
-                done, steps = self._burst()
+                done, steps = self._burst(deadline)
                 patience -= steps + 20
         except np.linalg.LinAlgError:
             self.finish(deadline, warm=False)
@@ -83,8 +82,7 @@ class Restricted:
     def masses_for(self, targets: Floats) -> Floats:
         """The masses at which the tight statements meet other targets."""
         masses = np.zeros(len(self.limits))
-        square = self.matrix[self.active][:, self.tight]
-        masses[self.active] = np.linalg.solve(square.T, targets[self.tight])
+        masses[self.active] = np.linalg.solve(self._square().T, targets[self.tight])
         return masses
 
     def add_terms(self, rows: Floats, floors: Floats, limits: Floats) -> None:
@@ -121,72 +119,84 @@ class Restricted:
     def _bounds(self) -> tuple[Floats, Floats]:
         return np.append(self.lower, self.floors), np.append(self.upper, self.limits)
 
-    def _burst(self) -> tuple[bool, int]:
+    def _burst(self, deadline: float) -> tuple[bool, int]:
         """Pivot on a fresh tableau. Returns whether the basis is optimal, and the pivots made.
 
         Only the ``window`` of statements nearest their targets takes part. The others keep their
         multipliers, which is right unless they cross their targets; if that undoes the progress,
         the burst is taken back and the window widened.
         """
-        count, (lower, upper) = len(self.targets), self._bounds()
-        tight, active = np.flatnonzero(self.tight), np.flatnonzero(self.active)
-        rows = self.matrix[active]
-        inverse = np.asarray(np.linalg.inv(rows[:, tight]), dtype=np.float64)
-        masses = self.targets[tight] @ inverse
-        costs = np.append(self.targets - masses @ rows, np.zeros(len(self.limits)))
-        costs[count + active] = masses
-        high = np.where(np.abs(costs) > _UNCLEAR_SIGN, costs > 0, self.values >= upper)
-        values = np.where(self._basic(), 0.0, np.where(high, upper, lower))
-        loose = np.flatnonzero(~self.tight)
-        if narrowed := len(loose) > self.window:
-            loose = loose[np.argpartition(np.abs(costs[loose]), self.window)[: self.window]]
-        parked = values[:count].copy()
-        parked[loose] = 0
-        idle = np.flatnonzero(~self.active)
-        tableau = self._tableau(inverse, rows, tight, loose, idle, self.matrix @ parked)
-        # The last column is a variable fixed at 1, which carries the parked statements.
-        basic = np.append(tight, count + idle)
-        nonbasic = np.concatenate([count + active, loose, [len(values)]])
-        at, reduced = np.append(values, 1)[nonbasic], np.append(costs, 0)[nonbasic]
-        status, steps = pivots.pivot(
-            tableau, basic, nonbasic, np.append(lower, 1), np.append(upper, 1), at, reduced,
-            self.tolerance() / 2, min(_BURST_ENTRIES // tableau.size + 10, _LONGEST_BURST),
-            np.empty((3, len(at))), np.empty(len(at), np.int64),
-        )  # fmt: skip
-        before = float(costs @ values)
-        values[nonbasic[:-1]], values[basic] = at[:-1], tableau @ at
-        costs[nonbasic[:-1]], costs[basic] = reduced[:-1], 0
+        count = len(self.targets)
+        inverse = np.asarray(np.linalg.inv(self._square()), dtype=np.float64)
+        costs, values = self._vertex(inverse)
+        before, first = float(costs @ values), costs[:count].copy()
+        parked = np.zeros(count, dtype=bool)
+        if count > self.window + len(inverse):
+            parked[np.argpartition(np.abs(first), self.window)[self.window :]] = True
+            parked &= ~self.tight
+        tableau = self._tableau(inverse, parked, costs, values)
+        status, steps = tableau.improve(_LEAST_BURST + len(self.limits), deadline)
+        nonbasic, basic = tableau.nonbasic[:-1], tableau.basic
+        values[nonbasic], values[basic] = tableau.values[:-1], tableau.entries @ tableau.values
+        costs[nonbasic], costs[basic] = tableau.costs[:-1], 0
         crossed = 0.0
-        if narrowed:
-            shortfalls = self.targets - costs[count:] @ self.matrix
-            moved = np.where(shortfalls > 0, self.upper, self.lower) - values[:count]
-            outside = ~self.tight
-            outside[loose] = False
-            crossed = float(shortfalls[outside] @ moved[outside])
-            after = float(shortfalls @ values[:count] + costs[count:] @ values[count:]) + crossed
-            if status == pivots.UNBOUNDED or (crossed > 0 and after >= before):
+        if parked.any():
+            costs[:count] = self.targets - costs[count:] @ self.matrix
+            moves = np.where(costs[:count] > 0, self.upper, self.lower) - values[:count]
+            crossed = float((costs[:count] * moves)[parked].sum())
+            if status == UNBOUNDED or 0 < crossed >= before - float(costs @ values):
                 self.window *= 2
                 return False, steps
-            if not crossed:
-                self.window = max(int(self.window * 0.8), len(active), _LEAST_WINDOW)
-        elif status == pivots.UNBOUNDED:  # y = 0 is feasible, so rounding is at fault.
+        elif status == UNBOUNDED:  # y = 0 is feasible, so rounding is at fault.
             raise np.linalg.LinAlgError
-        chosen = np.zeros(len(values), dtype=bool)
-        chosen[basic] = True
+        if count > _LEAST_WINDOW:
+            self._fit_window(first, costs[:count])
+        chosen = np.isin(np.arange(len(values)), basic)
         self.tight, self.active = chosen[:count], ~chosen[count:]
         self.values, self.masses = values, costs[count:]
-        return status == pivots.OPTIMAL and crossed <= 0, steps
+        return status == OPTIMAL and crossed <= 0, steps
 
-    def _tableau(
-        self, inverse: Floats, rows: Floats, tight: Ints, loose: Ints, idle: Ints, parked: Floats
-    ) -> Floats:
-        """The tight multipliers and idle gains, in terms of active gains and loose multipliers."""
-        size, others = len(tight), self.matrix[idle]
-        tableau = np.empty((len(self.limits), size + len(loose) + 1))
-        tableau[:size, :size] = inverse
-        tableau[:size, size:-1] = -inverse @ rows.take(loose, axis=1)
-        tableau[:size, -1] = -inverse @ parked[self.active]
-        np.matmul(others.take(tight, axis=1), tableau[:size], out=tableau[size:])
-        tableau[size:, size:-1] += others.take(loose, axis=1)
-        tableau[size:, -1] += parked[idle]
-        return tableau
+    def _fit_window(self, before: Floats, after: Floats) -> None:
+        """Leave room for half as many again as lay within the reach of most crossings."""
+        crossings = np.abs(before[before * after < 0])
+        reached = int((np.abs(before) <= np.quantile(np.append(crossings, 0), 0.9)).sum())
+        self.window = max(reached * 3 // 2, min(self.window, len(before)) // 2, _LEAST_WINDOW)
+
+    def _square(self) -> Floats:
+        return self.matrix.compress(self.tight, axis=1)[self.active]
+
+    def _vertex(self, inverse: Floats) -> tuple[Floats, Floats]:
+        """The reduced costs (shortfalls, then masses), and the bounds that they favour."""
+        (lower, upper), masses = self._bounds(), np.zeros(len(self.limits))
+        masses[self.active] = self.targets[self.tight] @ inverse
+        costs = np.append(self.targets - masses @ self.matrix, masses)
+        high = np.where(np.abs(costs) > _UNCLEAR_SIGN, costs > 0, self.values >= upper)
+        return costs, np.where(self._basic(), 0.0, np.where(high, upper, lower))
+
+    def _tableau(self, inverse: Floats, parked: Bools, costs: Floats, values: Floats) -> Tableau:
+        """The tight multipliers and idle gains, in terms of active gains and loose multipliers.
+
+        The last column is a variable fixed at 1, which carries the parked statements.
+        """
+        count, size, idle = len(self.targets), len(inverse), ~self.active
+        loose = np.flatnonzero(~self.tight & ~parked)
+        columns = self.matrix.take(np.append(loose, 0), axis=1)
+        columns[:, -1] = self.matrix @ (values[:count] * parked)
+        entries = np.empty((len(idle), size + len(loose) + 1))
+        entries[:size, :size], entries[:size, size:] = inverse, -inverse @ columns[self.active]
+        np.matmul(
+            self.matrix.compress(self.tight, axis=1)[idle], entries[:size], out=entries[size:]
+        )
+        entries[size:, size:] += columns[idle]
+        nonbasic = np.concatenate([count + np.flatnonzero(self.active), loose, [len(values)]])
+        lower, upper = self._bounds()
+        return Tableau(
+            entries,
+            np.flatnonzero(self._basic()),
+            nonbasic,
+            np.append(lower, 1),
+            np.append(upper, 1),
+            np.append(values, 1)[nonbasic],
+            np.append(costs, 0)[nonbasic],
+            self.tolerance() / 2,
+        )
