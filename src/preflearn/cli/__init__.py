@@ -11,6 +11,7 @@ from preflearn import __version__
 from preflearn.cli import (
     capacity,
     cpnet,
+    experiments,
     fitting,
     interviews,
     predicting,
@@ -62,6 +63,7 @@ app.command()(simulating.simulate)
 app.command()(solving.solve)
 app.command()(solving.robust)
 app.command()(solving.conflicts)
+app.command()(experiments.experiments)
 app.command()(interviews.ask)
 app.command()(interviews.serve)
 app.command()(interviews.answers)

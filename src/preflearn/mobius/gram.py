@@ -5,6 +5,8 @@ So for two alternatives, the sum over sets of ``weight * minimum * minimum`` is 
 of their level sets of ``step * step * (the total weight of the sets inside both)``.
 """
 
+import math
+import time
 from functools import cached_property
 
 import numpy as np
@@ -23,14 +25,17 @@ _LOOKUP_COST = 25  # A look-up takes about as long as this many steps of a matri
 class Differences:
     """For each pair of rows of ``values``, the first one's features less the second's.
 
-    Sets are numbered by bit masks, and arrays over sets have 2^n entries.
+    Sets are numbered by bit masks, and arrays over sets have 2^n entries. `gram` raises
+    `TimeoutError` once `time.monotonic` passes ``deadline``.
     """
 
-    def __init__(self, values: Floats, first: Ints, second: Ints, shape: Shape) -> None:
+    def __init__(
+        self, values: Floats, first: Ints, second: Ints, shape: Shape, deadline: float = math.inf
+    ) -> None:
         if shape == "max":  # max(x) - max(y) = min(1 - y) - min(1 - x)
             values, first, second, shape = 1 - values, second, first, "min"
         self.values, self.first, self.second, self.shape = values, first, second, shape
-        self.width = values.shape[1]
+        self.width, self.deadline = values.shape[1], deadline
 
     def gains(self, weights: Floats) -> Floats:
         """For every set, the weighted sum of the pairs' differences."""
@@ -50,6 +55,7 @@ class Differences:
 
     def gram(self, weights: Floats) -> Floats:
         """The pairs' Gram matrix under one weight of 0 or more for each set."""
+        self._check_clock()
         sets = np.flatnonzero(weights[1:]) + 1
         pairs, lookups = len(self.first), (len(self.values) * self.width) ** 2
         if self.shape == "product" or len(sets) * pairs * (pairs + 300) < _LOOKUP_COST * lookups:
@@ -64,6 +70,7 @@ class Differences:
         low, high = self._halves
         gram, step = np.zeros((len(self.first),) * 2), max(_BLOCK_VALUES // len(self.values), 256)
         for start in range(0, len(sets), step):
+            self._check_clock()
             highs, lows = np.divmod(sets[start : start + step], len(low))
             features = low[lows]
             COMBINE[self.shape](features, high[highs], out=features)
@@ -72,6 +79,10 @@ class Differences:
             block *= roots[start : start + step, None]
             gram += block.T @ block
         return gram
+
+    def _check_clock(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise TimeoutError
 
     def _between_pairs(self, inner: Floats) -> Floats:
         rows = inner[self.first] - inner[self.second]

@@ -7,7 +7,6 @@ penalty * smoothing / 2 a term, which is the smoothing bound.
 """
 
 import math
-import time
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -15,6 +14,7 @@ import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.errors import PreflearnError, counted
+from preflearn.machine import memory, one_blas_thread
 from preflearn.mobius.dual_qp import DualQP
 from preflearn.mobius.gram import Differences
 from preflearn.mobius.master import Master
@@ -25,7 +25,6 @@ from preflearn.mobius.sets import largest, members_of
 from preflearn.progress import advance
 
 MOST_COMPARISONS = 5000
-MOST_BYTES = 4 * 10**9
 
 _PROOF = 1e-7  # A gap below this share of the objective is rounding.
 _CROSSOVER_EVERY = 5
@@ -47,38 +46,20 @@ def solve_irls(
     """
     require_size("tolerance", tolerance)
     _require_solvable(problem, smoothing, iterations)
-    crossover, history, lower = _Crossover(problem), list[tuple[float, float]](), 0.0
-    rounding = _PROOF * _unit(problem)
-    for done, iterate in enumerate(_iterates(problem, tolerance, smoothing), 1):
-        advance("Reweighting", done)
-        allowance = max(tolerance * iterate.objective / (1 + tolerance), rounding)
-        lower = max(lower, iterate.lower_bound)
-        settling = history and history[-1][0] - iterate.objective < allowance / 8
-        if iterate.objective - lower <= allowance:
-            stopped = f"within its tolerance of {100 * tolerance:g}%"
-        elif time.monotonic() > deadline:
-            stopped = "at the time limit"
-        else:
-            stopped = (
-                f"at its limit of {counted(iterations, 'iteration')}" if done >= iterations else ""
-            )
-        if stopped or (settling and done % _CROSSOVER_EVERY == 0):
-            lower = max(lower, crossover.run(iterate))
-        history.append((iterate.objective, lower))
-        if stopped:
-            break
-    masses = crossover.master.masses(exact=True)
-    objective = problem.objective(masses)
-    optimal = objective - lower <= max(_PROOF * objective, rounding)
-    certificate = Certificate(
-        objective,
-        min(lower, objective),
-        optimal,
-        "" if optimal else f"IRLS stopped {stopped}",
-        history=tuple(history),
-        smoothing_bound=iterate.smoothing_bound,
-    )
-    return problem.model(masses, certificate)
+    with one_blas_thread():
+        run = _Run(problem, tolerance)
+        try:
+            for done, iterate in enumerate(_iterates(problem, tolerance, smoothing, deadline), 1):
+                advance("Reweighting", done)
+                if run.settled_by(iterate):
+                    return run.model(f"IRLS stopped within its tolerance of {100 * tolerance:g}%")
+                if done >= iterations:
+                    break
+        except TimeoutError:
+            return run.model("the time limit was reached")
+        except KeyboardInterrupt:
+            return run.model("the solver was interrupted")
+        return run.model(f"IRLS stopped at its limit of {counted(iterations, 'iteration')}")
 
 
 class _Iterate(NamedTuple):
@@ -89,8 +70,10 @@ class _Iterate(NamedTuple):
     """The masses' absolute values, as (shapes, 2^n)."""
 
 
-def _iterates(problem: Problem, tolerance: float, smoothing: float | None) -> Iterator[_Iterate]:
-    dual, penalty = _Dual(problem), problem.penalty
+def _iterates(
+    problem: Problem, tolerance: float, smoothing: float | None, deadline: float
+) -> Iterator[_Iterate]:
+    dual, penalty = _Dual(problem, deadline), problem.penalty
     terms = max(dual.terms, 1)
     floor = 1 / terms  # Equal spreads to begin with: the first Gram matrix is the kernel's.
     spreads, leads = np.full(dual.allowed.shape, floor), None
@@ -115,11 +98,13 @@ class _Dual:
     Arrays over terms are (shapes, 2^n).
     """
 
-    def __init__(self, problem: Problem) -> None:
+    def __init__(self, problem: Problem, deadline: float) -> None:
         self.problem, count, width = problem, len(problem.values), problem.width
         values = np.vstack([problem.values, np.ones(width), np.zeros(width)])
         better, worse = np.append(problem.better, count), np.append(problem.worse, count + 1)
-        self.parts = [Differences(values, better, worse, shape) for shape in problem.shapes]
+        self.parts = [
+            Differences(values, better, worse, shape, deadline) for shape in problem.shapes
+        ]
         loose = problem.weight.sum() + 1  # The singletons keep the last multiplier within this.
         self.programme = DualQP(
             singles=values[better] - values[worse],
@@ -161,23 +146,57 @@ class _Dual:
         return float(self.programme.targets @ multipliers) / excess
 
 
-class _Crossover:
-    """The linear program over the terms that lead in IRLS, which has few masses at its optimum.
+class _Run:
+    """The history so far, and a linear program over the terms that lead in IRLS.
 
-    Its duals also prove far more than IRLS's own, which settle long after the objective does.
+    That program's optimum has few masses. Its duals also prove far more than IRLS's own, which
+    settle long after the objective does.
     """
 
-    def __init__(self, problem: Problem) -> None:
-        self.problem, self.master = problem, Master(problem, (), split=False)
+    def __init__(self, problem: Problem, tolerance: float) -> None:
+        self.problem, self.tolerance, self.rounding = problem, tolerance, _PROOF * _unit(problem)
+        self.history: list[tuple[float, float]] = []
+        self.lower_bound = 0.0
+        self.last: _Iterate | None = None
+        self.master = Master(problem, (), split=False)
         self.wanting: list[Key] = []
 
-    def run(self, iterate: _Iterate) -> float:
-        """Take in the iterate's leading terms, solve, and return a lower bound over all terms."""
+    def settled_by(self, iterate: _Iterate) -> bool:
+        """Note an iterate, and say whether it is proven within the tolerance."""
+        objective, self.last = iterate.objective, iterate
+        allowance = max(self.tolerance * objective / (1 + self.tolerance), self.rounding)
+        self.lower_bound = max(self.lower_bound, iterate.lower_bound)
+        slowing = self.history and self.history[-1][0] - objective < allowance / 8
+        if slowing and len(self.history) % _CROSSOVER_EVERY == 0:
+            self._cross_over()
+        self.history.append((objective, self.lower_bound))
+        return objective - self.lower_bound <= allowance
+
+    def model(self, reason: str) -> ScoringModel:
+        """The best model on the leading terms. ``reason`` applies unless it is proven optimal."""
+        self._cross_over()
+        masses = self.master.masses(exact=True)
+        objective = self.problem.objective(masses)
+        optimal = objective - self.lower_bound <= max(_PROOF * objective, self.rounding)
+        certificate = Certificate(
+            objective,
+            min(self.lower_bound, objective),
+            optimal,
+            "" if optimal else reason,
+            history=tuple(self.history),
+            smoothing_bound=self.last.smoothing_bound if self.last else None,
+        )
+        return self.problem.model(masses, certificate)
+
+    def _cross_over(self) -> None:
+        """Take in the leading terms, solve, and price all terms for a lower bound."""
         problem, master = self.problem, self.master
         count = _CROSSOVER_TERMS + len(problem.tie) // 2
         leading = [
             Key(shape, members_of(mask))
-            for shape, sizes in zip(problem.shapes, iterate.sizes, strict=True)
+            for shape, sizes in zip(
+                problem.shapes, self.last.sizes if self.last else (), strict=False
+            )
             for mask in largest(sizes, 0.0, count).tolist()
         ]
         master.add_terms(sorted({*leading, *self.wanting} - {*master.keys}))
@@ -188,7 +207,8 @@ class _Crossover:
             priced = Pricer(values, shape, problem.max_size).best(weights, master.penalty, count)
             gains |= {Key(shape, members): abs(gain) for members, gain in priced}
         self.wanting = list(gains)
-        return master.dual_value() * master.penalty / max(gains.values(), default=master.penalty)
+        excess = max(gains.values(), default=master.penalty) / master.penalty
+        self.lower_bound = max(self.lower_bound, master.dual_value() / excess)
 
 
 def _unit(problem: Problem) -> float:
@@ -206,11 +226,11 @@ def _require_solvable(problem: Problem, smoothing: float | None, iterations: int
             f"IRLS holds a matrix over all pairs of comparisons, and takes up to "
             f"{MOST_COMPARISONS:,} of them; these are {len(problem.tie):,}. {instead}"
         )
-    if _bytes(problem, problem.width) > MOST_BYTES:
-        most = max(n for n in range(40) if _bytes(problem, n) <= MOST_BYTES)
+    if _bytes(problem, problem.width) > (allowed := memory() / 2):
+        most = sum(_bytes(problem, width) <= allowed for width in range(1, problem.width))
         raise PreflearnError(
-            f"IRLS holds a weight for every set, so {problem.width} attributes do not fit in its "
-            f"{MOST_BYTES // 10**9} GB of memory; {most} would. {instead}"
+            f"IRLS holds a weight for every set, so {problem.width} attributes do not fit in the "
+            f"{allowed / 1e9:.3g} GB of memory that it may use; {most} would. {instead}"
         )
 
 

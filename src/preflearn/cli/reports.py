@@ -1,0 +1,35 @@
+"""``preflearn report``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from preflearn.cli.options import ModelFile, Person, grouped, require_other_file
+from preflearn.cli.predicting import Spelling, opened
+from preflearn.progress import log
+
+
+@grouped
+def report(
+    model: ModelFile,
+    items: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A table of alternatives to rank.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="[default: MODEL, ending in .html]"),
+    ] = None,
+    person: Person = None,
+    *,
+    spelling: Spelling,
+) -> None:
+    """Write a model's report as one HTML file that needs no network."""
+    from preflearn.files.disk import write_atomically
+    from preflearn.report.page import html
+
+    saved = opened(model, person)
+    output = output or model.with_suffix(".html")
+    require_other_file(output, model, items)
+    write_atomically(output, html(saved, spelling.alternatives(items, saved) if items else None))
+    log.info("Wrote %s.", output)

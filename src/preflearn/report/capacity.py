@@ -1,0 +1,160 @@
+"""What an analyst asks of a capacity, as plain values and as text."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from preflearn.errors import PreflearnError
+from preflearn.mobius.capacity import Capacity, Names
+from preflearn.report.tables import aligned
+
+Index = TypeVar("Index")
+
+
+@dataclass(frozen=True)
+class Mass:
+    """One term."""
+
+    shape: str
+    attributes: Names
+    mass: float
+
+
+@dataclass(frozen=True)
+class Pair:
+    """The interaction indices of two attributes."""
+
+    attributes: Names
+    shapley: float
+    banzhaf: float
+
+
+@dataclass(frozen=True)
+class SetRow:
+    """A set's value, its Möbius mass, and its value under the conjugate."""
+
+    attributes: Names
+    value: float
+    mobius: float
+    conjugate: float
+
+
+@dataclass(frozen=True)
+class Point:
+    """Both extensions at some worths. The multilinear one needs them in [0, 1]."""
+
+    worths: tuple[float, ...]
+    choquet: float
+    multilinear: float | None
+
+
+@dataclass(frozen=True)
+class Summary:
+    """An index is None where it is undefined or out of reach; ``notes`` say why."""
+
+    terms: list[Mass]
+    shapley: dict[str, float]
+    banzhaf: dict[str, float]
+    veto: dict[str, float] | None
+    favour: dict[str, float] | None
+    interactions: list[Pair]
+    orness: float | None
+    entropy: float | None
+    monotone: bool | None
+    sets: list[SetRow]
+    points: list[Point]
+    notes: list[str]
+
+
+def summarise(
+    capacity: Capacity, *, sets: bool = False, points: Sequence[tuple[float, ...]] = ()
+) -> Summary:
+    """Every index; with ``sets``, the whole table; and the extensions at ``points``."""
+    notes: list[str] = []
+
+    def attempt(index: Callable[[], Index]) -> Index | None:
+        try:
+            return index()
+        except PreflearnError as error:
+            notes.append(str(error))
+            return None
+
+    banzhaf = capacity.interactions("banzhaf")
+    pairs = [Pair(pair, index, banzhaf[pair]) for pair, index in capacity.interactions().items()]
+    return Summary(
+        terms=[Mass(term.shape, term.attributes, term.mass) for term in capacity.terms],
+        shapley=capacity.shapley(),
+        banzhaf=capacity.banzhaf(),
+        veto=attempt(capacity.veto),
+        favour=attempt(capacity.favour),
+        interactions=sorted(pairs, key=lambda pair: -round(abs(pair.shapley), 9)),
+        orness=attempt(capacity.orness),
+        entropy=attempt(capacity.entropy),
+        monotone=attempt(capacity.is_monotone),
+        sets=_set_rows(capacity) if sets else [],
+        points=[_point(capacity, worths) for worths in points],
+        notes=list(dict.fromkeys(notes)),
+    )
+
+
+def summary_text(summary: Summary, most: int = 20) -> str:
+    """Tables for the terminal, with the ``most`` largest terms and pairs."""
+    indices = [summary.shapley, summary.banzhaf, summary.veto or {}, summary.favour or {}]
+    terms = sorted(summary.terms, key=lambda term: -round(abs(term.mass), 9))
+    monotone = {True: "yes", False: "no", None: "unknown"}[summary.monotone]
+    blocks = [
+        _table(
+            ("Attribute", "Shapley", "Banzhaf", "Veto", "Favour"),
+            [(name, *(index.get(name) for index in indices)) for name in summary.shapley],
+        ),
+        f"Orness {_figure(summary.orness)}   Entropy {_figure(summary.entropy)}   "
+        f"Monotone: {monotone}",
+        _table(("Term", "Mass"), [(_term_name(term), term.mass) for term in terms], most),
+        _table(
+            ("Interaction", "Shapley", "Banzhaf"),
+            [(", ".join(p.attributes), p.shapley, p.banzhaf) for p in summary.interactions],
+            most,
+        ),
+        _table(
+            ("Set", "Value", "Möbius", "Conjugate"),
+            [(", ".join(s.attributes), s.value, s.mobius, s.conjugate) for s in summary.sets],
+        ),
+        _table(
+            ("Worths", "Choquet", "Multilinear"),
+            [
+                (", ".join(f"{x:g}" for x in p.worths), p.choquet, p.multilinear)
+                for p in summary.points
+            ],
+        ),
+        "\n".join(f"Note: {note}." for note in summary.notes),
+    ]
+    return "\n\n".join(filter(None, blocks))
+
+
+def _set_rows(capacity: Capacity) -> list[SetRow]:
+    values, mobius, conjugate = capacity.values(), capacity.mobius(), capacity.conjugate().values()
+    return [SetRow(s, value, mobius.get(s, 0.0), conjugate[s]) for s, value in values.items()]
+
+
+def _point(capacity: Capacity, worths: tuple[float, ...]) -> Point:
+    choquet, inside = float(capacity.choquet(worths)[0]), min(worths) >= 0 and max(worths) <= 1
+    return Point(worths, choquet, float(capacity.multilinear(worths)[0]) if inside else None)
+
+
+def _term_name(term: Mass) -> str:
+    names = ", ".join(term.attributes)
+    return names if len(term.attributes) == 1 else f"{term.shape}({names})"
+
+
+def _table(
+    header: Sequence[str],
+    rows: Sequence[tuple[str, *tuple[float | None, ...]]],
+    most: int | None = None,
+) -> str:
+    shown = [(name, *map(_figure, figures)) for name, *figures in rows[:most]]
+    rest = f"\nand {len(rows) - len(shown):,} more (see --json)" if len(shown) < len(rows) else ""
+    return "\n".join(aligned(header, shown, "<".ljust(len(header), ">"))) + rest if rows else ""
+
+
+def _figure(value: float | None) -> str:
+    return "-" if value is None else f"{value:z.4f}"

@@ -1,0 +1,104 @@
+"""The paper's experiments as tables and plots."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from preflearn.errors import counted
+from preflearn.files.disk import write_atomically
+from preflearn.mobius.experiments import METHODS, MONOTONE_METHODS, Experiments, Mean, Result
+from preflearn.report import charts
+from preflearn.report.page import rendered
+from preflearn.report.svg import Plot
+from preflearn.report.tables import aligned
+
+_MODELS = {"min": "Choquet (minima)", "max": "Choquet (maxima)", "product": "Multilinear"}
+_MEASURES = (("seconds", "Seconds", 1), ("error", "Test error (%)", 100))
+
+
+class Sheet(NamedTuple):
+    """One table, with a row for each size, and its plot. ``name`` is fit for a file."""
+
+    name: str
+    title: str
+    header: list[str]
+    rows: list[list[str]]
+    plot: Plot | None
+
+
+def sheets(found: Experiments) -> list[Sheet]:
+    """Time and test error for each shape, then the monotonicity table."""
+    made = []
+    for shape in dict.fromkeys(result.shape for result in found.results):
+        own = [result for result in found.results if result.shape == shape]
+        for measure, label, factor in _MEASURES:
+            title = f"{_MODELS[shape]}: {label.lower()}"
+            columns = {m: _column(own, m, measure, factor) for m in METHODS}
+            series = [
+                charts.Series(method, list(means), [x.mean for x in means.values()])
+                for method, means in columns.items()
+            ]
+            plot = charts.lines(title, series, "Attributes", label, log=measure == "seconds")
+            made.append(Sheet(f"{shape}-{measure}", title, *_table(columns), plot))
+    if found.monotone:
+        columns = {"needed": _column(found.monotone, "constraint generation", "constraints")}
+        columns |= {f"{m} (s)": _column(found.monotone, m, "seconds") for m in MONOTONE_METHODS}
+        header, rows = _table(columns)
+        rows = [[n, f"{int(n) << int(n) - 1:,}", *rest] for n, *rest in rows]
+        header.insert(1, "constraints")
+        made.append(Sheet("monotone", "Monotonicity (minima)", header, rows, None))
+    return made
+
+
+def remarks(found: Experiments) -> list[str]:
+    """The design, then each place where a method stopped or was left unproven."""
+    design = found.design
+    return [
+        f"Mean ± standard deviation over {counted(design.simulations, 'simulation')} of "
+        f"{counted(design.comparisons, 'noisy comparison')}; errors are on noise-free pairs.",
+        *(f"{x.method} ({x.shape}) stops at n = {x.attributes}: {x.reason}." for x in found.stops),
+        *(
+            f"{x.method} ({x.shape}) at n = {x.attributes}: {x.proven} proven optimal."
+            for x in found.results + found.monotone
+            if x.proven < design.simulations and x.method != "IRLS"
+        ),
+    ]
+
+
+def experiments_text(found: Experiments) -> str:
+    """The tables, for a terminal."""
+    tables = [[x.title, *aligned(x.header, x.rows, ">" * len(x.header))] for x in sheets(found)]
+    return "\n\n".join("\n".join(lines) for lines in [*tables, remarks(found)])
+
+
+def write_experiments(found: Experiments, folder: Path) -> None:
+    """Write ``results.json``, a page with the tables and plots, and each plot as SVG."""
+    write_atomically(folder / "results.json", msgspec.json.encode(found))
+    made = sheets(found)
+    page = rendered("experiments.html", sheets=made, remarks=remarks(found))
+    write_atomically(folder / "index.html", page)
+    for sheet in made:
+        if sheet.plot:
+            sheet.plot.save(folder / f"{sheet.name}.svg")
+
+
+def _column(
+    results: Sequence[Result], method: str, measure: str, factor: float = 1
+) -> dict[int, Mean]:
+    means = {x.attributes: getattr(x, measure) for x in results if x.method == method}
+    return {n: Mean(factor * x.mean, factor * x.deviation) for n, x in means.items()}
+
+
+def _table(columns: dict[str, dict[int, Mean]]) -> tuple[list[str], list[list[str]]]:
+    sizes = sorted({size for column in columns.values() for size in column})
+    rows = [[str(n), *(_cell(column.get(n)) for column in columns.values())] for n in sizes]
+    return ["n", *columns], rows
+
+
+def _cell(value: Mean | None) -> str:
+    if value is None:
+        return "-"
+    digits = 3 if 0 < value.mean < 0.1 else 2 if 0 < value.mean < 1 else 1
+    return f"{value.mean:,.{digits}f} ± {value.deviation:,.{digits}f}"

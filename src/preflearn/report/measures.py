@@ -1,0 +1,100 @@
+"""What the plots show beyond a model's explanation: effects, pairs, and how people differ."""
+
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from preflearn.arrays import Floats
+from preflearn.data.attributes import Attribute
+from preflearn.fitting import summaries
+from preflearn.fitting.model import FittedModel
+from preflearn.fitting.people import People
+from preflearn.mobius.model import ScoringModel
+from preflearn.report.explanation import resamples_of
+
+MOST_PEOPLE = 400
+
+_CURVE_POINTS = 13
+_QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+
+
+class Effect(NamedTuple):
+    """What an attribute's values add to the score against their mean, interactions included.
+
+    ``points`` are numbers, or positions in its levels. ``spans`` are 95% intervals, or empty.
+    """
+
+    attribute: Attribute
+    points: list[float]
+    worths: list[float]
+    spans: list[tuple[float, float]]
+
+
+class Spread(NamedTuple):
+    """Quantiles of people's importances, and the share whose taste opposes the population's."""
+
+    attribute: str
+    quantiles: list[float]
+    opposed: float
+
+
+def effects(model: ScoringModel) -> list[Effect]:
+    """One for each attribute, on average over the other attributes' ranges."""
+    others = summaries.profiles(model)
+    points = {attribute: _points(model, attribute) for attribute in model.schema}
+
+    def measure(refit: ScoringModel) -> Floats:
+        parts = (summaries.average_part(refit, x.name, at, others) for x, at in points.items())
+        return np.concatenate([part - part.mean() for part in parts])
+
+    rows, found = iter(summaries.with_intervals(model, resamples_of(model), measure)), []
+    for attribute, at in points.items():
+        own = [next(rows) for _ in at]
+        spans = [(low, high) for _, low, high in own if low is not None and high is not None]
+        found.append(Effect(attribute, at.tolist(), [worth for worth, *_ in own], spans))
+    return found
+
+
+def pair_sizes(model: ScoringModel) -> dict[tuple[str, str], float]:
+    """Like the interaction index, but without signs, which terms on scales of their own lack."""
+    sizes: dict[tuple[str, str], float] = {}
+    for term in model.terms:
+        for pair in combinations(sorted(term.attributes), 2):
+            sizes[pair] = sizes.get(pair, 0.0) + abs(term.mass) / (len(term.attributes) - 1)
+    return sizes
+
+
+def spreads(model: FittedModel, people: People) -> list[Spread]:
+    """Over up to `MOST_PEOPLE` respondents, evenly taken, with their sampling weights."""
+    weighed = np.flatnonzero(people.weights)
+    rows = weighed[np.unique(np.linspace(0, len(weighed) - 1, MOST_PEOPLE).astype(int))]
+    weights, shares, opposed = np.array(people.weights)[rows], [], []
+    points = {x.name: summaries.own_points(model, x) for x in model.schema}
+    others = summaries.profiles(model)
+
+    def tastes(whose: ScoringModel) -> list[Floats]:
+        parts = (summaries.average_part(whose, name, at, others) for name, at in points.items())
+        return [part - part.mean() for part in parts]
+
+    usual = tastes(model)
+    for row in rows:
+        person = model.person(people.respondents[row])
+        own = {x.attribute: x.importance for x in summaries.importances(person, None)}
+        shares.append([own[name] for name in points])
+        opposed.append([a @ b < 0 for a, b in zip(tastes(person), usual, strict=True)])
+    quantiles = np.quantile(shares, _QUANTILES, axis=0, weights=weights, method="inverted_cdf")
+    against = np.average(opposed, axis=0, weights=weights)
+    found = map(Spread, points, quantiles.T.tolist(), against.tolist())
+    return sorted(found, key=lambda spread: -spread.quantiles[2])
+
+
+def _points(model: ScoringModel, attribute: Attribute) -> Floats:
+    """Interactions bend a curve between the knots of its own term."""
+    points, name = summaries.own_points(model, attribute), attribute.name
+    joint = [term for term in model.terms if term.attributes[1:] and name in term.attributes]
+    if attribute.kind != "number" or not joint:
+        return points
+    knots = [knot for term in joint for knot in dict(term.factors)[name].knots]
+    between = np.linspace(points[0], points[-1], _CURVE_POINTS)
+    return np.unique([*points, *knots, *(between.round() if attribute.whole else between)])
