@@ -11,7 +11,6 @@ from preflearn.errors import PreflearnError, counted, listed
 from preflearn.files.items import offered
 from preflearn.files.layouts import Answers
 from preflearn.files.options import Options
-from preflearn.files.outside import joined_by_none
 from preflearn.files.pairing import Pairs, choice_pairs, ranking_pairs, rating_pairs
 from preflearn.files.roles import Roles, tasks_of
 from preflearn.files.selection import declared_column
@@ -32,7 +31,7 @@ def assembled(answers: Answers, items: Sheet | None, options: Options) -> Compar
         sheet.notes.append("No one rated two rows, so rows are compared across respondents.")
         respondents, group, tasks = [], None, sheet.groups()
     repeated = layout == "ratings" or tasks.max() + 1 >= 2 * len(respondents)
-    alternatives, rows = _alternatives(sheet, roles, items, options, group if repeated else None)
+    alternatives, rows = offered(sheet, roles, items, options, group if repeated else None)
     usable = _usable(sheet, alternatives, rows, options)
     if "chosen" in roles:
         pairs = _chosen(sheet, roles, tasks)
@@ -104,20 +103,6 @@ def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, In
 def _task_ids(sheet: Sheet, roles: Roles, rows: Bools) -> str:
     name = roles.get("task", " ")
     return "" if name[0] == " " else f" ({name} {listed(sheet[name].take(rows).ids()[0])})"
-
-
-def _alternatives(
-    sheet: Sheet, roles: Roles, items: Sheet | None, options: Options, group: Ints | None
-) -> tuple[Alternatives, Ints | None]:
-    """Like `offered`, with a row of its own for each "none of these"."""
-    none = sheet.marks(roles["none"]) if "none" in roles else None
-    if none is None or not none.any():
-        return offered(sheet, roles, items, options, group)
-    if none.all():
-        raise sheet.fault(0, roles["none"], 'marks "none of these", as every other row does')
-    group = None if group is None else group[~none]
-    real = offered(sheet.take(~none), roles, items, options, group)
-    return joined_by_none(*real, none, sheet.lines)
 
 
 def _usable(sheet: Sheet, alternatives: Alternatives, rows: Ints | None, options: Options) -> Bools:

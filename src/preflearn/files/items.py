@@ -13,6 +13,7 @@ from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.names import is_id, named
 from preflearn.files.options import Options
+from preflearn.files.outside import joined_by_none
 from preflearn.files.roles import Roles
 from preflearn.files.selection import (
     alternatives_of,
@@ -95,7 +96,23 @@ def offered(
     options: Options,
     respondents: Ints | None = None,
 ) -> tuple[Alternatives, Ints | None]:
-    """The alternatives in a long sheet, and which one each row is (None: the rows themselves)."""
+    """The alternatives in a long sheet, and which one each row is (None: the rows themselves).
+
+    Each "none of these" is an alternative of its own.
+    """
+    none = sheet.marks(roles["none"]) if "none" in roles else None
+    if none is None or not none.any():
+        return _real(sheet, roles, items, options, respondents)
+    if none.all():
+        raise sheet.fault(0, roles["none"], 'marks "none of these", as every other row does')
+    respondents = None if respondents is None else respondents[~none]
+    real = _real(sheet.take(~none), roles, items, options, respondents)
+    return joined_by_none(*real, none, sheet.lines)
+
+
+def _real(
+    sheet: Sheet, roles: Roles, items: Sheet | None, options: Options, respondents: Ints | None
+) -> tuple[Alternatives, Ints | None]:
     taken = {name for role, name in roles.items() if role != "item"}
     declared = "item" in options.roles or "item" in sheet.roles
     item = (
