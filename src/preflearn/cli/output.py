@@ -1,5 +1,6 @@
 """Results go to stdout; notes and progress go to stderr."""
 
+import io
 import logging
 import re
 import sys
@@ -111,6 +112,8 @@ _bar = _Bar()
 @contextmanager
 def reporting() -> Iterator[None]:
     """Show the library's notes and progress while a command runs."""
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding may lack users' letters.
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
     notes, level, token = _Notes(), log.level, watcher.set(_bar)
     log.addHandler(notes)
     log.setLevel(logging.INFO)
