@@ -27,8 +27,4 @@ def hotels(rng, count):
 def hotel_utility(x):
     """A pool is worth 40, a square metre 4, and the sea 60 more than the garden."""
     view = x["view"].replace_strict({"garden": 0, "sea": 60, "street": -30})
-    return ((4 * x["size"] + 40 * x["pool"] + view - x["price"]) / 40).to_numpy()
-
-
-def sides(data):
-    return data.alternatives.take(data.better), data.alternatives.take(data.worse)
+    return ((4 * x["size"] + 40 * x["pool"].cast(int) + view - x["price"]) / 40).to_numpy()

@@ -6,7 +6,7 @@ import preflearn
 from preflearn import PreflearnError
 from preflearn.fitting import personal
 from preflearn.fitting.propagation import sweep
-from tests.fitting.simulated import choices, hotel_utility, hotels, sides
+from tests.fitting.simulated import choices, hotel_utility, hotels
 
 PEOPLE = 80
 POOL_LIKING = np.where(np.arange(PEOPLE) % 2, 4.0, -4.0)
@@ -63,7 +63,7 @@ def test_strangers_get_the_populations_model(model):
 
 def test_one_persons_model_gives_their_probabilities(model, tmp_path):
     model.save(tmp_path / "model.json")
-    a, b = sides(survey(1, 2))
+    a, b = survey(1, 2).sides()
     own = preflearn.load(tmp_path / "model.json").person(3)
     assert own.probability(a, b) == pytest.approx(model.probability(a, b, 3))
     assert "True > False" in str(own)

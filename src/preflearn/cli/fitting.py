@@ -118,10 +118,9 @@ def evaluate(model: ModelFile, source: Source, json: Json = False) -> None:
 
     saved = preflearn.load(model)
     found = preflearn.evaluate(saved, source.read(schema=saved.schema))
+    pairs = counted(found.comparisons, "pair")
     bound = f" (at least {int(100 * found.lower)}%, with 95% confidence)" if found.lower else ""
-    lines = [
-        f"{percent(found.accuracy)} of {counted(found.comparisons, 'pair')} in the right order{bound}."
-    ]
+    lines = [f"{percent(found.accuracy)} of {pairs} in the right order{bound}."]
     if found.first_choice is not None:
         lines.append(
             f"{percent(found.first_choice)} of first choices (chance: {found.chance:.0%})."

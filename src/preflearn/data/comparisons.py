@@ -4,7 +4,7 @@ import copy
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.alternatives import Alternatives
@@ -130,6 +130,14 @@ class Comparisons:
     def place(self, comparison: int) -> str:
         """Where a comparison came from, for a message."""
         return f"{self.source}, row {self.line(comparison)}"
+
+    def sides(self) -> tuple[Alternatives, Alternatives]:
+        """The better and the worse alternative of each comparison."""
+        return self.alternatives.take(self.better), self.alternatives.take(self.worse)
+
+    def who(self) -> NDArray[np.str_] | None:
+        """Each comparison's respondent, if known."""
+        return None if self.group is None else np.array(self.respondents)[self.group]
 
     def influence(self) -> Floats:
         """Counts times sampling weights, scaled so that the total is that of the counts."""

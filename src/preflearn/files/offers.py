@@ -87,7 +87,9 @@ def _one_a_row(sheet: Sheet, catalogue: Sheet | None, roles: Roles, options: Opt
     for role in ("chosen", "rank", "rating", "none"):
         claim(role, roles, named(role, free))
     claim_ids(sheet, roles, free)
-    ids = {role: ids_of(sheet, roles[role]) for role in ("respondent", "task") if role in roles}
+    ids: Columns = {
+        role: ids_of(sheet, roles[role]) for role in ("respondent", "task") if role in roles
+    }
     if not ids and catalogue is None:
         return Offers(listed_alternatives(sheet, options), None, ids)
     tasks = tasks_of(sheet, roles) if "task" in roles else None
@@ -104,7 +106,7 @@ def _several_a_row(
     long, long_roles = wide.lengthened(sheet, spread, picked, roles, options)
     alternatives = _each_row(long, long_roles, catalogue, options)
     tasks = np.searchsorted(sheet.lines, long.lines)
-    ids = {x: ids_of(sheet, roles[x])[tasks] for x in ("respondent", "task") if x in roles}
+    ids: Columns = {x: ids_of(sheet, roles[x])[tasks] for x in ("respondent", "task") if x in roles}
     paired = bool((np.bincount(tasks) == 2).all())
     if not paired:
         ids.setdefault("task", tasks + 1)

@@ -49,7 +49,7 @@ class Axis:
     @cached_property
     def line(self) -> Floats:
         """Worths at the points that rise evenly from 0 to 1, or fall if less is declared better."""
-        rising = (self.points - self.points[0]) / (float(np.ptp(self.points)) or 1.0)
+        rising: Floats = (self.points - self.points[0]) / (float(np.ptp(self.points)) or 1.0)
         return 1 - rising if self.direction < 0 else rising
 
     @cached_property
@@ -84,7 +84,7 @@ class Axis:
     def worths_along(self, curve: Floats) -> Floats:
         """Worths from 0 to 1 in the order that an additive fit's ``curve`` gives."""
         if not self.attribute.ordered:
-            return (curve - curve.min()) / float(np.ptp(curve) or 1.0)
+            return (curve - float(curve.min())) / float(np.ptp(curve) or 1.0)
         return 1 - self.line if not self.direction and curve[-1] < curve[0] else self.line
 
     def conditions(self) -> list[Floats]:

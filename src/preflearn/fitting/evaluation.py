@@ -39,9 +39,7 @@ def evaluate(model: Model, data: Comparisons) -> Evaluation:
         raise PreflearnError(
             f"{data.source}: every comparison is a tie, so there is no order to judge"
         )
-    group = None if data.group is None else np.array(data.respondents)[data.group]
-    sides = (data.alternatives.take(rows) for rows in (data.better, data.worse))
-    leads, held = model.lead(*sides, group), folds(data)
+    leads, held = model.lead(*data.sides(), data.who()), folds(data)
     found, loss = guarantee(data, leads, held.units, held.unit), None
     if isinstance(model, FittedModel):
         losses = np.logaddexp(0, -model.sharpness * leads)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from inspect import signature
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -85,6 +86,8 @@ def fit(
 def _fit_net(data: Comparisons, seed: int, options: dict[str, Any], team: Workers) -> "CPNet":
     from preflearn.cpnet.learning import learn
 
+    if unknown := options.keys() - signature(learn).parameters.keys():
+        raise PreflearnError(f"{listed(sorted(unknown))}: no such option for a CP-net")
     net = learn(data, seed=seed, **options)
     part = sampled(data, seed)[1]
     held = folds(part, seed=seed)

@@ -19,7 +19,7 @@ MOST_INTERACTIONS = 50
 
 _LIGHT_RIDGE = 1.0  # About what four comparisons tell of one attribute.
 _LEAST_RIDGE = 0.05  # Keeps the worth of a level that never lost within bounds.
-_INTERACTION_RIDGE = 0.01
+_INTERACTION_RIDGE = 0.002
 _GAI_BEND = 0.01
 _HALF_PRICE_MASS = 10.0  # In log odds. Large terms pay less, so that small ones need not help.
 _MOST_DEARNESS = 2.5
@@ -205,4 +205,4 @@ def _dearness(masses: dict[Interaction, float], sources: int) -> Floats:
     earned = np.ones(sources)
     for term, mass in masses.items():
         earned[term.source] += mass
-    return np.minimum(earned.max() / earned, _MOST_DEARNESS)
+    return np.asarray(np.minimum(earned.max() / earned, _MOST_DEARNESS))

@@ -53,7 +53,7 @@ def shares(model: FittedModel, scenario: Table, group: ArrayLike | None = None) 
     if (people := model.people) is None:
         rows = with_intervals(model, model.resamples, lambda x: chosen(x.score(table)), (0, 1))
         return [Share(str(name), *row) for name, row in zip(table.names, rows, strict=True)]
-    if np.ndim(group):
+    if group is not None and np.ndim(group):
         raise PreflearnError("shares are for one respondent, or for all: pass a single id as group")
     if group is None:
         everyone = people.matrix @ features(people.tastes, table, model.score(table))
@@ -83,7 +83,7 @@ def willingness_to_pay(model: FittedModel, price: str) -> list[Payment]:
 
     def amounts(refit: ScoringModel) -> Floats:
         cost = max(-float(effects(refit, money)[0]), _LEAST_COST)
-        return np.concatenate([[], *(effects(refit, attribute) for attribute in priced)]) / cost
+        return np.concatenate([[], *(effects(refit, attribute) / cost for attribute in priced)])
 
     if effects(model, money)[0] >= 0:
         raise PreflearnError(f"in this model a higher {price!r} is no worse, so it prices nothing")

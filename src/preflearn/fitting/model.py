@@ -68,7 +68,7 @@ class FittedModel(ScoringModel):
 
     def probability(self, a: Table, b: Table, group: ArrayLike | None = None) -> Floats:
         """Per row: the probability that ``a`` is chosen rather than ``b``."""
-        return (1 + np.tanh(self.sharpness * self.lead(a, b, group) / 2)) / 2
+        return np.asarray(1 + np.tanh(self.sharpness * self.lead(a, b, group) / 2)) / 2
 
     def importances(self) -> "pl.DataFrame":
         """Each attribute's share of the score (its Shapley value), with a 95% interval."""
@@ -111,7 +111,7 @@ class FittedModel(ScoringModel):
         )
 
     def with_respondents(self, data: Comparisons) -> Self:
-        """This model with personal models for the new respondents in ``data``; nothing is refitted."""
+        """This model with the new respondents in ``data`` added. Nothing is refitted."""
         from preflearn.fitting.personal import joined
 
         return replace(self, people=joined(self._people(), self, data))

@@ -1,4 +1,4 @@
-"""Newton's method for a penalised logistic loss over a few dense columns, some held at or above 0."""
+"""Newton's method for a penalised logistic loss over dense columns, some held at or above 0."""
 
 import numpy as np
 

@@ -46,7 +46,7 @@ class People:
     @cached_property
     def matrix(self) -> Floats:
         """(respondents, features): times `features`, everyone's scores."""
-        return self.factor * np.array(self.coefficients)
+        return np.multiply(self.factor, self.coefficients)
 
     def scores(self, table: Alternatives, population: Floats, group: ArrayLike) -> Floats:
         """Each row's score for its respondent, or the ``population`` score for a stranger."""
@@ -62,7 +62,7 @@ class People:
     def model_of(
         self, respondent: object, population: ScoringModel
     ) -> tuple[tuple[Term, ...], float | None, float]:
-        """One person's terms and score for "none", and the total mass by which they were divided."""
+        """One person's terms and score for "none", and the total mass that divided them."""
         if not self.knows(respondent):
             raise PreflearnError(
                 f"no respondent is called {respondent!r}; there are {listed(self.respondents)}"

@@ -1,4 +1,4 @@
-"""A model for each respondent, pooled: tastes are drawn from one Gaussian, which is learned by EM."""
+"""A model for each respondent, pooled: tastes are drawn from one Gaussian, learned by EM."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -215,5 +215,4 @@ def _held_out_leads(data: Comparisons, held: Folds, recipe: Recipe, fold: int) -
         return np.full(len(test), np.nan)
     model = Procedure(train, recipe).model()
     model = replace(model, people=_people(model, train))
-    group = np.array(data.respondents)[test.group]
-    return model.lead(*(test.alternatives.take(rows) for rows in (test.better, test.worse)), group)
+    return model.lead(*test.sides(), test.who())

@@ -8,7 +8,7 @@ import numpy as np
 from preflearn.arrays import Floats
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.scaling import Scale
-from preflearn.data.splits import Folds, folds, only_names
+from preflearn.data.splits import Folds, exhaustive, folds
 from preflearn.fitting.encoding import Axis, Directions, Ranges, axes
 from preflearn.fitting.learner import Learner, Path, Setting, Solution
 from preflearn.fitting.model import FittedModel
@@ -127,7 +127,7 @@ class Procedure:
 def guarantee_over(data: Comparisons, leads: Floats, held: Folds) -> Guarantee:
     """The guarantee from the leads in each fold's test."""
     result = guarantee(data, leads, held.units, held.unit)
-    if held.unit == "task" and not only_names(data):  # Too few alternatives to hold any out.
+    if held.unit == "task" and not exhaustive(data):  # Too few alternatives to hold any out.
         return replace(result, lower=0.0, enough=False)
     return result
 

@@ -42,7 +42,7 @@ class Resamples:
                 for terms, none in zip(self.terms, self.none_scores, strict=True)
             ]
         )
-        return measure(model) + self.narrowing * (draws - np.median(draws, axis=0))
+        return np.asarray(measure(model) + self.narrowing * (draws - np.median(draws, axis=0)))
 
 
 @dataclass(frozen=True)
@@ -107,7 +107,7 @@ def worths(model: ScoringModel, resamples: Resamples | None) -> list[Worth]:
 
     labels = [(x.name, x.decode(value)) for x, at in points.items() for value in at.tolist()]
     rows = with_intervals(model, resamples, measure)
-    return [Worth(*label, *row) for label, row in zip(labels, rows, strict=True)]
+    return [Worth(name, value, *row) for (name, value), row in zip(labels, rows, strict=True)]
 
 
 def recurrences(model: ScoringModel, resamples: Resamples | None) -> list[Recurrence]:
@@ -169,11 +169,12 @@ def profiles(model: ScoringModel) -> dict[str, Floats]:
 def average_part(
     model: ScoringModel, name: str, values: Floats, others: dict[str, Floats]
 ) -> Floats:
-    """What an attribute's values add to the score, interactions included, on average over `profiles`."""
+    """What an attribute's values add to the score through all terms, averaged over `profiles`."""
     part = own_part(model, name, values)
     for term in model.terms:
         if name in term.attributes and term.attributes[1:]:
-            worths = (x(values)[:, None] if n == name else x(others[n]) for n, x in term.factors)
+            rest = [scale(others[other]) for other, scale in term.factors if other != name]
+            worths = rest + [x(values)[:, None] for own, x in term.factors if own == name]
             part += term.mass * combined(term.shape, worths).mean(axis=1)
     return part
 
@@ -205,4 +206,5 @@ def _shapley(model: ScoringModel) -> Floats:
         mass = abs(term.mass) if term.scales else term.mass
         for name in term.attributes:
             shares[name] += mass / len(term.attributes)
-    return np.array(list(shares.values())) / (sum(shares.values()) or 1.0)
+    total = sum(shares.values()) or 1.0
+    return np.array([share / total for share in shares.values()])

@@ -43,10 +43,10 @@ def _effective_size(right: Floats, weight: Floats, units: Ints) -> float:
     """How many independent comparisons would tell as much."""
     share = weight / weight.sum()
     accuracy = share @ right
-    # One more unit that is wholly right or wrong keeps a clean record from passing for certainty.
+    # One more unit that tosses a coin keeps a clean record from passing for certainty.
     fewest = 1 / variance_of_sum(share, units)
-    spread = accuracy * (1 - accuracy) + 1 / fewest
-    variance = variance_of_sum(share * (right - accuracy), units) + 1 / fewest**2
+    spread = accuracy * (1 - accuracy) + 0.25 / fewest
+    variance = variance_of_sum(share * (right - accuracy), units) + 0.25 / fewest**2
     return float(min(spread / variance, 1 / np.square(share).sum()))
 
 

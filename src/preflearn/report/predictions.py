@@ -1,6 +1,7 @@
 """Scores, rankings and answers for pairs, as named columns."""
 
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -57,7 +58,7 @@ def offer_predictions(model: Model, offers: Offers) -> Columns:
 def task_predictions(
     model: Model, table: Alternatives, tasks: Ints | None, group: ArrayLike | None = None
 ) -> Columns:
-    """Each row's ``score``; within ``tasks``, which row is ``predicted`` and its ``probability``."""
+    """Each row's ``score``; within ``tasks``, also ``predicted`` and ``probability``."""
     table = own_columns(model, table)
     scores = model.score(table, group)
     columns = {"alternative": table.labels(), "score": _floats(scores)}
@@ -79,7 +80,7 @@ def task_predictions(
 
 
 def pair_predictions(model: Model, a: Table, b: Table, group: ArrayLike | None = None) -> Columns:
-    """``prefers`` (+1, -1 or 0) and ``winner``, with ``probability_a`` or a CP-net's ``verdict``."""
+    """``prefers`` (+1, -1 or 0) and ``winner``, with ``probability_a`` or a net's ``verdict``."""
     a, b = model.paired(a, b)
     sign = model.prefers(a, b, group)
     named = {side: x.labels() for side, x in (("a", a), ("b", b)) if x.names is not None}
@@ -117,10 +118,10 @@ def _floats(scores: Floats) -> Floats:
 def _outside(model: Model, *tables: Alternatives) -> Columns:
     if not isinstance(model, ScoringModel):
         return {}
-    flags = np.logical_or.reduce([model.outside(table) for table in tables])
+    flags: Bools = reduce(np.logical_or, map(model.outside, tables))
     if not flags.any():
         return {}
-    names = [name for name, hit in zip(model.attributes, flags.any(axis=0), strict=True) if hit]
+    names = [name for name, hits in zip(model.attributes, flags.T, strict=True) if hits.any()]
     rows = counted(int(flags.any(axis=1).sum()), "row")
     log.warning("Outside the range that the model has seen: %s, in %s.", listed(names), rows)
     return {"outside": _named(flags, model.attributes)}

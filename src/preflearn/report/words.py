@@ -146,9 +146,7 @@ def _promise(guarantee: Guarantee, whom: str) -> str:
         )
     firsts = ""
     if guarantee.first_choice is not None:
-        firsts = (
-            f" and {guarantee.first_choice:.0%} of first choices (chance: {guarantee.chance:.0%})"
-        )
+        firsts = f" and {percent(guarantee.first_choice)} of first choices (chance: {guarantee.chance:.0%})"
     return (
         f"{whom}, expect {percent(guarantee.accuracy)} of pairs in the right order "
         f"(at least {math.floor(100 * guarantee.lower)}%, with 95% confidence){firsts}"
@@ -183,7 +181,8 @@ def _condition(attribute: Attribute, scale: Scale) -> str:
         if attribute.whole and np.diff(scale.knots)[np.diff(worths) != 0].sum() == 1:
             met = np.array(scale.knots)[worths > 0.5]
             least = scale.direction > 0
-            return f"{name} is at {'least' if least else 'most'} {number(float(met[0 if least else -1]))}"
+            bound = number(float(met[0 if least else -1]))
+            return f"{name} is at {'least' if least else 'most'} {bound}"
         half = np.interp(0.5, worths[:: scale.direction], scale.knots[:: scale.direction])
         return f"{name} is {'above' if scale.direction > 0 else 'below'} {number(float(half))}"
     names = [spelling(attribute.levels[k]) for k in np.flatnonzero(worths > 0.5).tolist()]
