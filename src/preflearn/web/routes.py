@@ -21,10 +21,9 @@ from preflearn.web.guard import Guard
 
 _STATIC = Path(__file__).with_name("static")
 _UNKNOWN = "There is nothing at this link. Check that it was copied whole."
-# The report is one file with its styles inside. It may load nothing, and runs as another site.
+# The report is one file with its styles inside. It may load and run nothing.
 _REPORT_POLICY = (
-    "default-src 'none'; style-src 'unsafe-inline'; script-src 'unsafe-inline'; img-src data:; "
-    "frame-ancestors 'self'; sandbox allow-scripts"
+    "default-src 'none'; style-src 'unsafe-inline'; img-src data:; frame-ancestors 'self'; sandbox"
 )
 
 
