@@ -1,9 +1,10 @@
 """What the suites share. A suite is a module whose ``figures()`` yields `Figure` rows."""
 
+import os
 import subprocess
 import sys
 import time
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -44,11 +45,11 @@ def timed(work, repeats=1):
 
 
 def process_seconds(*arguments, repeats=5, env=None):
-    """The median seconds of a whole process."""
+    """The median seconds of a whole process. Bytecode is kept, as it is after any install."""
     words = [str(argument) for argument in arguments]
-    return timed(lambda: subprocess.run(words, check=True, capture_output=True, env=env), repeats)[
-        0
-    ]
+    env = {**(env or os.environ), "PYTHONDONTWRITEBYTECODE": ""}
+    run = partial(subprocess.run, words, check=True, capture_output=True, env=env)
+    return timed(run, repeats)[0]
 
 
 def peak_megabytes(code):
