@@ -176,6 +176,15 @@ def test_the_order_of_the_rows_does_not_matter(flips):
     assert learn(data.take(rng.permutation(len(data)))) == learn(data)
 
 
+def test_all_pairs_among_a_few_ratings_invent_no_edge():
+    rng = np.random.default_rng(0)
+    table = {f"x{number}": rng.integers(3, size=150) for number in range(6)}
+    rating = sum(table.values()) + rng.normal(0, 2, 150)
+    net = learn(preflearn.read({**table, "rating": rating}), prove=False)
+    assert net.learning.comparisons > 10_000
+    assert edges(net) == set()
+
+
 def test_bands_take_the_users_cuts_and_names():
     net = learn(survey(300), bands={"price": ["cheap", 20, "fair", 35.5, "dear"], "stars": [2]})
     assert (net.variables[2].values, net.variables[2].cuts) == (

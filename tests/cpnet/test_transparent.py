@@ -158,6 +158,14 @@ def test_the_rows_that_a_failure_names_conflict_by_themselves():
         transparent(data.take(np.array(caught.value.rows)))
 
 
+def test_a_conflict_beyond_the_searchs_sample_is_found(monkeypatch):
+    monkeypatch.setattr(parent_search, "_SAMPLE", 3)
+    truth = planted_net(8, 2)
+    assert edges(transparent(planted_comparisons(truth, 1500))) == edges(truth)
+    with pytest.raises(NoNetError):
+        transparent(planted_comparisons(truth, 3000, noise=0.005))
+
+
 def test_a_cycle_among_three_values_is_a_conflict():
     with pytest.raises(NoNetError, match="Rows 0, 1, 2 conflict over 'A'"):
         transparent(pairs_of("a1 > a2, a2 > a3, a3 > a1"))

@@ -129,7 +129,7 @@ def _transparent(problem: Problem, limits: Limits) -> _Result:
 
 
 def _tolerant(problem: Problem, limits: Limits, seed: int) -> tuple[_Result, Learner]:
-    evidence, negative, given_up = problem.evidence, problem.negative, []
+    evidence, negative, given_up = problem.discounted(), problem.negative, []
     if negative is not None:  # A swap that is not reversed is a swap that holds.
         evidence = evidence.joined(negative.take(negative.distances == 1))
     searching = limits if negative is None else limits.halved()

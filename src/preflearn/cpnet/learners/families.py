@@ -39,6 +39,11 @@ def edge_count(families: Sequence[Family]) -> int:
     return sum(len(family.parents) for family in families)
 
 
+def statements(families: Sequence[Family]) -> int:
+    """How many pairs of values a net orders, over all rows."""
+    return sum(int(family.above.sum()) for family in families)
+
+
 def tables_of(families: Sequence[Family]) -> Tables:
     """The net as bare arrays."""
     parents = tuple(family.parents for family in families)

@@ -15,7 +15,7 @@ import numpy as np
 from preflearn.arrays import Bools, Floats
 from preflearn.cpnet.learners.counting import Swaps, majority
 from preflearn.cpnet.learners.evidence import Evidence
-from preflearn.cpnet.learners.families import Family
+from preflearn.cpnet.learners.families import Family, statements
 from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.paths import Paths, improving
 from preflearn.cpnet.learners.structure import best_parents
@@ -27,6 +27,7 @@ NOISE = 0.1
 _LEAST_NOISE = 0.005
 _BUDGET = 300_000_000  # Swaps to read in one search for parents; a round of paths gets a part.
 _PATHS = 250  # Comparisons a variable that take part in the rounds.
+_SWEEP = 25_000_000  # Flips times pairs of values: the work of redrawing all paths once.
 _ROUNDS, _PATIENCE, _TRIAL = 120, 40, 4
 _PROMISING = 0.9  # Below this share of explained comparisons, patience is short.
 _SMALL = 1_000  # Flips up to which the patience is full; it shrinks with more.
@@ -65,7 +66,9 @@ def from_paths(
     evidence: Evidence, limits: Limits, rng: np.random.Generator, worthwhile: float = 0.0
 ) -> Explanation:
     """The best net of many rounds. Gives up early if it explains less than ``worthwhile``."""
-    evidence = evidence.take(slice(_PATHS * len(evidence.sizes)))
+    steps = evidence.distances.cumsum() * np.square(evidence.sizes).sum()
+    affordable = max(int((steps <= _SWEEP).sum()), 1)
+    evidence = evidence.take(slice(min(affordable, _PATHS * len(evidence.sizes))))
     paths, extra = Paths(evidence, rng), np.zeros(len(evidence))
     patience = max(_TRIAL, int(_PATIENCE * min(1, _SMALL / (evidence.distances.sum() + 1))))
     best, least, since = Explanation([], 0.0), np.inf, 0
@@ -84,7 +87,8 @@ def from_paths(
         if cost < least:
             best, least = Explanation(families, share), cost
         waited = since >= (patience if best.share >= _PROMISING else min(patience, 2 * _TRIAL))
-        if waited or best.share < worthwhile * min(done / _TRIAL, 1):
+        by_heart = statements(families) > 2 * len(evidence)
+        if waited or best.share < worthwhile * (1 if by_heart else min(done / _TRIAL, 1)):
             break
         advance("Explaining comparisons by flips", done)
     return best

@@ -17,17 +17,20 @@ from preflearn.cpnet.learners.evidence import Evidence
 
 _ODD = -0x61C8864680B583EB
 _VISITS = 20_000_000  # The most comparisons to read between two looks at the clock.
+_SAMPLE = 2_000
 _STAMP, _KEY, _OWNER = 0, 1, 2
 
 
 class ParentSearch:
     """Tests parent sets against ``evidence``; ``tried`` counts them.
 
-    ``pause`` is called now and then in a long search, and may raise to stop it.
+    ``pause`` is called now and then in a long search, and may raise to stop it. A search reads
+    only a sample of a variable's comparisons, until that variable is put in ``thorough``.
     """
 
     def __init__(self, evidence: Evidence, pause: Callable[[], None] = lambda: None) -> None:
         self.evidence, self.pause, self.tried = evidence, pause, 0
+        self.thorough: set[int] = set()
         slots = 1 << (4 * max(map(len, evidence.differing)) + 1).bit_length()
         # A hash table of cells that each test empties by taking a new stamp, kept in the last row.
         self._cells = np.zeros((slots + 1, 3), dtype=np.int64)
@@ -48,18 +51,19 @@ class ParentSearch:
         chosen = np.array(required + (0,) * extra, dtype=np.int64)
         branches = np.zeros((extra + 1, 2, len(allowed)), dtype=bool)
         branches[0, 0], branches[0, 1] = allowed & fresh, allowed
-        about, depth = self._about(variable), 0
-        budget = _VISITS // (len(about[2]) + len(allowed)) + 1
+        depth = 0
         while depth >= 0:
+            about = self._about(variable, None if variable in self.thorough else _SAMPLE)
+            budget = _VISITS // (len(about[2]) + len(allowed)) + 1
             depth, found, tried = _search(*about, chosen, self._cells, branches, depth, budget)
             self.tried += tried
             if found:
                 yield tuple(sorted(chosen.tolist()))
             self.pause()
 
-    def _about(self, variable: int) -> tuple[Codes, Codes, Ints, int]:
+    def _about(self, variable: int, most: int | None = None) -> tuple[Codes, Codes, Ints, int]:
         evidence = self.evidence
-        return evidence.better, evidence.worse, evidence.differing[variable], variable
+        return evidence.better, evidence.worse, evidence.differing[variable][:most], variable
 
 
 @kernel

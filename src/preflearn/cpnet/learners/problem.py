@@ -16,6 +16,8 @@ from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import match_names
 from preflearn.errors import PreflearnError
 
+_PAIRS_WORTH, _PAIRS_READ = 2, 20  # For each rating or rank: what it counts as, and what is read.
+
 
 @dataclass(frozen=True, eq=False)
 class Problem:
@@ -61,6 +63,21 @@ class Problem:
     def ordered(self) -> list[bool]:
         """Per variable: whether its values lie on a scale."""
         return [attribute.ordered for attribute in self.schema]
+
+    def discounted(self) -> Evidence:
+        """The evidence at its true weight: all pairs among n ratings are far from n² answers."""
+        data, evidence = self.data, self.evidence
+        if data.layout not in ("ratings", "ranking"):
+            return evidence
+        judge = next((x for x in (data.task, data.group) if x is not None), 0)
+        judged = len(
+            np.unique(judge * len(data.alternatives) + np.array([data.better, data.worse]))
+        )
+        if len(data) <= _PAIRS_WORTH * judged:
+            return evidence
+        sample = evidence.take(slice(_PAIRS_READ * judged))
+        total = evidence.weight.sum() * _PAIRS_WORTH * judged / len(data)
+        return replace(sample, weight=sample.weight * total / sample.weight.sum())
 
 
 def strict_rows(data: Comparisons) -> Ints:

@@ -8,7 +8,7 @@ import numpy as np
 
 from preflearn.cpnet.learners.counting import Swaps
 from preflearn.cpnet.learners.evidence import Evidence
-from preflearn.cpnet.learners.families import Family, ordered_rightly
+from preflearn.cpnet.learners.families import Family, ordered_rightly, statements
 from preflearn.cpnet.learners.flips import NOISE, from_paths, from_swaps
 from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.worths import from_worths
@@ -47,7 +47,7 @@ def tolerant(
     flips, share = from_paths(
         evidence, limits, np.random.default_rng(seed), agreeing(plain) - _HOPELESS
     )
-    short = sum(family.above.sum() for family in flips) <= evidence.weight.sum()
+    short = statements(flips) <= evidence.weight.sum()
     if short and share >= _NEARLY_ALL:
         return flips, by_flips
     right = agreeing(worths := by_worths(evidence))

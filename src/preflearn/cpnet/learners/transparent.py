@@ -16,6 +16,8 @@ from preflearn.cpnet.learners.parent_search import ParentSearch
 from preflearn.cpnet.tables import MOST_CELLS
 from preflearn.progress import advance
 
+_CHEAP_PARENTS = 3  # Larger sets are searched only if all placed variables together would do.
+
 
 class OutOfTimeError(Exception):
     """Unwinds a search at its time limit."""
@@ -69,7 +71,8 @@ class Placing:
                 self.ready(variable) and self.search.passes(variable, self.candidates(variable))
                 for variable in self.remaining
             )
-            if self.most_parents == self.limits.max_parents or not any(hopeful):
+            costly = self.most_parents >= _CHEAP_PARENTS
+            if self.most_parents == self.limits.max_parents or (costly and not any(hopeful)):
                 return
             self.most_parents += 1
 
@@ -103,4 +106,5 @@ class Placing:
                 oversized = self.too_large = True
             elif table := solved(self.evidence.clauses(variable, parents), shape, self.pause):
                 return oversized, Family(parents, *table)
+            self.search.thorough.add(variable)
         return oversized, None
