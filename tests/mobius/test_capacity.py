@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pytest import approx  # noqa: PT013
 
-from preflearn import PreflearnError
+from preflearn import PreflearnError, fit
 from preflearn.data.attributes import Attribute
 from preflearn.data.scaling import Scale
 from preflearn.mobius import Capacity, ScoringModel, Term
-from preflearn.mobius.planted import planted_model
+from preflearn.mobius.planted import planted_comparisons, planted_model
 
 SLIDES = ("1", "2", "3", "1,2", "1,3", "2,3", "1,2,3")
 
@@ -214,6 +214,21 @@ def test_products_of_reversed_scales_are_maxima():
     scores = model.score({"price": [30, 10, 25], "stars": [1, 5, 4]})
     expected = (scores[2] - scores[0]) / (scores[1] - scores[0])
     assert Capacity.from_model(model).multilinear([0.25, 0.75]) == approx([expected])
+
+
+@pytest.mark.parametrize(
+    ("family", "extension"),
+    [("additive", "choquet"), ("choquet", "choquet"), ("multilinear", "multilinear")],
+)
+def test_a_fits_capacity_gives_its_scores(family, extension):
+    truth = planted_model(4, "max", interactions=2)
+    model = fit(planted_comparisons(truth, 300), model=family)
+    values = np.random.default_rng(0).uniform(0.1, 0.9, (20, 4))
+    scales = dict(term.factors[0] for term in model.terms if len(term.attributes) == 1)
+    worths = {name: scales[name](x) for name, x in zip(model.attributes, values.T, strict=True)}
+    capacity = Capacity.from_model(model)
+    assert np.ptp(getattr(capacity, extension)(worths) - model.score(values)) < 1e-9
+    assert capacity.shapley() == approx(dict(model.importances()[:, :2].rows()))
 
 
 def test_terms_with_scales_of_their_own_have_no_capacity():

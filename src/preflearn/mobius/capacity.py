@@ -233,13 +233,14 @@ def _corner_terms(model: ScoringModel) -> Iterator[tuple[Members, bool, float]]:
     columns = {name: column for column, name in enumerate(model.attributes)}
     scales: dict[str, Scale] = {}
     for term in sorted(model.terms, key=lambda term: len(term.attributes)):
-        if not term.mass and len(term.attributes) > 1:
+        flat = any(np.ptp(scale.worths) == 0 for scale in term.scales)
+        if not term.mass and (flat or len(term.attributes) > 1):
             continue
         members = tuple(columns[name] for name in term.attributes)
         own = [(scale, scales.setdefault(name, scale)) for name, scale in term.factors]
-        if all(scale == usual for scale, usual in own):
+        if all(_alike(scale, usual) for scale, usual in own):
             yield members, term.shape == "max", term.mass
-        elif all(_reverses(scale, usual) for scale, usual in own):
+        elif all(_alike(scale, usual, reverse=True) for scale, usual in own):
             yield members, term.shape != "max", -term.mass  # min(1 - x) = 1 - max(x)
         else:
             raise PreflearnError(
@@ -248,5 +249,8 @@ def _corner_terms(model: ScoringModel) -> Iterator[tuple[Members, bool, float]]:
             )
 
 
-def _reverses(scale: Scale, usual: Scale) -> bool:
-    return scale.knots == usual.knots and np.allclose(np.add(scale.worths, usual.worths), 1)
+def _alike(scale: Scale, usual: Scale, reverse: bool = False) -> bool:
+    worths = np.array(usual.worths)
+    return scale.knots == usual.knots and np.allclose(
+        scale.worths, 1 - worths if reverse else worths
+    )

@@ -138,7 +138,7 @@ def triangle(
                 continue
             tip, colour = f"{other} and {name}: {value:+.3f}", BLUE if value > 0 else ORANGE
             canvas.add("rect", tip, rx=2, fill=colour, fill_opacity=strength, **square)
-            if cell >= 30 and abs(value) < 1:
+            if cell >= 30 and 0.005 <= abs(value) < 1:
                 words, ink = f"{value:+.2f}".replace("0.", "."), "#fff" if strength > 0.7 else INK
                 centre = 3 + (column + 0.5) * cell, y + cell / 2 - 1
                 canvas.text(

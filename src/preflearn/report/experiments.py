@@ -40,7 +40,10 @@ def sheets(found: Experiments) -> list[Sheet]:
                 charts.Series(method, list(means), [x.mean for x in means.values()])
                 for method, means in columns.items()
             ]
-            plot = charts.lines(title, series, "Attributes", label, log=measure == "seconds")
+            log = measure == "seconds"
+            plot = charts.lines(
+                title, series, "Attributes", label, log=log, reach=() if log else [0]
+            )
             made.append(Sheet(f"{shape}-{measure}", title, *_table(columns), plot))
     if found.monotone:
         columns = {"needed": _column(found.monotone, "constraint generation", "constraints")}
@@ -58,6 +61,7 @@ def remarks(found: Experiments) -> list[str]:
     return [
         f"Mean ± standard deviation over {counted(design.simulations, 'simulation')} of "
         f"{counted(design.comparisons, 'noisy comparison')}; errors are on noise-free pairs.",
+        "The LP, IRLS and column generation solve one problem, so their errors tend to coincide.",
         *(f"{x.method} ({x.shape}) stops at n = {x.attributes}: {x.reason}." for x in found.stops),
         *(
             f"{x.method} ({x.shape}) at n = {x.attributes}: {x.proven} proven optimal."

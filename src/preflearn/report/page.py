@@ -18,6 +18,7 @@ from preflearn.model import Model
 from preflearn.report import plots, words
 from preflearn.report.explanation import explanation
 from preflearn.report.svg import Plot
+from preflearn.report.text import summands
 
 MOST_PLACES = 1000
 MOST_ROWS = 200
@@ -52,7 +53,7 @@ def html(model: Model, items: Table | None = None) -> str:
         curves=plots.curves(model) if isinstance(model, ScoringModel) else {},
         importances=plots.importances(told) if told.attributes and not by_name else None,
         interactions=_optional(plots.interactions, model),
-        respondents=_optional(plots.respondents, model),
+        respondents=None if by_name else _optional(plots.respondents, model),
         graph=_optional(plots.graph, model),
         gap=_optional(plots.gap, model),
         tables=_tables(model) if isinstance(model, CPNet) else [],
@@ -78,7 +79,12 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"percent": words.percent, "joined": words.joined, "as": format}
+    templates.filters |= {
+        "percent": words.percent,
+        "joined": words.joined,
+        "as": format,
+        "summands": summands,
+    }
     return templates
 
 

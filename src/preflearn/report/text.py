@@ -51,9 +51,14 @@ def _parts(model: Model, told: Explanation, full: bool) -> list[str | _Table]:
     return [part for part in [*parts, "\n".join([*told.notes, *told.trust])] if part]
 
 
+def summands(formula: str) -> list[str]:
+    """A formula cut before each sign, where a line may break."""
+    return re.split(r"(?= [+−] \d)", formula)
+
+
 def _wrapped(formula: str) -> str:
     lines = [""]
-    for term in re.split(r"(?= [+−] \d)", formula):
+    for term in summands(formula):
         if lines[-1] and len(lines[-1] + term) > _WIDTH:
             lines.append(" " * 5)
         lines[-1] += term
