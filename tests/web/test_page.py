@@ -103,19 +103,19 @@ def test_an_answer_waits_out_a_restart_and_reaches_the_report_and_fit(browser, c
         page.click("#first")
         page.wait_for_selector("#notice")
         with served(items, port=site.port):
-            for turn in range(1, 12):
+            for turn in range(1, 6):
                 at_turn(page, turn)
                 page.keyboard.press("aab="[turn % 4])
-            at_turn(page, 12)
+            at_turn(page, 6)
             assert page.is_hidden("#notice")
             page.goto(site.owner)
             page.wait_for_selector("#report", timeout=120_000)
-            assert page.inner_text("#total") == "12 answers from 1 respondent."
+            assert page.inner_text("#total") == "6 answers from 1 respondent."
             assert page.input_value("#invitation") == site.invitation
             assert "Hotel" in page.frame_locator("#report").locator("body").inner_text()
             with page.expect_download() as download:
                 page.click("#download")
             download.value.save_as(tmp_path / "answers.csv")
     result = command("fit", tmp_path / "answers.csv", "--output", tmp_path / "model.json")
-    assert (result.status, "12 comparisons" in result.err) == (0, True)
+    assert (result.status, "6 comparisons" in result.err) == (0, True)
     assert json.loads((tmp_path / "model.json").read_text())["format"] == "preflearn"

@@ -36,10 +36,9 @@ function showCards() {
     const name = make("span", "name", make("bdi", "", screen.names[side]), key);
     byId(id).replaceChildren(name, ...differing.map((row) => fact(row, side)));
   });
-  const [summary, facts] = byId("alike").children;
+  // What both share stays in view, since a preference may depend on it.
   byId("alike").hidden = !alike.length;
-  summary.textContent = `The same in both: ${alike.map((row) => row.attribute).join(", ")}`;
-  facts.replaceChildren(...alike.map((row) => fact(row, 0)));
+  byId("alike").replaceChildren("Both have", ...alike.map((row) => fact(row, 0)));
 }
 
 function standing() {
