@@ -86,3 +86,15 @@ def test_a_search_cut_short_says_so(monkeypatch):
     assert not found.smallest
     assert "may not be the smallest" in str(found)
     assert Twin(data, ["min"]).least(0, 1e-4, without=found.comparisons) is not None
+
+
+def test_pairs_that_time_does_not_reach_are_undecided():
+    a, b = np.random.default_rng(0).random((2, 3, 8))
+    data = planted_comparisons(planted_model(8), 50, noise=0)
+    assert robust_answers(data, a, b, time_limit=0).rows() == [("undecided", None, None)] * 3
+
+
+def test_wide_data_without_a_conflict_needs_no_program_over_all_models():
+    found = conflicts(planted_comparisons(planted_model(70), 200))
+    assert not found
+    assert found.smallest

@@ -11,7 +11,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from preflearn.arrays import Floats
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError
 from preflearn.mobius import knowledge, monotone
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.master import SLACK, Master
@@ -47,6 +47,11 @@ def solve_columns(best: Incumbent) -> ScoringModel:
         reason = best.interrupted(stop)
         search.wind_up()
     return best.model(reason, len(search.master.generated))
+
+
+def solve_positive(best: Incumbent) -> None:
+    """Offer ``best`` a good model whose masses are 0 or more: quick, monotone, and unproven."""
+    _Search(best, positive=True).run()
 
 
 def columns_bytes(problem: Problem, max_size: int) -> int:
@@ -91,8 +96,8 @@ class _Search:
             program.matrix.size <= _CHECKED_ENTRIES or (self.provable and not best.proven)
         ) and program.finish(best.deadline):
             self._generate()
-        if not best.masses and (statements := self.master.contradiction()):
-            raise PreflearnError(knowledge.contradicting(listed(statements), best.monotone))
+        if not best.masses and (strained := self.master.contradiction()):
+            raise PreflearnError(knowledge.contradicting(strained, best.monotone))
 
     def wind_up(self) -> None:
         """After a stop: offer the last model, and bound the gap if that is quick."""

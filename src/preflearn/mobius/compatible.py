@@ -14,7 +14,7 @@ from preflearn.arrays import Floats, Ints
 from preflearn.errors import PreflearnError
 from preflearn.mobius import monotone
 from preflearn.mobius.highs import Program
-from preflearn.mobius.knowledge import Constraint, Knowledge, coefficients
+from preflearn.mobius.knowledge import Constraint, coefficients, sources
 from preflearn.mobius.masses import subset_sums
 from preflearn.mobius.problem import Key, Problem, features
 from preflearn.mobius.sets import level_sets, members_of
@@ -34,7 +34,7 @@ _NEW_CUTS = 10
 class Compatible:
     """The program's columns describe a model; then comes one excuse for each statement.
 
-    The statements are the comparisons, then ``knowledge``. An excuse of 0 holds the model to its
+    The statements are the comparisons, then the analyst's. An excuse of 0 holds the model to its
     statement, and one of 1 frees it. ``queried`` are further alternatives that `leads` may score.
     """
 
@@ -43,7 +43,7 @@ class Compatible:
     ) -> None:
         self.problem = problem
         self.program = Program(primal_feasibility_tolerance=1e-9, mip_feasibility_tolerance=1e-9)
-        self.knowledge: list[Knowledge] = list(dict.fromkeys(c.source for c in constraints))
+        knowledge = sources(constraints)
         values = problem.values if queried is None else np.vstack([problem.values, queried])
         by_mass = (
             problem.max_size < problem.width
@@ -55,14 +55,14 @@ class Compatible:
             if by_mass
             else _Capacity(problem, self.program, values, bool(constraints))
         )
-        self.excuses: Ints = self.space.size + np.arange(len(problem.tie) + len(self.knowledge))
+        self.excuses: Ints = self.space.size + np.arange(len(problem.tie) + len(knowledge))
         self.program.add_columns(np.zeros(len(self.excuses)), 0, 0)
         for start in range(0, len(problem.tie), _ROWS_AT_ONCE):
             self._add_comparisons(slice(start, min(start + _ROWS_AT_ONCE, len(problem.tie))))
         if constraints:
             bounds = np.array([constraint.bound for constraint in constraints])
             reach = [self.space.largest_mass * len(c.terms) + len(c.indices) for c in constraints]
-            owners = [len(problem.tie) + self.knowledge.index(c.source) for c in constraints]
+            owners = [len(problem.tie) + knowledge.index(c.source) for c in constraints]
             rows = self.space.constraint_rows(constraints)
             self._add(rows, bounds, np.abs(bounds) + reach, self.excuses[owners])
 

@@ -4,14 +4,18 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from preflearn.arrays import Bools, Floats
 from preflearn.data.comparisons import Comparisons
-from preflearn.errors import PreflearnError, counted, listed
+from preflearn.errors import counted, listed
+from preflearn.machine import one_blas_thread
+from preflearn.mobius.columns import solve_positive
 from preflearn.mobius.compatible import MARGIN, Compatible
-from preflearn.mobius.knowledge import Knowledge, constraints_of
+from preflearn.mobius.incumbent import Incumbent
+from preflearn.mobius.knowledge import Constraint, Knowledge, constraints_of, sources
 from preflearn.mobius.problem import Problem, deadline_in
 from preflearn.mobius.terms import Shape
 from preflearn.progress import advance
@@ -50,7 +54,7 @@ class Conflict:
                 *(f"  {statement}" for statement in self.knowledge),
                 "No smaller set would do."
                 if self.smallest
-                else f"This set may not be the smallest; any needs {self.at_least:,} or more.",
+                else f"This set may not be the smallest: {self.at_least:,} might be enough.",
             ]
         )
 
@@ -78,17 +82,13 @@ def conflicts(
     deadline = deadline_in(time_limit, TIME_LIMIT)
     problem = Problem.of(data, shape, 0.0, margin, max_size, rescale, lower)
     constraints = constraints_of(knowledge, problem)
-    search = _Search(Compatible(problem, constraints), deadline)
+    search = _Search(problem, constraints, deadline)
     with suppress(TimeoutError, KeyboardInterrupt):
-        search.relax()
-        if search.excused.sum() > search.at_least:
-            search.restore()
-        if search.excused.sum() > search.at_least:
-            search.branch(Compatible(problem, constraints))
-    if not search.at_least and search.excused.any():
-        raise PreflearnError("stopped before it was known if there is a conflict: raise time_limit")
+        for step in (search.guess, search.relax, search.restore, search.branch):
+            if search.excused.sum() > search.at_least:
+                step()
     comparisons = problem.rows[search.excused[: len(problem.rows)]].tolist()
-    known = zip(search.models.knowledge, search.excused[len(problem.rows) :], strict=True)
+    known = zip(sources(constraints), search.excused[len(problem.rows) :], strict=True)
     return Conflict(
         tuple(comparisons),
         tuple(data.line(comparison) for comparison in comparisons),
@@ -101,13 +101,28 @@ def conflicts(
 class _Search:
     """``excused`` is at all times a set without which the statements are known to agree."""
 
-    def __init__(self, models: Compatible, deadline: float) -> None:
-        self.models, self.deadline = models, deadline
-        self.excused, self.at_least = np.ones(len(models.excuses), dtype=bool), 0
+    def __init__(self, problem: Problem, constraints: list[Constraint], deadline: float) -> None:
+        self.problem, self.constraints, self.deadline = problem, constraints, deadline
+        self.excused = np.ones(len(problem.tie) + len(sources(constraints)), dtype=bool)
+        self.at_least = 0
+
+    @cached_property
+    def models(self) -> Compatible:
+        return Compatible(self.problem, self.constraints)
+
+    def guess(self) -> None:
+        """Start from a quick sparse model. With many attributes it often fits everything."""
+        problem = self.problem
+        best = Incumbent(problem, self.constraints, True, self.deadline)
+        with one_blas_thread():
+            solve_positive(best)
+        if best.masses:
+            errors = problem.errors(problem.leads(best.masses))
+            self._keep(np.append(errors, np.zeros(len(self.excused) - len(errors))))
 
     def relax(self) -> None:
         """Minimise the sum of excuses, again and again, with the small ones made dearer."""
-        everything, costs = self.excused.copy(), np.ones(len(self.excused))
+        everything, costs = np.ones_like(self.excused), np.ones(len(self.excused))
         for _ in range(_REWEIGHTINGS):
             sizes = self._excuses(everything, costs)
             if sizes is None or not self._keep(sizes):
@@ -124,9 +139,10 @@ class _Search:
                 allowed[statement] = False
                 self._keep(self._excuses(allowed, allowed * 1.0))
 
-    def branch(self, whole: Compatible) -> None:
+    def branch(self) -> None:
         """Solve the integer program, leaving a little time to check what it finds."""
         advance("Proving the set smallest", 0)
+        whole = Compatible(self.problem, self.constraints)
         program, ones = whole.program, np.ones(len(self.excused))
         program.set_bounds(whole.excuses, 0, 1)
         program.set_costs(np.append(np.zeros(whole.excuses[0]), ones))

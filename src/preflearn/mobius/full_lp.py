@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError
 from preflearn.mobius import knowledge, monotone
 from preflearn.mobius.highs import Program
 from preflearn.mobius.incumbent import Incumbent
@@ -27,8 +27,7 @@ def solve_full(best: Incumbent) -> ScoringModel:
     try:
         _write(program, best, singletons, keys, cuts)
         if not program.solve(best.deadline):
-            statements = dict.fromkeys(constraint.source for constraint in best.constraints)
-            raise PreflearnError(knowledge.contradicting(listed(statements), best.monotone))
+            raise PreflearnError(knowledge.contradicting(best.constraints, best.monotone))
     except (TimeoutError, KeyboardInterrupt) as stop:
         reason = best.interrupted(stop)
     if len(values := program.values()):

@@ -14,7 +14,7 @@ from typing import ClassVar
 import numpy as np
 
 from preflearn.arrays import Floats
-from preflearn.errors import PreflearnError, require_choice
+from preflearn.errors import PreflearnError, listed, require_choice
 from preflearn.mobius.notation import typed_set
 from preflearn.mobius.problem import Key, Problem, require_size
 from preflearn.mobius.sets import membership
@@ -180,9 +180,10 @@ def constraints_of(
     knowledge: Iterable[Knowledge] | Knowledge, problem: Problem
 ) -> list[Constraint]:
     """Check the statements against the problem and turn them into constraints."""
-    listed = isinstance(knowledge, Iterable) and not isinstance(knowledge, str)
+    if isinstance(knowledge, str) or not isinstance(knowledge, Iterable):
+        knowledge = [knowledge]
     constraints: list[Constraint] = []
-    for statement in knowledge if listed else [knowledge]:  # type: ignore[union-attr]
+    for statement in knowledge:
         if not isinstance(statement, Knowledge):
             raise PreflearnError(
                 "knowledge takes MoreImportant, Importance, Complement, Substitute, Required and "
@@ -190,6 +191,11 @@ def constraints_of(
             )
         constraints.extend(statement.constraints(problem))
     return constraints
+
+
+def sources(constraints: Iterable[Constraint]) -> list[Knowledge]:
+    """The statements behind some constraints, each once."""
+    return list(dict.fromkeys(constraint.source for constraint in constraints))
 
 
 def coefficients(constraints: Sequence[Constraint], keys: Sequence[Key], width: int) -> Floats:
@@ -221,8 +227,9 @@ def bonus(
     return matrix if matrix.any() else None
 
 
-def contradicting(statements: str, monotone: bool) -> str:
-    """The message for statements that no model meets."""
+def contradicting(constraints: Iterable[Constraint], monotone: bool) -> str:
+    """The message for constraints that no model meets."""
+    statements = listed(sources(constraints))
     return (
         f"no {'monotone ' if monotone else ''}model meets all of these: {statements}. Fewer may be "
         "at fault; conflicts (preflearn conflicts) finds a smallest set to reconsider"

@@ -7,7 +7,7 @@ import numpy as np
 
 from preflearn.arrays import Bools, Floats
 from preflearn.mobius import knowledge, monotone
-from preflearn.mobius.knowledge import Constraint, Knowledge
+from preflearn.mobius.knowledge import Constraint
 from preflearn.mobius.monotone import Cut
 from preflearn.mobius.problem import Key, Problem
 from preflearn.mobius.restricted import Restricted
@@ -129,13 +129,13 @@ class Master:
         program.upper[failing] *= _CAP_GROWTH
         return bool(failing.any())
 
-    def contradiction(self) -> list[Knowledge]:
-        """Where constraints fail at the highest price: the statements that pull at each other."""
+    def contradiction(self) -> list[Constraint]:
+        """Where constraints fail at the highest price: those that pull at each other."""
         if not self._failing().any():
             return []
         pulls = self._multipliers()[self._count + 1 : self._first_cut]
         strained = zip(self.constraints, pulls > 1e-3 * self._highest_cap, strict=True)
-        return list(dict.fromkeys(constraint.source for constraint, yes in strained if yes))
+        return [constraint for constraint, yes in strained if yes]
 
     def add_terms(self, keys: list[Key]) -> None:
         """Add terms without mass."""

@@ -153,16 +153,23 @@ class Problem:
         gained = np.bincount(self.better, multipliers, count)
         return np.subtract(gained, np.bincount(self.worse, multipliers, count), dtype=np.float64)
 
+    def leads(self, masses: Masses) -> Floats:
+        """Each comparison's better score less the worse."""
+        scores = np.array(list(masses.values())) @ features(self.columns, list(masses))
+        return np.asarray(scores[self.better] - scores[self.worse])
+
+    def errors(self, leads: Floats) -> Floats:
+        """By how much each lead misses what its comparison asks for."""
+        return np.where(self.tie, np.abs(leads), np.maximum(self.margin - leads, 0))
+
     def loss(self, leads: Floats) -> float:
-        """The weighted shortfall of the comparisons' leads."""
-        errors = np.where(self.tie, np.abs(leads), np.maximum(self.margin - leads, 0))
-        return float(self.weight @ errors)
+        """The weighted sum of the errors."""
+        return float(self.weight @ self.errors(leads))
 
     def objective(self, masses: Masses) -> float:
         """The loss and the penalty of a model."""
-        leads = np.array(list(masses.values())) @ self.differences(list(masses))
         size = sum(abs(mass) for key, mass in masses.items() if len(key.members) > 1)
-        return self.loss(leads) + self.penalty * float(size)
+        return self.loss(self.leads(masses)) + self.penalty * float(size)
 
     def model(self, masses: Masses, certificate: Certificate) -> ScoringModel:
         """The singletons in their order, then the interactions that have mass, largest first."""

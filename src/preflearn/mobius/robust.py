@@ -1,6 +1,5 @@
 """Robust answers: what holds in all monotone models that agree with the data."""
 
-import math
 from collections.abc import Collection, Iterable, Sequence
 from typing import TYPE_CHECKING
 
@@ -15,10 +14,12 @@ from preflearn.mobius.compatible import MARGIN, TOLERANCE, Compatible
 from preflearn.mobius.knowledge import Knowledge, constraints_of
 from preflearn.mobius.problem import Problem, deadline_in, worths
 from preflearn.mobius.terms import Shape
-from preflearn.progress import advance
+from preflearn.progress import advance, log
 
 if TYPE_CHECKING:
     import polars as pl
+
+TIME_LIMIT = 60.0
 
 _PAIRS_AT_ONCE = 32  # Each pair adds its level sets to the program, so they go in batches.
 
@@ -40,7 +41,8 @@ def robust_answers(
 
     ``least`` and ``most`` bound the score of ``a`` less that of ``b`` over those models. The
     ``answer`` is ``necessarily`` (never worse, and sometimes better), ``never`` or ``possibly``.
-    The options are those of `solve`; there is no time limit unless one is given.
+    Pairs not reached within ``time_limit`` seconds (60), or before Ctrl-C, are ``undecided``. The
+    other options are those of `solve`.
 
     >>> data = Comparisons([[1.0, 0.0]], [[0.0, 1.0]])
     >>> robust_answers(data, [[0.8, 0.1], [0.5, 0.5]], [[0.1, 0.8], [1, 0]])["answer"].to_list()
@@ -48,7 +50,7 @@ def robust_answers(
     """
     import polars as pl
 
-    deadline = deadline_in(time_limit, math.inf)
+    deadline = deadline_in(time_limit, TIME_LIMIT)
     problem = Problem.of(data, shape, 0.0, margin, max_size, rescale, lower)
     constraints = constraints_of(knowledge, problem)
     first = worths(as_alternatives(a, problem.schema, "a"), problem.scales)
@@ -63,12 +65,13 @@ def robust_answers(
             for lead in models.leads(*sides):
                 advance("Bounding each pair", len(ranges), len(first))
                 ranges.append((_least(models, lead, deadline), 0 - _least(models, -lead, deadline)))
-    except TimeoutError:
-        raise PreflearnError(
-            f"the time limit was reached after {len(ranges):,} of {len(first):,} pairs"
-        ) from None
+    except (TimeoutError, KeyboardInterrupt):
+        log.warning(
+            "Stopped after %d of %d pairs; the rest are undecided.", len(ranges), len(first)
+        )
+    undecided = [("undecided", None, None)] * (len(first) - len(ranges))
     return pl.DataFrame(
-        [(_answer(least, most), least, most) for least, most in ranges],
+        [*((_answer(least, most), least, most) for least, most in ranges), *undecided],
         schema={"answer": pl.String, "least": pl.Float64, "most": pl.Float64},
         orient="row",
     )
