@@ -65,7 +65,7 @@ def conflicting(clauses: Clauses, pause: Callable[[], None]) -> Ints:
         for switch in core[:_CORE_TO_SHRINK]:
             if not formula.holds(rest := [other for other in core if other != switch]):
                 core = rest
-    return clauses.comparisons[firsts].take(np.array(core) - base)
+    return np.asarray(clauses.comparisons[firsts[np.array(core) - base]])
 
 
 def _distinct(clauses: Clauses) -> tuple[list[tuple[Entry, Entry]], Ints]:

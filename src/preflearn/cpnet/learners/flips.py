@@ -29,7 +29,7 @@ _BUDGET = 300_000_000  # Swaps to read in one search for parents; a round of pat
 _PATHS = 250  # Comparisons a variable that take part in the rounds.
 _SWEEP = 25_000_000  # Flips times pairs of values: the work of redrawing all paths once.
 _ROUNDS, _PATIENCE, _TRIAL = 120, 40, 4
-_PROMISING = 0.9  # Below this share of explained comparisons, patience is short.
+_PROMISING = 0.85  # Below this share of explained comparisons, patience is short.
 _SMALL = 1_000  # Flips up to which the patience is full; it shrinks with more.
 _FLIP = 0.1  # The odds of one more improving flip, to any value: paths stay short.
 _BACKWARDS = 0.02  # The least relative odds of a flip that does not improve.
@@ -71,7 +71,7 @@ def from_paths(
     evidence = evidence.take(slice(min(affordable, _PATHS * len(evidence.sizes))))
     paths, extra = Paths(evidence, rng), np.zeros(len(evidence))
     patience = max(_TRIAL, int(_PATIENCE * min(1, _SMALL / (evidence.distances.sum() + 1))))
-    best, least, since = Explanation([], 0.0), np.inf, 0
+    best, least, since, highest = Explanation([], 0.0), np.inf, 0, 0.0
     for done in range(1, _ROUNDS + 1):
         swaps, _ = paths.swaps(evidence.weight * (1 + extra))
         parents = best_parents(swaps, limits, NOISE, _BUDGET // 10, rng)
@@ -86,7 +86,8 @@ def from_paths(
         since = 0 if cost < 0.99 * least else since + 1
         if cost < least:
             best, least = Explanation(families, share), cost
-        waited = since >= (patience if best.share >= _PROMISING else min(patience, 2 * _TRIAL))
+        highest = max(highest, share)
+        waited = since >= (patience if highest >= _PROMISING else min(patience, 4 * _TRIAL))
         by_heart = statements(families) > 2 * len(evidence)
         if waited or best.share < worthwhile * (1 if by_heart else min(done / _TRIAL, 1)):
             break
