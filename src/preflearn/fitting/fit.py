@@ -108,5 +108,6 @@ def _net_leads(data: Comparisons, held: Folds, options: dict[str, Any], fold: in
         net = learn(train, **{**options, "prove": False})
     gaps, leads = test.alternatives.incomplete(), np.full(len(test), np.nan)
     whole = ~(gaps[test.better] | gaps[test.worse])  # The others teach, but cannot be predicted.
-    leads[whole] = net.lead(*(test.alternatives.take(x[whole]) for x in (test.better, test.worse)))
+    better, worse = (test.alternatives.take(rows[whole]) for rows in (test.better, test.worse))
+    leads[whole] = net.lead(better, worse)
     return leads
