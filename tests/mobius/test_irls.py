@@ -90,7 +90,8 @@ def test_the_history_is_saved(tmp_path):
     [
         (planted(40, 10), {}, r"40 attributes do not fit.*; 2\d would.*columns"),
         (planted(3, 5001), {}, "up to 5,000.*columns"),
-        (planted(3, 10), {"penalty": 0}, "penalty above 0"),
+        (planted(3, 10), {"penalty": 0}, "penalty of at least"),
+        (planted(3, 10), {"penalty": 1e-11}, "penalty of at least"),
     ],
 )
 def test_what_cannot_work_is_refused_with_what_would(data, settings, message):

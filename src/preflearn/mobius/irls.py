@@ -27,6 +27,7 @@ from preflearn.progress import advance
 MOST_COMPARISONS = 5000
 
 _PROOF = 1e-7  # A gap below this share of the objective is rounding.
+_LEAST_PENALTY = 1e-8  # Of the mean weight. Below this, rounding would spoil the lower bound.
 _CROSSOVER_EVERY = 5
 _CROSSOVER_TERMS = 200
 
@@ -217,8 +218,8 @@ def _unit(problem: Problem) -> float:
 
 def _require_solvable(problem: Problem, smoothing: float | None, iterations: int) -> None:
     instead = 'Use method="columns" (--method columns)'
-    if not problem.penalty:
-        raise PreflearnError(f"IRLS needs a penalty above 0. {instead}")
+    if problem.penalty < (least := _LEAST_PENALTY * problem.weight.mean()):
+        raise PreflearnError(f"IRLS needs a penalty of at least {least:.3g} here. {instead}")
     if iterations < 1 or (smoothing is not None and not require_size("smoothing", smoothing)):
         raise PreflearnError("IRLS needs 1 or more iterations, and a smoothing above 0")
     if len(problem.tie) > MOST_COMPARISONS:
