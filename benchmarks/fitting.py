@@ -47,7 +47,7 @@ def figures():
         megabytes = peak_megabytes(code)[0]
         yield Figure(
             name,
-            f"{ours:.2f} s, {megabytes:.0f} MB; tuning LightGBM {tuning:.1f} s ({tuning / ours:.1f}×)",
+            f"{ours:.2f} s, {megabytes:.0f} MB; LightGBM {tuning:.1f} s ({tuning / ours:.1f}×)",
             "2×; under 1 GB",
             tuning >= 2 * ours and megabytes < 1000,
         )

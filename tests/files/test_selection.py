@@ -5,7 +5,8 @@ import pytest
 
 from preflearn import PreflearnError, read
 from preflearn.data.attributes import Attribute
-from preflearn.files.read import read_alternatives, read_pairs
+from preflearn.files.offers import read_offers
+from preflearn.files.read import read_alternatives
 from tests.files.surveys import ATTRIBUTES, column, long_rows, stream, survey, typed
 
 ROWS = long_rows(survey(0, people=4, tasks=5))
@@ -174,11 +175,11 @@ def test_alternatives_are_named_by_their_id_column():
 
 def test_pairs_to_predict():
     side_by_side = typed("respondent,doors_A,rating_A,doors_B,rating_B ann,2,1,4,3 bo,4,5,2,7")
-    first, second, people = read_pairs(side_by_side, SCHEMA)
-    assert (first.values.tolist(), second.values.tolist()) == ([[0, 1], [1, 5]], [[1, 3], [0, 7]])
-    assert people.tolist() == ["ann", "bo"]
+    table, _, ids, paired = read_offers(side_by_side, SCHEMA)
+    assert (table.values.tolist(), paired) == ([[0, 1], [1, 3], [1, 5], [0, 7]], True)
+    assert ids["respondent"].tolist() == ["ann", "ann", "bo", "bo"]
     items = typed("id,doors,rating x,2,1 y,4,3")
-    first, second, people = read_pairs(typed("this,that y,x x,x"), SCHEMA, items)
-    assert (first.names.tolist(), second.names.tolist(), people) == (["y", "x"], ["x", "x"], None)
-    with pytest.raises(PreflearnError, match="doors_A"):
-        read_pairs(typed("this,that y,x"), SCHEMA)
+    table, _, ids, paired = read_offers(typed("this,that y,x x,x"), SCHEMA, items)
+    assert (table.names.tolist(), ids, paired) == (["y", "x", "x", "x"], {}, True)
+    with pytest.raises(PreflearnError, match="attribute 'doors'"):
+        read_offers(typed("this,that y,x"), SCHEMA)

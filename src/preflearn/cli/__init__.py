@@ -48,26 +48,30 @@ def _options(
     pass
 
 
-app.command()(fitting.fit)
-app.command()(predicting.predict)
-app.command()(predicting.rank)
-app.command()(predicting.explain)
-app.command()(reports.report)
-app.command()(fitting.evaluate)
-app.command()(fitting.compare)
-app.command()(surveys.shares)
-app.command()(surveys.wtp)
-app.command("add-respondents")(surveys.add_respondents)
-app.command()(capacity.capacity)
-app.command()(simulating.simulate)
-app.command()(solving.solve)
-app.command()(solving.robust)
-app.command()(solving.conflicts)
-app.command()(experiments.experiments)
-app.command()(interviews.ask)
-app.command()(interviews.serve)
-app.command()(interviews.answers)
-app.command()(interviews.online)
+for _command in (
+    fitting.fit,
+    predicting.predict,
+    predicting.rank,
+    predicting.explain,
+    reports.report,
+    fitting.evaluate,
+    fitting.compare,
+    surveys.shares,
+    surveys.wtp,
+    surveys.add_respondents,
+    capacity.capacity,
+    simulating.simulate,
+    solving.solve,
+    solving.robust,
+    solving.conflicts,
+    experiments.experiments,
+    interviews.ask,
+    interviews.serve,
+    interviews.answers,
+    interviews.online,
+):
+    # Left to itself, the list of commands cuts each summary short.
+    app.command(short_help=(_command.__doc__ or "").partition("\n")[0])(_command)
 app.add_typer(cpnet.app, name="cpnet")
 
 

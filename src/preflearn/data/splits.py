@@ -1,5 +1,6 @@
 """Folds that hold out whole respondents or alternatives, since their pairs are not independent."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -70,12 +71,13 @@ def folds_within_respondents(data: Comparisons, count: int = 5, seed: int = 0) -
 def held_out_by_task(data: Comparisons) -> bool:
     """Whether a model could learn nothing about held-out alternatives from the others."""
     few = len(data.alternatives) < FEWEST_ALTERNATIVES and data.layout != "ratings"
-    return few or only_names(data)
+    return few or all(attribute.kind == "item" for attribute in data.schema)
 
 
-def only_names(data: Comparisons) -> bool:
-    """Whether the alternatives have no attributes but their names."""
-    return all(attribute.kind == "item" for attribute in data.schema)
+def exhaustive(data: Comparisons) -> bool:
+    """Whether every combination of the attributes' values occurs, so that none can be new."""
+    sizes = (len(np.unique(column)) for column in data.alternatives.values.T)
+    return math.prod(sizes) <= len(data.alternatives)
 
 
 def is_choices(data: Comparisons) -> bool:
@@ -124,10 +126,10 @@ def _dealt(unit: str, units: Ints, count: int, seed: int, strata: Ints | None = 
 
 def _components(nodes: Ints) -> Ints:
     """For each edge of ``nodes`` (2, edges), the smallest node that it is connected to."""
-    root = np.arange(nodes.max(initial=0) + 1)
+    root: Ints = np.arange(nodes.max(initial=0) + 1)
     while (apart := root[nodes[0]] != root[nodes[1]]).any():
         ends = root[nodes[:, apart]]
         np.minimum.at(root, ends.max(axis=0), ends.min(axis=0))
         while (root[root] != root).any():
             root = root[root]
-    return root[nodes[0]]
+    return root.take(nodes[0])

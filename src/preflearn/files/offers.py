@@ -12,9 +12,8 @@ from preflearn.errors import PreflearnError
 from preflearn.files import wide
 from preflearn.files.items import ids_of, listed_alternatives, offered
 from preflearn.files.names import named
-from preflearn.files.options import Options
+from preflearn.files.options import Options, column_options
 from preflearn.files.outside import with_none_marked
-from preflearn.files.read import _options, _sheets, _two_sides, _warn
 from preflearn.files.roles import (
     Roles,
     claim,
@@ -25,7 +24,7 @@ from preflearn.files.roles import (
     tasks_of,
 )
 from preflearn.files.sheet import Sheet
-from preflearn.files.sources import Origin
+from preflearn.files.sources import Origin, open_with_items, tell_notes
 
 
 class Offers(NamedTuple):
@@ -44,21 +43,18 @@ def read_offers(
     source: Origin,
     schema: Schema,
     items: Origin | None = None,
-    *,
-    task: str | None = None,
     **options: Any,
 ) -> Offers:
     """A table in any layout, in a model's columns. Answers in it are passed over."""
-    settings = _options(schema, **options)
-    settings = replace(settings, roles={**settings.roles, **({"task": task} if task else {})})
-    sheet, catalogue = _sheets(source, items, settings)
+    settings = column_options(schema, **options)
+    sheet, catalogue = open_with_items(source, items, settings)
     roles = given_roles(sheet, settings)
     spread = _side_by_side(sheet, roles, schema, catalogue is not None)
     if spread is None:
         offers = _one_a_row(sheet, catalogue, roles, settings)
     else:
         offers = _several_a_row(sheet, spread, catalogue, roles, settings)
-    _warn(sheet)
+    tell_notes(sheet)
     return offers
 
 
@@ -70,7 +66,7 @@ def _side_by_side(sheet: Sheet, roles: Roles, schema: Schema, listed: bool) -> w
         ids = [name for name in columns if name not in others]
         single = "item" in roles or named("item", ids) or sheet.find(schema[0].name) or len(ids) < 2
         single = single or ("id" in map(level_key, ids) and not named("winner", ids))
-        return None if single else _two_sides(sheet, ids, schema, by_id=True)
+        return None if single else _two_ids(ids)
     if all(sheet.find(attribute.name) for attribute in schema):
         return None
     keys = {level_key(attribute.name) for attribute in schema}
@@ -80,6 +76,15 @@ def _side_by_side(sheet: Sheet, roles: Roles, schema: Schema, listed: bool) -> w
     if named("winner", columns) and named("loser", columns):
         raise sheet.lacks("attributes; give the table of items with --items")
     return None
+
+
+def _two_ids(columns: list[str]) -> wide.Spread:
+    ids = [*named("winner", columns)[:1], *named("loser", columns)[:1]]
+    if len(ids) < 2:
+        numbered = (x.columns for x in wide.spreads(columns) if len(x.stems) == 1)
+        stem = next(numbered, columns)
+        ids = [name for name in columns if name in stem]
+    return wide.Spread(("a", "b"), {"item": {"a": ids[0], "b": ids[1]}})
 
 
 def _one_a_row(sheet: Sheet, catalogue: Sheet | None, roles: Roles, options: Options) -> Offers:

@@ -56,3 +56,34 @@ def several(given: Codes | None) -> tuple[str, ...]:
     if isinstance(given, Iterable) and not isinstance(given, str):
         return tuple(map(str, given))
     return () if given is None else (str(given),)
+
+
+def column_options(
+    schema: Schema | None,
+    *,
+    item: str | None = None,
+    task: str | None = None,
+    respondent: str | None = None,
+    attributes: Names | None = None,
+    ignore: Names | None = None,
+    categorical: Names | None = None,
+    order: Mapping[str, Sequence[Level]] | None = None,
+    missing: Codes | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    decimal: str | None = None,
+) -> Options:
+    """The options for a table that holds no answers."""
+    roles = {"item": item, "task": task, "respondent": respondent}
+    return Options(
+        roles={role: name for role, name in roles.items() if name},
+        attributes=several(attributes),
+        ignore=several(ignore),
+        categorical=several(categorical),
+        order=order or {},
+        missing=several(missing),
+        sheet=sheet,
+        encoding=encoding,
+        decimal=decimal,
+        schema=schema,
+    )

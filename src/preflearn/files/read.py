@@ -1,27 +1,21 @@
 """Reading choices, rankings and ratings, and tables of alternatives that await an answer."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Level, Schema, level_key
 from preflearn.data.comparisons import Comparisons
 from preflearn.errors import counted, listed
-from preflearn.files import wide
 from preflearn.files.assembly import assembled
-from preflearn.files.items import ids_of, listed_alternatives, offered
+from preflearn.files.items import listed_alternatives
 from preflearn.files.layouts import Answers, answers_in
 from preflearn.files.leaks import without_leaks
-from preflearn.files.names import ROLES, named
-from preflearn.files.options import Codes, Names, Options, several
+from preflearn.files.names import ROLES
+from preflearn.files.options import Codes, Names, Options, column_options, several
 from preflearn.files.qualtrics import conjoint_answers, conjoint_fields
-from preflearn.files.roles import claim_ids_of_rows, free_columns, given_roles
 from preflearn.files.sheet import Sheet
-from preflearn.files.sources import Origin, open_sheet
+from preflearn.files.sources import Origin, open_sheet, open_with_items, tell_notes
 from preflearn.progress import log
 
 
@@ -100,7 +94,7 @@ def read(
         keep_missing=keep_missing,
         seed=seed,
     )
-    table, catalogue = _sheets(source, items, options)
+    table, catalogue = open_with_items(source, items, options)
     fields = conjoint_fields(table)
     answers = conjoint_answers(table, fields, options) if fields else answers_in(table, options)
     _require_named(options, [table, answers.sheet, catalogue])
@@ -109,7 +103,7 @@ def read(
         data = without_leaks(data, table.notes, keep=bool(options.attributes))
     data.notes = (_summary(data, answers), *table.notes)
     log.info(data.notes[0])
-    _warn(table)
+    tell_notes(table)
     return data
 
 
@@ -122,96 +116,12 @@ def read_alternatives(source: Origin, schema: Schema | None = None, **options: A
     >>> read_alternatives({"id": ["a", "b"], "price": [20, 30]}).names.tolist()
     ['a', 'b']
     """
-    settings = _options(schema, **options)
+    settings = column_options(schema, **options)
     sheet = open_sheet(source, settings)
     _require_named(settings, [sheet])
     alternatives = listed_alternatives(sheet, settings)
-    _warn(sheet)
+    tell_notes(sheet)
     return alternatives
-
-
-def read_pairs(
-    source: Origin, schema: Schema, items: Origin | None = None, **options: Any
-) -> tuple[Alternatives, Alternatives, NDArray[Any] | None]:
-    """Pairs that await an answer: each row's first and second alternative, and its respondent.
-
-    The table has columns such as ``price_A, price_B``, or two columns of ids from ``items``.
-    """
-    settings = _options(schema, **options)
-    sheet, catalogue = _sheets(source, items, settings)
-    roles = given_roles(sheet, settings)
-    claim_ids_of_rows(roles, free_columns(sheet, roles, settings))
-    by_id = catalogue is not None or schema[0].kind == "item"
-    spread = _two_sides(sheet, [x for x in sheet.columns if x not in roles.values()], schema, by_id)
-    picked = np.zeros(len(sheet), dtype=np.int64)
-    long, long_roles = wide.lengthened(sheet, spread, picked, roles, settings)
-    alternatives, rows = offered(long, long_roles, catalogue, settings)
-    rows = np.arange(len(long)) if rows is None else rows
-    first, second = (
-        replace(alternatives.take(rows[side::2]), source=sheet.source, lines=sheet.lines)
-        for side in (0, 1)
-    )
-    _warn(sheet)
-    return first, second, ids_of(sheet, roles["respondent"]) if "respondent" in roles else None
-
-
-def _two_sides(sheet: Sheet, columns: Sequence[str], schema: Schema, by_id: bool) -> wide.Spread:
-    keys = {level_key(attribute.name) for attribute in schema}
-    spreads = [spread for spread in wide.spreads(columns) if len(spread.labels) == 2]
-    if not by_id:
-        for spread in spreads:
-            if stems := {x: y for x, y in spread.stems.items() if level_key(x) in keys}:
-                return spread._replace(stems=stems)
-        name = schema[0].name
-        raise sheet.lacks(f"columns such as {name}_A and {name}_B; for ids, give --items")
-    ids = [*named("winner", columns)[:1], *named("loser", columns)[:1]]
-    if len(ids) < 2:
-        single = (spread for spread in spreads if len(spread.stems) == 1)
-        ids = [name for name in columns if name not in sheet.unnamed][:2]
-        if spread_of_ids := next(single, None):
-            ids = [name for name in columns if name in spread_of_ids.columns]
-    if len(ids) < 2:
-        raise sheet.lacks("two columns of item ids")
-    return wide.Spread(("a", "b"), {"item": {"a": ids[0], "b": ids[1]}})
-
-
-def _options(
-    schema: Schema | None,
-    *,
-    item: str | None = None,
-    respondent: str | None = None,
-    attributes: Names | None = None,
-    ignore: Names | None = None,
-    categorical: Names | None = None,
-    order: Mapping[str, Sequence[Level]] | None = None,
-    missing: Codes | None = None,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-) -> Options:
-    return Options(
-        roles={role: name for role, name in (("item", item), ("respondent", respondent)) if name},
-        attributes=several(attributes),
-        ignore=several(ignore),
-        categorical=several(categorical),
-        order=order or {},
-        missing=several(missing),
-        sheet=sheet,
-        encoding=encoding,
-        decimal=decimal,
-        schema=schema,
-    )
-
-
-def _sheets(source: Origin, items: Origin | None, options: Options) -> tuple[Sheet, Sheet | None]:
-    sheet = open_sheet(source, options, answers=True)
-    catalogue = sheet.items
-    if items is not None:
-        catalogue = open_sheet(items, replace(options, sheet=None), "the table of items")
-    if catalogue is None:
-        return sheet, None
-    sheet.notes.extend(catalogue.notes)
-    return sheet, replace(catalogue, notes=sheet.notes)
 
 
 def _require_named(options: Options, sheets: Sequence[Sheet | None]) -> None:
@@ -242,8 +152,3 @@ def _summary(data: Comparisons, answers: Answers) -> str:
         f"Read {data.source} as {data.layout}{f' ({listed(roles)})' if roles else ''}: "
         f"{counted(len(data), 'comparison')}{people}; {described}."
     )
-
-
-def _warn(sheet: Sheet) -> None:
-    for note in sheet.notes:
-        log.warning(note)

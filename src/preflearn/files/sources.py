@@ -21,6 +21,7 @@ from preflearn.files.disk import read_bytes
 from preflearn.files.options import Options
 from preflearn.files.roles import id_columns
 from preflearn.files.sheet import Sheet
+from preflearn.progress import log
 
 Origin: TypeAlias = Any
 """A path, ``"-"`` for standard input, an open file, or a table in memory."""
@@ -163,3 +164,23 @@ def _decimal_mark(sheet: Sheet) -> str | None:
         return "."
     labels = [label for cells in sheet.columns.values() for label in (cells.labels or ())[:20]]
     return proven_mark([numeral(label) for label in labels]) or sheet.decimal
+
+
+def open_with_items(
+    source: Origin, items: Origin | None, options: Options
+) -> tuple[Sheet, Sheet | None]:
+    """A table and its table of items, if it has one. The two share their notes."""
+    sheet = open_sheet(source, options, answers=True)
+    catalogue = sheet.items
+    if items is not None:
+        catalogue = open_sheet(items, replace(options, sheet=None), "the table of items")
+    if catalogue is None:
+        return sheet, None
+    sheet.notes.extend(catalogue.notes)
+    return sheet, replace(catalogue, notes=sheet.notes)
+
+
+def tell_notes(sheet: Sheet) -> None:
+    """Log what was left out or retyped."""
+    for note in sheet.notes:
+        log.warning(note)

@@ -68,7 +68,7 @@ class FittedModel(ScoringModel):
 
     def probability(self, a: Table, b: Table, group: ArrayLike | None = None) -> Floats:
         """Per row: the probability that ``a`` is chosen rather than ``b``."""
-        return np.asarray(1 + np.tanh(self.sharpness * self.lead(a, b, group) / 2)) / 2
+        return np.asarray((1 + np.tanh(self.sharpness * self.lead(a, b, group) / 2)) / 2)
 
     def importances(self) -> "pl.DataFrame":
         """Each attribute's share of the score (its Shapley value), with a 95% interval."""

@@ -13,7 +13,7 @@ from preflearn.fitting.model import Trial
 from preflearn.fitting.sample import Pairs, Sample
 
 STRENGTHS: dict[Path, tuple[float, ...]] = {
-    "additive": (1e-5, 3e-4, 0.003, 0.02, 0.1, 0.35),
+    "additive": (1e-5, 3e-4, 0.003, 0.02, 0.1),
     "curves": (0.3, 0.05, 0.01, 0.002),
     "choquet": (0.5, 0.22, 0.09, 0.03),
     "multilinear": (0.22, 0.09, 0.035, 0.012),
@@ -22,7 +22,10 @@ STRENGTHS: dict[Path, tuple[float, ...]] = {
 """The paths, simplest first, and the strengths that are tried on each, in order."""
 
 # In standard errors. Interactions must clearly beat the additive fit, and GAI's must clearly beat
-# everything before them; any other path needs only a slight gain over the simpler ones.
+# everything before them; any other path needs only a slight gain over the simpler ones. Where
+# the additive fit wants a strong ridge, evidence is scarce and a wrong step costs most.
+_SURE_GAIN = 2.0
+_STRONG_RIDGE = 0.02
 _CLEAR_GAIN = 1.645
 _SLIGHT_GAIN = 0.7
 _JUDGED_INTERACTIONS = 3  # With fewer, a step tells little of where its path is going.
@@ -90,8 +93,10 @@ class Search:
         for path in self.paths:
             best.append(self._best_on(path, rows, unseen, [outcome.loss for outcome in best]))
         chosen = plain = best[0]
+        scarce = plain.setting.strength >= _STRONG_RIDGE
         for outcome in best[1:]:
             over_plain = _CLEAR_GAIN if outcome.interactions else _SLIGHT_GAIN
+            over_plain = _SURE_GAIN if scarce else over_plain
             over_chosen = _CLEAR_GAIN if outcome.setting.path == "gai" else _SLIGHT_GAIN
             bars = (plain, over_plain), (chosen, over_chosen)
             if all(self._beats(outcome, other, errors, rows) for other, errors in bars):
