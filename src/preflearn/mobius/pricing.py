@@ -29,6 +29,8 @@ _BLOCK_BITS = 15  # A block of gains fills a quarter of a megabyte.
 _TASK_BLOCKS = 16
 _WALK_VALUES = 10**7  # Values that branch and bound computes between two looks at the clock.
 _THREADED_WORK = 10**7
+_LANES = 16
+_SIZES = np.bitwise_count(np.arange(1 << _BLOCK_BITS)).astype(np.int64)
 _NO_BONUS = np.zeros((0, 0))
 
 
@@ -283,10 +285,6 @@ class _Search:
             finally:
                 self.deadline = -math.inf  # After Ctrl-C, this stops the other threads.
         return merged.ranked()
-
-
-_LANES = 16
-_SIZES = np.bitwise_count(np.arange(1 << _BLOCK_BITS)).astype(np.int64)
 
 
 def _bases(seeds: Iterable[Members]) -> set[Members]:

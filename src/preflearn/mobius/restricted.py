@@ -20,7 +20,7 @@ from preflearn.mobius.pivots import OPTIMAL, UNBOUNDED, Tableau
 _TOLERANCE = 1e-9
 _UNCLEAR_SIGN = 1e-13
 _LEAST_BURST = 150  # Pivots before the tableau is computed afresh; more if it has more rows.
-_LEAST_WINDOW = 1000
+_LEAST_WINDOW = 100  # Statements beyond one for each term.
 
 
 @dataclass(eq=False)
@@ -41,7 +41,7 @@ class Restricted:
     tight: Bools
     values: Floats
     masses: Floats
-    window: int = _LEAST_WINDOW
+    window: int = 0
 
     def solve(self, deadline: float) -> None:
         """Reach an optimal basis, or raise `TimeoutError` with the basis so far."""
@@ -131,6 +131,7 @@ class Restricted:
         costs, values = self._vertex(inverse)
         before, first = float(costs @ values), costs[:count].copy()
         parked = np.zeros(count, dtype=bool)
+        self.window = max(self.window, _LEAST_WINDOW + len(self.limits))
         if count > self.window + len(inverse):
             parked[np.argpartition(np.abs(first), self.window)[self.window :]] = True
             parked &= ~self.tight
@@ -149,8 +150,7 @@ class Restricted:
                 return False, steps
         elif status == UNBOUNDED:  # y = 0 is feasible, so rounding is at fault.
             raise np.linalg.LinAlgError
-        if count > _LEAST_WINDOW:
-            self._fit_window(first, costs[:count])
+        self._fit_window(first, costs[:count])
         chosen = np.isin(np.arange(len(values)), basic)
         self.tight, self.active = chosen[:count], ~chosen[count:]
         self.values, self.masses = values, costs[count:]
@@ -160,7 +160,7 @@ class Restricted:
         """Leave room for half as many again as lay within the reach of most crossings."""
         crossings = np.abs(before[before * after < 0])
         reached = int((np.abs(before) <= np.quantile(np.append(crossings, 0), 0.9)).sum())
-        self.window = max(reached * 3 // 2, min(self.window, len(before)) // 2, _LEAST_WINDOW)
+        self.window = max(reached * 3 // 2, min(self.window, len(before)) // 2)
 
     def _square(self) -> Floats:
         return self.matrix.compress(self.tight, axis=1)[self.active]
