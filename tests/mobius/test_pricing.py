@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from preflearn import PreflearnError
-from preflearn.mobius import pricing
+from preflearn.mobius import pricing, pricing_pass
 from preflearn.mobius.pricing import Pricer
 from preflearn.mobius.sets import interactions
 from preflearn.mobius.terms import COMBINE, SHAPES
@@ -64,7 +64,8 @@ def test_blocks_and_threads_find_a_large_set(shape, monkeypatch):
     corners = np.array([inside] + [inside & (np.arange(20) != j) for j in members], dtype=float)
     values = 1 - corners if shape == "max" else corners
     weights = np.array([5.0, -1, -1, -1, -1, -1]) * (-1 if shape == "max" else 1)
-    monkeypatch.setattr(pricing, "_THREADED_WORK", 0)
+    for module in (pricing, pricing_pass):
+        monkeypatch.setattr(module, "THREADED_WORK", 0)
     assert Pricer(values, shape).best(weights, 4.5, 3, signed=False) == [(members, 5.0)]
 
 

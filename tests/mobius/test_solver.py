@@ -141,6 +141,11 @@ def test_no_time_at_all_still_gives_a_model(method):
     assert model.certificate.objective == pytest.approx(objective(model, data, 1, 0.05))
 
 
+def test_the_order_of_rows_does_not_matter():
+    data = awkward(1, 6, 60)
+    assert solve(data, penalty=0).terms == solve(data.take(np.arange(60)[::-1]), penalty=0).terms
+
+
 @pytest.mark.parametrize("factor", [1e-6, 1e7])
 def test_weights_and_penalty_scale_together(factor):
     data = awkward(3, 6, 80)

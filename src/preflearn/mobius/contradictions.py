@@ -87,7 +87,7 @@ def conflicts(
         for step in (search.guess, search.relax, search.restore, search.branch):
             if search.excused.sum() > search.at_least:
                 step()
-    comparisons = problem.rows[search.excused[: len(problem.rows)]].tolist()
+    comparisons = sorted(problem.rows[search.excused[: len(problem.rows)]].tolist())
     known = zip(sources(constraints), search.excused[len(problem.rows) :], strict=True)
     return Conflict(
         tuple(comparisons),

@@ -4,23 +4,17 @@ The gain of a set S is the sum over alternatives a of ``weights[a] * shape(value
 """
 
 import math
-import time
-from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from collections.abc import Iterable
 from functools import cached_property
-from typing import TypeAlias
 
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.errors import PreflearnError
-from preflearn.machine import cores
 from preflearn.mobius import pricing_kernels as kernels
+from preflearn.mobius.pricing_pass import THREADED_WORK, Leaders, Pass, Priced
 from preflearn.mobius.sets import largest, level_sets, members_of, membership
 from preflearn.mobius.terms import Members, Shape
-
-Priced: TypeAlias = list[tuple[Members, float]]
 
 MOST_TABULATED = 40
 """Attributes beyond which no pass over all minima or maxima is tried."""
@@ -28,40 +22,8 @@ MOST_TABULATED = 40
 _BLOCK_BITS = 15  # A block of gains fills a quarter of a megabyte.
 _TASK_BLOCKS = 16
 _WALK_VALUES = 10**7  # Values that branch and bound computes between two looks at the clock.
-_THREADED_WORK = 10**7
-_LANES = 16
 _SIZES = np.bitwise_count(np.arange(1 << _BLOCK_BITS)).astype(np.int64)
 _NO_BONUS = np.zeros((0, 0))
-
-
-@dataclass
-class _Leaders:
-    """The ``count`` largest gains seen so far. Only gains above ``floor`` can still join them."""
-
-    floor: float
-    count: int
-    signed: bool
-
-    def __post_init__(self) -> None:
-        self.found: dict[Members, float] = {}
-
-    def sizes(self, gains: Floats) -> Floats:
-        return np.abs(gains) if self.signed else gains
-
-    def add(self, priced: Iterable[tuple[Members, float]]) -> None:
-        self.found.update(priced)
-        if len(self.found) > self.count:
-            self.found = dict(self.ranked())
-            last = next(reversed(self.found.values()))
-            self.floor = max(self.floor, abs(last) if self.signed else last)
-
-    def ranked(self) -> Priced:
-        """Largest first; of equal gains, the smaller set."""
-        ranked = sorted(
-            self.found.items(),
-            key=lambda item: (-abs(item[1]) if self.signed else -item[1], len(item[0]), item[0]),
-        )
-        return ranked[: self.count]
 
 
 class Pricer:
@@ -103,10 +65,10 @@ class Pricer:
             return []
         if self.shape != "product" and self.work() > 2.0 ** (MOST_TABULATED + 2):
             raise PreflearnError(f"{self.width} attributes have too many sets to price them all")
-        search = _Search(self._own(weights), bonus, deadline, threshold, count, signed)
+        search = Pass(self._own(weights), bonus, deadline, float(threshold), count, bool(signed))
         if self._table_work() <= self._walk_work():
             return self._tabulate(search)
-        if self.work() > _THREADED_WORK:  # A quick search lifts the floor, which prunes the walk.
+        if self.work() > THREADED_WORK:  # A quick search lifts the floor, which prunes the walk.
             good = self.near(weights, (), threshold, count, signed, bonus=bonus)
             if len(good) == count:
                 last = abs(good[-1][1]) if signed else good[-1][1]
@@ -134,7 +96,7 @@ class Pricer:
         if self.work() < 30_000 * steps + len(bases) * self._columns.size / 4:
             return self.best(weights, threshold, count, signed, bonus=bonus)
         columns, weights = self._weighted(self._own(weights))
-        leaders, tried = _Leaders(-math.inf, max(count, 4), signed), set[Members]()
+        leaders, tried = Leaders(-math.inf, max(count, 4), signed), set[Members]()
         for _ in range(steps):
             fresh = sorted(base for base in bases - tried if len(base) < self.max_size)
             if not fresh:
@@ -172,7 +134,7 @@ class Pricer:
         weights: Floats,
         bases: list[Members],
         bonus: Floats | None,
-        leaders: _Leaders,
+        leaders: Leaders,
     ) -> None:
         held = membership(bases, self.width)
         gains = np.zeros(held.shape)
@@ -197,13 +159,13 @@ class Pricer:
     def _level_sets(self) -> tuple[Ints, Floats]:
         return level_sets(self._columns.T)
 
-    def _tabulate(self, search: "_Search") -> Priced:
+    def _tabulate(self, search: Pass) -> Priced:
         """Superset sums, a block at a time: the cost hardly depends on the alternatives."""
         bits = max(min(self.width, _BLOCK_BITS), 3)
         levels, steps = self._level_sets
         blocks, low_sizes = 1 << max(self.width - bits, 0), _SIZES[: 1 << min(bits, self.width)]
 
-        def run(first: int, leaders: _Leaders) -> None:
+        def run(first: int, leaders: Leaders) -> None:
             table = np.empty(1 << bits)
             for block in range(first, min(first + _TASK_BLOCKS, blocks)):
                 high = block << bits
@@ -223,12 +185,12 @@ class Pricer:
 
         return search.spread(run, range(0, blocks, _TASK_BLOCKS), self.work())
 
-    def _walk(self, search: "_Search") -> Priced:
+    def _walk(self, search: Pass) -> Priced:
         columns, weights = self._weighted(search.weights)
         bonus = _NO_BONUS if search.bonus is None else search.bonus
         budget, room = _WALK_VALUES // (len(weights) + 40) + 1, 2 * search.count + 16
 
-        def run(first: int, leaders: _Leaders) -> None:
+        def run(first: int, leaders: Leaders) -> None:
             stack, path = np.empty((self.max_size, len(weights))), np.zeros(self.max_size, np.int64)
             stack[0], path[:2], depth = columns[first], (first, first + 1), 1
             sets, gains = np.empty((room, self.max_size), np.int64), np.empty(room)
@@ -244,47 +206,6 @@ class Pricer:
                 )
 
         return search.spread(run, range(self.width - 1), self.work() / 10)
-
-
-class _Search:
-    """One exact pass, split into tasks whose results do not depend on the number of threads."""
-
-    def __init__(
-        self,
-        weights: Floats,
-        bonus: Floats | None,
-        deadline: float,
-        threshold: float,
-        count: int,
-        signed: bool,
-    ) -> None:
-        self.weights, self.bonus, self.deadline = weights, bonus, deadline
-        self.threshold, self.count, self.signed = float(threshold), count, bool(signed)
-
-    def check_clock(self) -> None:
-        if time.monotonic() > self.deadline:
-            raise TimeoutError
-
-    def spread(self, run: Callable[[int, _Leaders], None], tasks: range, work: float) -> Priced:
-        """Run the tasks in a fixed number of lanes, each with leaders of its own."""
-
-        def lane(own: range) -> _Leaders:
-            leaders = _Leaders(self.threshold, self.count, self.signed)
-            for task in own:
-                self.check_clock()
-                run(task, leaders)
-            return leaders
-
-        if work < _THREADED_WORK:
-            return lane(tasks).ranked()
-        merged = _Leaders(self.threshold, self.count, self.signed)
-        with ThreadPoolExecutor(cores()) as pool:
-            try:
-                for leaders in pool.map(lane, [tasks[k::_LANES] for k in range(_LANES)]):
-                    merged.add(leaders.found.items())
-            finally:
-                self.deadline = -math.inf  # After Ctrl-C, this stops the other threads.
-        return merged.ranked()
 
 
 def _bases(seeds: Iterable[Members]) -> set[Members]:

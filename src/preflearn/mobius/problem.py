@@ -19,6 +19,7 @@ import numpy as np
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Schema
+from preflearn.data.canonical import canonical
 from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.data.scaling import Scale
 from preflearn.errors import PreflearnError, require_choice
@@ -52,7 +53,8 @@ def features(columns: Floats, keys: Sequence[Key]) -> Floats:
 class Problem:
     """``values`` is (alternatives, attributes) in [0, 1]; ``better`` and ``worse`` are its rows.
 
-    Comparisons without weight are left out; ``rows`` are the positions of the others in the data.
+    Comparisons without weight are left out. The others are in an order that depends only on their
+    content; ``rows`` are their positions in the data.
     ``max_size`` is the most attributes in a term. ``scales`` made the values, if any did.
     """
 
@@ -84,22 +86,22 @@ class Problem:
         data, shapes = require_comparisons(data), _shapes(shape)
         if max_size is not None and not (isinstance(max_size, Integral) and max_size >= 1):
             raise PreflearnError(f"max_size must be a whole number of 1 or more; got {max_size!r}")
-        weight = data.influence()
-        rows = np.flatnonzero(weight)
-        if not len(rows):
+        if not (weight := data.influence()).any():
             raise PreflearnError(f"{data.source}: there are no comparisons")
-        used, pairs = np.unique([data.better[rows], data.worse[rows]], return_inverse=True)
-        table, width = data.alternatives.take(used), len(data.schema)
-        _numbers(table)
+        data = data.replace(lines=np.arange(len(data))).take(weight > 0)
+        used = _numbers(data.alternatives.take(np.unique([data.better, data.worse])))
         scales = _range_scales(data.alternatives, lower) if rescale or lower else ()
+        worths(used, scales)  # Names the first fault in the user's own order.
+        data, width = canonical(data), len(data.schema)
+        assert data.lines is not None
         return cls(
             schema=data.schema,
-            values=worths(table, scales),
-            better=pairs.reshape(2, -1)[0],
-            worse=pairs.reshape(2, -1)[1],
-            tie=data.tie[rows],
-            weight=weight[rows],
-            rows=rows,
+            values=worths(data.alternatives, scales),
+            better=data.better,
+            worse=data.worse,
+            tie=data.tie,
+            weight=weight[data.lines],
+            rows=data.lines,
             shapes=shapes,
             penalty=require_size("penalty", penalty),
             margin=require_size("margin", margin),

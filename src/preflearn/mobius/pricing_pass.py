@@ -1,0 +1,88 @@
+"""The bookkeeping of a pricing pass: the largest gains so far, the clock and the threads."""
+
+import math
+import time
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from preflearn.arrays import Floats
+from preflearn.machine import cores
+from preflearn.mobius.terms import Members
+
+Priced: TypeAlias = list[tuple[Members, float]]
+
+THREADED_WORK = 10**7
+"""Nanoseconds of work from which threads pay."""
+
+_LANES = 16
+
+
+@dataclass
+class Leaders:
+    """The ``count`` largest gains seen so far. Only gains above ``floor`` can still join them."""
+
+    floor: float
+    count: int
+    signed: bool
+
+    def __post_init__(self) -> None:
+        self.found: dict[Members, float] = {}
+
+    def sizes(self, gains: Floats) -> Floats:
+        return np.abs(gains) if self.signed else gains
+
+    def add(self, priced: Iterable[tuple[Members, float]]) -> None:
+        self.found.update(priced)
+        if len(self.found) > self.count:
+            self.found = dict(self.ranked())
+            last = next(reversed(self.found.values()))
+            self.floor = max(self.floor, abs(last) if self.signed else last)
+
+    def ranked(self) -> Priced:
+        """Largest first; of equal gains, the smaller set."""
+        ranked = sorted(
+            self.found.items(),
+            key=lambda item: (-abs(item[1]) if self.signed else -item[1], len(item[0]), item[0]),
+        )
+        return ranked[: self.count]
+
+
+@dataclass(eq=False)
+class Pass:
+    """One exact pass, split into tasks whose results do not depend on the number of threads."""
+
+    weights: Floats
+    bonus: Floats | None
+    deadline: float
+    threshold: float
+    count: int
+    signed: bool
+
+    def check_clock(self) -> None:
+        if time.monotonic() > self.deadline:
+            raise TimeoutError
+
+    def spread(self, run: Callable[[int, Leaders], None], tasks: range, work: float) -> Priced:
+        """Run the tasks in a fixed number of lanes, each with leaders of its own."""
+
+        def lane(own: range) -> Leaders:
+            leaders = Leaders(self.threshold, self.count, self.signed)
+            for task in own:
+                self.check_clock()
+                run(task, leaders)
+            return leaders
+
+        if work < THREADED_WORK:
+            return lane(tasks).ranked()
+        merged = Leaders(self.threshold, self.count, self.signed)
+        with ThreadPoolExecutor(cores()) as pool:
+            try:
+                for leaders in pool.map(lane, [tasks[k::_LANES] for k in range(_LANES)]):
+                    merged.add(leaders.found.items())
+            finally:
+                self.deadline = -math.inf  # After Ctrl-C, this stops the other threads.
+        return merged.ranked()
