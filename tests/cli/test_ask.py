@@ -27,7 +27,7 @@ def ask(command, monkeypatch, items):
 
 
 def test_takes_keys_resumes_and_exports(ask, command, items):
-    first = ask("uA?\n\x1b[C=s\x1b[Abu")
+    first = ask("uA\n\x1b[C = s, bu")
     assert "▲" in first.err
     assert "After 3 answers" in first.out
     model = items.with_name("model.json")
@@ -39,8 +39,29 @@ def test_takes_keys_resumes_and_exports(ask, command, items):
     rows = json.loads(command("answers", store, "--json", "--output", export).out)
     assert [row["choice"] for row in rows] == ["A", "B", "tie", "A"]
     assert len(preflearn.read(export)) == 4
-    assert "would overwrite" in command("answers", store, "--output", store).err
-    assert "would overwrite" in ask("a", "--output", store).err
+
+
+def test_no_output_replaces_an_input(ask, command, items):
+    store, export = items.with_name("items.answers.sqlite"), items.with_name("answers.csv")
+    ask("abab")
+    command("answers", store, "--output", export)
+    before = [path.read_bytes() for path in (items, store, export)]
+    refusals = [
+        ask("a", "--output", store),
+        ask("a", "--output", items),
+        command("answers", store, "--output", store),
+        command("online", export, "--output", export),
+    ]
+    assert all("is an input" in refusal.err for refusal in refusals)
+    assert "no folder" in ask("a", "--output", items.parent / "absent" / "model.json").err
+    assert [path.read_bytes() for path in (items, store, export)] == before
+
+
+@pytest.mark.parametrize("line", ["first", "-1", "banana", "car-01", "quit"])
+def test_piped_text_is_not_taken_for_keys(ask, line):
+    result = ask(f"b\n{line}\na\n")
+    assert (result.status, f"{line!r} is not a key" in result.err) == (2, True)
+    assert "After 1 answer." in ask("").out
 
 
 def test_ends_when_no_question_is_left_and_shows_text_as_text(ask, items):
@@ -63,6 +84,8 @@ def test_made_up_outcomes_are_shown_resumed_and_exported(ask, command, items):
     options = "--model", "cpnet", "--made-up"
     assert "Option" in ask("ab", *options).err
     assert "After 3 answers" in ask("a", *options).out
+    for others in ((), options[:2]):
+        assert "only with --model cpnet --made-up" in ask("a", *others).err
     export = command("answers", items.with_name("items.answers.sqlite")).out
     data = preflearn.read(io.BytesIO(export.encode()))
     values = data.alternatives.values
@@ -71,7 +94,7 @@ def test_made_up_outcomes_are_shown_resumed_and_exported(ask, command, items):
 
 @pytest.mark.parametrize(
     ("options", "cause"),
-    [(["--less", "cost"], "'cost'"), (["--less", "price", "--more", "Price"], "both")],
+    [(["--lower", "cost"], "'cost'"), (["--lower", "price", "--higher", "Price"], "both")],
 )
 def test_a_wrong_option_leaves_no_file(ask, items, options, cause):
     result = ask("", *options)

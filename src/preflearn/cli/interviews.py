@@ -9,8 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from preflearn.cli.options import Json, Seed, grouped
+from preflearn.cli.fitting import Declared
+from preflearn.cli.options import Json, ModelOutput, Seed, TableOutput, grouped, require_other_file
 from preflearn.cli.output import show, show_json
+from preflearn.cli.predicting import Spelling
 from preflearn.cli.reading import Source, level_orders, split
 from preflearn.errors import PreflearnError, counted
 from preflearn.lazy import require_extra
@@ -23,9 +25,6 @@ Family = Annotated[
     str, typer.Option(metavar="NAME", help="additive, choquet, multilinear, gai or cpnet.")
 ]
 MaxParents = Annotated[int, typer.Option(min=0, help="Of each variable of a CP-net.")]
-Output = Annotated[
-    Path | None, typer.Option("--output", "-o", metavar="FILE", help="Save the model here.")
-]
 Columns = list[str] | None
 
 
@@ -42,14 +41,13 @@ class Setup:
     ] = None
     questions: Annotated[int, typer.Option(min=1, help="How many answers to ask for.")] = 20
     model: Family = "choquet"
-    more: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="More is better.")] = None
-    less: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="Less is better.")] = None
+    higher: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="More is better.")] = None
+    lower: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="Less is better.")] = None
     made_up: Annotated[
         bool, typer.Option("--made-up", help="For a CP-net: also ask about unlisted outcomes.")
     ] = False
     max_parents: MaxParents = 3
     seed: Seed = 0
-    item: Annotated[str | None, typer.Option(metavar="COLUMN", help="The items' names.")] = None
     ignore: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="Leave these out.")] = None
     categorical: Annotated[
         Columns, typer.Option(metavar="COLUMN,...", help="Numbers that are only labels.")
@@ -57,32 +55,23 @@ class Setup:
     order: Annotated[
         Columns, typer.Option(metavar="COLUMN=LOW,...,HIGH", help="The order of its levels.")
     ] = None
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1251.")] = None
-    decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark.")] = None
 
     @contextmanager
-    def survey(self) -> Iterator["Survey"]:
+    def survey(self, spelling: Spelling) -> Iterator["Survey"]:
         """The survey, open. A fault in the items or the options leaves no file behind."""
         from preflearn.elicit.interview import Interview
         from preflearn.elicit.store import Store
         from preflearn.elicit.survey import Survey, listing
         from preflearn.files.read import read_alternatives
 
-        more, less = _words(self.more), _words(self.less)
-        if both := {name.casefold() for name in more} & {name.casefold() for name in less}:
-            raise PreflearnError(f"{min(both)!r} is given with both --more and --less")
+        directions = Declared(self.higher, self.lower).directions()
         items = read_alternatives(
             self.items,
-            item=self.item,
             ignore=_words(self.ignore),
             categorical=_words(self.categorical),
             order=level_orders(self.order),
-            sheet=self.sheet,
-            encoding=self.encoding,
-            decimal=self.decimal,
+            **spelling.keywords(),
         )
-        directions = dict.fromkeys(more, 1) | dict.fromkeys(less, -1)
         plan = Interview(
             items,
             self.model,
@@ -99,16 +88,17 @@ class Setup:
 @grouped
 def ask(
     setup: Setup,
+    spelling: Spelling,
     name: Annotated[str, typer.Option(help="Whose interview to begin or resume.")] = "me",
-    output: Output = None,
+    output: ModelOutput = None,
     json: Json = False,
 ) -> None:
     """Find your best item by answering questions in the terminal."""
     from preflearn.cli.terminal import converse, outcome
     from preflearn.elicit.sitting import Sitting
 
-    with setup.survey() as survey:
-        _spare(output, survey.store.path, setup.items)
+    with setup.survey(spelling) as survey:
+        require_other_file(output, survey.store.path, setup.items)
         sitting = Sitting(survey, survey.store.join(name)[0])
         screen = converse(sitting)
     log.info(f"The answers are in {survey.store.path}. The same command resumes.")
@@ -116,6 +106,7 @@ def ask(
         raise PreflearnError(f"{output} is not written, as there are no answers")
     if output:
         sitting.interview.model.save(output)
+        log.info("Saved the model to %s.", output)
     if json:
         show_json({x: getattr(screen, x) for x in ("answered", "settled", "confidence", "ranking")})
     else:
@@ -125,6 +116,7 @@ def ask(
 @grouped
 def serve(
     setup: Setup,
+    spelling: Spelling,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
     ] = "127.0.0.1",
@@ -138,7 +130,7 @@ def serve(
     require_extra("page", "fastapi", "uvicorn")
     from preflearn.web.server import Server
 
-    with Server(host, port, public_url) as server, setup.survey() as survey:
+    with Server(host, port, public_url) as server, setup.survey(spelling) as survey:
         links = server.links(survey)
         if json:
             show_json(links)
@@ -152,9 +144,7 @@ def serve(
 
 def answers(
     store: Annotated[Path, typer.Argument(metavar="FILE", help="What ask or serve wrote.")],
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="CSV, Excel or JSON.")
-    ] = None,
+    output: TableOutput = None,
     json: Json = False,
 ) -> None:
     """Export the answers of ask and serve as a table that fit takes."""
@@ -162,9 +152,9 @@ def answers(
     from preflearn.elicit.survey import answers_table
     from preflearn.files.write import csv_text, write_table
 
+    require_other_file(output, store)
     with Store(store) as opened:
         table = answers_table(opened)
-    _spare(output, store)
     if output:
         write_table(table, output)
         log.info(f"Wrote {counted(len(table), 'answer')} to {output}.")
@@ -180,16 +170,18 @@ def online(
     model: Family = "choquet",
     max_parents: MaxParents = 3,
     seed: Seed = 0,
-    output: Output = None,
+    output: ModelOutput = None,
     json: Json = False,
 ) -> None:
     """Predict each comparison in turn, learn from it, and count the mistakes."""
     from preflearn.elicit.online import OnlineLearner
 
+    require_other_file(output, source.file, source.items)
     data = source.read(seed=seed)
     learner = OnlineLearner(data.alternatives, model, seed, max_parents=max_parents).follow(data)
     if output:
         learner.model.save(output)
+        log.info("Saved the model to %s.", output)
     record = learner.record()
     if json:
         show_json({"comparisons": learner.seen, "mistakes": learner.mistakes, "stretches": record})
@@ -199,12 +191,6 @@ def online(
     for first, last, mistakes in ((x.first, x.last, x.mistakes) for x in record):
         right = 1 - mistakes / (last - first + 1)
         show(f"{f'{first:,} to {last:,}':>21}  {mistakes:8,}  {right:5.0%}")
-
-
-def _spare(output: Path | None, *inputs: Path) -> None:
-    for path in inputs:
-        if output and output.exists() and output.samefile(path):
-            raise PreflearnError(f"--output would overwrite {path}")
 
 
 def _words(texts: list[str] | None) -> list[str]:

@@ -15,7 +15,7 @@ from rich.text import Text
 from preflearn.cli.output import plain
 from preflearn.elicit.sitting import Row, Screen, Sitting
 from preflearn.elicit.store import Action
-from preflearn.errors import counted
+from preflearn.errors import PreflearnError, counted
 
 _KEYS: dict[Action, tuple[str, ...]] = {
     "first": ("a", "1", "\x1b[D", "\x1bOD", "\xe0K"),
@@ -25,6 +25,7 @@ _KEYS: dict[Action, tuple[str, ...]] = {
     "undo": ("u", "\x7f", "\b"),
 }
 _ACTIONS = {key: action for action, keys in _KEYS.items() for key in keys}
+_FINISH = ("q", "Q", "\x04", "\x1b")
 _KEY = re.compile(r"\x1b(?:\[[\d;]*|O)?.?|\xe0.|.", re.DOTALL)
 _HELP = "← or a: first   → or b: second   =: equal   s: skip   u: undo   q: finish"
 
@@ -60,7 +61,7 @@ def outcome(screen: Screen) -> str:
 def _keyboard() -> Iterator[Callable[[], str]]:
     """A way to read keys as they are pressed, or the characters of a pipe."""
     if not sys.stdin.isatty():
-        yield sys.stdin.readline
+        yield _piped_line
     elif sys.platform == "win32":
         yield typer.getchar
     else:  # Here getchar would drop a key that is pressed just before it is called.
@@ -75,6 +76,22 @@ def _keyboard() -> Iterator[Callable[[], str]]:
             termios.tcsetattr(sys.stdin, termios.TCSADRAIN, before)
 
 
+def _piped_line() -> str:
+    """A line of keys. The letters of other text, such as "first" or "-1", would be answers."""
+    line = sys.stdin.readline()
+    for key in _KEY.findall(line):
+        if not (_action(key) or key in _FINISH or key.isspace() or key == ","):
+            raise PreflearnError(
+                f"standard input: {key!r} in {line.strip()[:40]!r} is not a key, so that line "
+                "is not taken. The keys are a, b, =, s, u and q"
+            )
+    return line
+
+
+def _action(key: str) -> Action | None:
+    return _ACTIONS.get(key) or _ACTIONS.get(key.lower())
+
+
 def _draw(console: Console, view: RenderableType) -> None:
     """A question has the screen to itself, unless it is too long and must scroll."""
     fits = len(console.render_lines(view)) < console.height
@@ -87,9 +104,9 @@ def _draw(console: Console, view: RenderableType) -> None:
 
 def _next_action(keys: Iterator[str], screen: Screen) -> Action | None:
     for key in keys:
-        if key in ("q", "Q", "\x04", "\x1b"):
+        if key in _FINISH:
             break
-        action = _ACTIONS.get(key) or _ACTIONS.get(key.lower())
+        action = _action(key)
         if action and (screen.can_undo if action == "undo" else screen.names):
             return action
     return None

@@ -94,8 +94,7 @@ class Sitting:
             if turn.action == "undo":
                 self.interview.undo()
             elif turn.question:
-                i, j = self.survey.rows(self.interview, turn.question)
-                self.interview.answer(i, j, VERDICTS[turn.action])
+                self.interview.answer(*self._pair(turn.question), VERDICTS[turn.action])
             self._turn += 1
         return None
 
@@ -107,7 +106,15 @@ class Sitting:
                 return None
             question = None if over else self._sides(*self.interview.question())
             self.survey.store.offer(self.respondent, self._turn, question)
-        return self.survey.rows(self.interview, turn.question)
+        return self._pair(turn.question)
+
+    def _pair(self, question: tuple[Side, Side]) -> tuple[int, int]:
+        if not (self.survey.plan.made_up or all(isinstance(side, int) for side in question)):
+            raise PreflearnError(
+                "this interview has made-up outcomes, so it goes on only with "
+                "--model cpnet --made-up"
+            )
+        return self.survey.rows(self.interview, question)
 
     def _sides(self, *pair: int) -> tuple[Side, Side]:
         listed = len(self.survey.items)
