@@ -121,6 +121,25 @@ def test_items_that_have_only_names_are_ranked():
     assert agreement(conducted(interview, respondent(truth), 16).standing.scores, truth) > 0.9
 
 
+@pytest.mark.parametrize(
+    ("table", "attributes"),
+    [
+        ({"colour": ["red", "blue", "green"], "size": ["S", "L", "S"]}, ("colour", "size")),
+        ({"hotel": ["Astor", "Ritz", "Savoy"], "price": [3, 1, 2]}, ("price",)),
+        ({"price": [3, 1, 1], "Name": ["Astor", "Ritz", "Savoy"]}, ("price",)),
+        ({"hotel_id": [7, 4, 9], "paid": [3, 1, 2]}, ("paid",)),
+    ],
+)
+def test_ids_are_no_attributes_but_levels_are(table, attributes):
+    assert Interview(table).model.attributes == attributes
+
+
+def test_a_constant_lies_inside_the_models_range():
+    table = {"price": [1, 2, 3], "seats": [5, 5, 5]}
+    for model in (Interview(table).model, preflearn.elicit.OnlineLearner(table).model):
+        assert model.outside({"price": [2, 2], "seats": [5, 1]})[:, 1].tolist() == [False, True]
+
+
 def test_made_up_outcomes_get_rows_after_the_items():
     interview = Interview({"x": [0, 1], "y": [0, 1]})
     assert [interview.row_number(x) for x in ((1.0, 1.0), (0.0, 1.0), (0.0, 1.0))] == [1, 2, 2]

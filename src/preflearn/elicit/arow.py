@@ -46,7 +46,7 @@ class Arow:
     """The features are each scale's segments or levels, then pairs and triples of attributes."""
 
     def __init__(self, items: Alternatives, plan: Plan) -> None:
-        self.schema, self.shape = items.schema, SHAPE[plan.model]
+        self.items, self.shape = items, SHAPE[plan.model]
         self.curves = varying_curves(items, plan)
         own = [_own(column, curve) for column, curve in self.curves.items()]
         self.ends = np.cumsum([0, *map(len, own)])
@@ -101,10 +101,10 @@ class Arow:
             scale = curve.scale((worths - worths.min()) / (mass or 1))
             terms.append(Term(self.shape, (curve.attribute.name,), mass, (scale,)))
         for worths_of_set, mass in zip(self.sets, joint.tolist(), strict=True):
-            names = tuple(self.schema[worth.column].name for worth in worths_of_set)
+            names = tuple(self.items.schema[worth.column].name for worth in worths_of_set)
             if mass:
                 terms.append(Term(self.shape, names, mass, tuple(map(self._scale, worths_of_set))))
-        return with_idle_terms(self.schema, terms)
+        return with_idle_terms(self.items, terms)
 
     def _scale(self, worth: _Worth) -> Scale:
         curve = self.curves[worth.column]

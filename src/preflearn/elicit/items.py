@@ -1,5 +1,6 @@
 """The table of items that an interview is about."""
 
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -7,12 +8,14 @@ import numpy as np
 from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.attributes import level_key, spelling
 from preflearn.data.frames import Table
-from preflearn.errors import PreflearnError
+from preflearn.errors import PreflearnError, listed
+from preflearn.progress import log
 
 MOST_ITEMS = 100_000
 MOST_ATTRIBUTES = 200
 
 _MANY_NAMES = 10
+_NAMING = re.compile(r"(.*[\W_])?(id|name)")
 
 
 def interview_items(table: Table) -> Alternatives:
@@ -35,6 +38,7 @@ def _named(items: Alternatives) -> Alternatives:
     ids = [column for column in range(len(items.schema)) if _holds_ids(items, column)]
     if not ids or len(ids) == len(items.schema):
         return items
+    log.info("Not taken as attributes: %s (ids).", listed(items.attributes[c] for c in ids))
     names = [spelling(items.schema[ids[0]].decode(value)) for value in items.values[:, ids[0]]]
     return replace(
         items,
@@ -45,8 +49,13 @@ def _named(items: Alternatives) -> Alternatives:
 
 
 def _holds_ids(items: Alternatives, column: int) -> bool:
+    """In a short table, different words may as well be levels, such as three colours."""
     attribute, values = items.schema[column], items.values[:, column]
-    text = attribute.kind == "category" and (column == 0 or len(items) >= _MANY_NAMES)
-    if not (text or level_key(attribute.name) == "id") or np.isnan(values).any():
+    if np.isnan(values).any() or len(np.unique(values)) < len(items):
         return False
-    return len(np.unique(values)) == len(items)
+    if _NAMING.fullmatch(level_key(attribute.name)):
+        return True
+    if attribute.kind != "category" or len(items) >= _MANY_NAMES:
+        return attribute.kind == "category"
+    # The first column still names the items, unless some would be alike without it.
+    return column == 0 and len(np.unique(items.values[:, 1:], axis=0)) == len(items)

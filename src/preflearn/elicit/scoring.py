@@ -1,6 +1,5 @@
 """Questions for scoring models: the pair whose answer should tell most about the ranking."""
 
-from itertools import chain, combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +10,7 @@ from preflearn.elicit.curves import Singles
 from preflearn.elicit.plan import Plan
 from preflearn.elicit.posterior import Posterior
 from preflearn.elicit.prior import Prior, win_chances
-from preflearn.elicit.strategy import SETTLED, Answer, History, Standing
+from preflearn.elicit.strategy import SETTLED, Answer, History, Standing, Twins
 from preflearn.elicit.summary import summary
 from preflearn.machine import one_blas_thread
 from preflearn.mobius.model import ScoringModel
@@ -42,10 +41,7 @@ class ScoringStrategy:
         self.items, self.seed = items, plan.seed
         self.prior = Prior(items, plan)
         self.posterior = Posterior(self.prior, plan.seed)
-        _, firsts, twins = np.unique(items.values, axis=0, return_index=True, return_inverse=True)
-        self.original: Ints = firsts[twins]
-        """For each item, the first one that equals it. Only those are asked about."""
-        self.distinct = np.sort(firsts)
+        self.twins = Twins(items.values)
         self._views: dict[tuple[Answer, ...], _View] = {}
 
     def model(self, history: History) -> ScoringModel:
@@ -71,11 +67,7 @@ class ScoringStrategy:
             gains = (((unknowns - unknowns.mean(axis=0)).T @ chances) ** 2).sum(axis=0)
         order = np.argsort(-gains, kind="stable")
         ranked = zip(view.pool[first[order]], view.pool[second[order]], strict=True)
-        asked = {(self.original[i], self.original[j]) for i, j in history.asked}
-        for i, j in chain(ranked, combinations(self.distinct, 2)):
-            if (i, j) not in asked:
-                return (int(i), int(j)) if random.random() < 0.5 else (int(j), int(i))
-        return None
+        return self.twins.unasked(ranked, history, turned=random.random() >= 0.5)
 
     def _view(self, history: History) -> _View:
         if history.given not in self._views:
@@ -86,15 +78,16 @@ class ScoringStrategy:
     def _viewed(self, answers: tuple[Answer, ...]) -> _View:
         prior, people = self.prior, self.posterior.people(answers)
         random = np.random.default_rng([self.seed, 2, len(answers)])
-        sample = random.permutation(self.distinct)[:_SAMPLE]
+        distinct = self.twins.distinct
+        sample = random.permutation(distinct)[:_SAMPLE]
         mixes = random.choice(sample, (prior.count, min(_MIXES, _SAMPLE - len(sample))))
         positions = np.hstack(
             [prior.positions[:, sample], np.take_along_axis(prior.positions, mixes, axis=1)]
         )
         scores = prior.scores(people, positions)
-        model = summary(self.items.schema, prior, people, positions, _standardised(scores))
+        model = summary(self.items, prior, people, positions, _standardised(scores))
         mean = model.score(self.items)
-        leaders = self.distinct[np.argsort(-mean[self.distinct], kind="stable")[:_SAMPLE]]
+        leaders = distinct[np.argsort(-mean[distinct], kind="stable")[:_SAMPLE]]
         others = np.setdiff1d(leaders, sample)
         pool = np.append(sample, others)
         scores = np.hstack(

@@ -1,10 +1,13 @@
 """What an interview asks of a question strategy, and what it tells it."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain, combinations
 from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
@@ -48,6 +51,25 @@ class History:
         first, second, verdict = np.array(self.given, dtype=np.int64).reshape(-1, 3).T
         better, worse = np.where(verdict < 0, (second, first), (first, second))
         return Comparisons.among(self.outcomes, better, worse, tie=verdict == 0)
+
+
+class Twins:
+    """Items with equal rows are one to a model. Only the first of each, ``distinct``, is shown."""
+
+    def __init__(self, rows: ArrayLike) -> None:
+        _, firsts, twins = np.unique(rows, axis=0, return_index=True, return_inverse=True)
+        self._original: Ints = firsts[twins]
+        self.distinct: Ints = np.sort(firsts)
+
+    def unasked(
+        self, ranked: Iterable[tuple[int, int]], history: History, turned: bool
+    ) -> tuple[int, int] | None:
+        """The first ``ranked`` pair that was not asked before, or else any other."""
+        asked = {(self._original[i], self._original[j]) for i, j in history.asked}
+        for i, j in chain(ranked, combinations(self.distinct, 2)):
+            if (i, j) not in asked:
+                return (int(j), int(i)) if turned else (int(i), int(j))
+        return None
 
 
 @dataclass(frozen=True, eq=False)

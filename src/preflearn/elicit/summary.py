@@ -5,7 +5,7 @@ from collections import Counter
 import numpy as np
 
 from preflearn.arrays import Floats
-from preflearn.data.attributes import Schema
+from preflearn.data.alternatives import Alternatives
 from preflearn.data.scaling import Scale
 from preflearn.elicit.curves import Curve, Singles, interpolated
 from preflearn.elicit.prior import Prior
@@ -18,7 +18,7 @@ _WORTH_A_TERM = 0.007  # A term must mend this share of the variance among the p
 
 
 def summary(
-    schema: Schema, prior: Prior, people: Singles, positions: Floats, scores: Singles
+    items: Alternatives, prior: Prior, people: Singles, positions: Floats, scores: Singles
 ) -> ScoringModel:
     """The few terms whose sum comes nearest to the mean of the (people, items) ``scores``.
 
@@ -48,18 +48,18 @@ def summary(
         for (shape, members), mass in zip(candidates, found.tolist(), strict=True)
         if mass or len(members) == 1
     ]
-    return with_idle_terms(schema, terms)
+    return with_idle_terms(items, terms)
 
 
-def with_idle_terms(schema: Schema, terms: list[Term]) -> ScoringModel:
+def with_idle_terms(items: Alternatives, terms: list[Term]) -> ScoringModel:
     """The model of ``terms``, and of a term without mass for each attribute that never varied."""
-    names = {term.attributes[0] for term in terms}
-    idle = [
-        Term(terms[0].shape, (a.name,), 0.0, (Scale((0.0,) * len(a.levels)),) if a.levels else ())
-        for a in schema
-        if a.name not in names
-    ]
-    return ScoringModel(schema=schema, terms=(*terms, *idle))
+    names, idle = {term.attributes[0] for term in terms}, []
+    for attribute, value in zip(items.schema, items.values[0].tolist(), strict=True):
+        if attribute.name not in names:
+            levels = len(attribute.levels)
+            scale = Scale((0.0,) * levels) if levels else Scale((0.0,), (value,))
+            idle.append(Term(terms[0].shape, (attribute.name,), 0.0, (scale,)))
+    return ScoringModel(schema=items.schema, terms=(*terms, *idle))
 
 
 def _typical(curve: Curve, worths: Singles, masses: Singles) -> Singles:

@@ -4,7 +4,6 @@ Items differ in many variables, so the answers are read as trade-offs between wo
 about the scores is Laplace's approximation, widened by the edges that the net does not have yet.
 """
 
-from itertools import chain, combinations
 from math import log
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ from preflearn.cpnet.net import CPNet
 from preflearn.data.alternatives import Alternatives
 from preflearn.elicit.nets.coding import Coding
 from preflearn.elicit.plan import Plan
-from preflearn.elicit.strategy import SETTLED, Answer, History, Standing
+from preflearn.elicit.strategy import SETTLED, Answer, History, Standing, Twins
 
 _SPREAD = 3.0  # One person is far more consistent than a crowd.
 _UNSEEN_EDGES = 0.2  # Their share of the scores' prior variance.
@@ -41,9 +40,7 @@ class ItemQuestions:
 
     def __init__(self, items: Alternatives, plan: Plan) -> None:
         self.coding, self.seed = Coding(items, plan), plan.seed
-        codes = self.coding.codes
-        _, firsts, twins = np.unique(codes, axis=0, return_index=True, return_inverse=True)
-        self.original, self.distinct = firsts[twins], np.sort(firsts)
+        self.twins = Twins(self.coding.codes)
         self._views: dict[tuple[Answer, ...], _View] = {}
 
     def model(self, history: History) -> CPNet:
@@ -75,12 +72,8 @@ class ItemQuestions:
         gains = between(centred.T * focus @ centred) * surprise / variance
         order = np.argsort(-gains.round(9), kind="stable")
         ranked = zip(pool[first[order]], pool[second[order]], strict=True)
-        asked = {(self.original[i], self.original[j]) for i, j in history.asked}
         turned = np.random.default_rng([self.seed, 1, len(history.answers)]).random() < 0.5
-        for i, j in chain(ranked, combinations(self.distinct, 2)):
-            if (i, j) not in asked:
-                return (int(j), int(i)) if turned else (int(i), int(j))
-        return None
+        return self.twins.unasked(ranked, history, turned)
 
     def _view(self, history: History) -> _View:
         if history.given not in self._views:
@@ -94,8 +87,9 @@ class ItemQuestions:
         fit = with_edges(logit, coding.limits, price=log(len(coding.sizes)))
         net = coding.net(ceteris_paribus(fit, evidence), strict)
         scores = np.asarray(net.ranking.scores(coding.codes.astype(np.int64)), dtype=np.float64)
-        leaders = self.distinct[np.argsort(-scores[self.distinct], kind="stable")[:_POOL]]
-        sample = np.random.default_rng([self.seed, 0]).permutation(self.distinct)[:_POOL]
+        distinct = self.twins.distinct
+        leaders = distinct[np.argsort(-scores[distinct], kind="stable")[:_POOL]]
+        sample = np.random.default_rng([self.seed, 0]).permutation(distinct)[:_POOL]
         pool = np.union1d(leaders, sample)
         pool = pool[np.argsort(-scores[pool], kind="stable")]
         return _View(net, scores, pool, self._doubt(logit, fit, pool))
