@@ -120,10 +120,11 @@ def test_an_answer_that_cannot_be_stored_is_not_acknowledged(client, survey, joi
     assert client.post(f"{link}/answer", json=FIRST).json()["answered"] == 1
 
 
-def test_the_report_follows_the_answers_from_the_first(client, survey, join):
+def test_the_report_follows_the_answers_from_the_first(client, survey, join, caplog):
     report = f"/owner/{survey.store.owner}/report"
     reply = client.get(report)
-    assert (reply.status_code, "no report yet" in reply.text) == (409, True)
+    assert (reply.status_code, "yet: nobody has answered" in reply.text) == (409, True)
     for count in ("1 comparison", "2 comparisons"):
         client.post(f"{join()}/answer", json=FIRST)
         assert count in client.get(report).text
+    assert "Outside the range" not in caplog.text

@@ -8,6 +8,8 @@ from functools import lru_cache
 from preflearn.elicit.sitting import Screen, Sitting
 from preflearn.elicit.store import Action
 from preflearn.elicit.survey import Survey
+from preflearn.errors import PreflearnError
+from preflearn.progress import quiet
 
 _MOST_SITTINGS = 200  # An interview that is dropped is rebuilt from the store when needed.
 _AT_ONCE = 2  # More threads would only take the interpreter's lock from each other.
@@ -34,18 +36,11 @@ class Desk:
 
     def report(self) -> str:
         """The page of a model of everyone's answers, fitted again only when those have changed."""
-        from preflearn.fitting.fit import fit
-        from preflearn.report import html
-
-        with self._fitting:
-            if (answers := self.survey.store.answers()) != self._report[0]:
-                data, plan = self.survey.comparisons(), self.survey.plan
-                if plan.model == "cpnet":
-                    model = fit(data, model="cpnet", seed=plan.seed, max_parents=plan.max_parents)
-                else:
-                    personal = len(data.respondents) > 1
-                    model = fit(data, "auto", personal, plan.seed, directions=plan.directions)
-                self._report = answers, html(model, self.survey.items)
+        with self._fitting, quiet():
+            if not (answers := self.survey.store.answers()):
+                raise PreflearnError("nobody has answered")
+            if answers != self._report[0]:
+                self._report = answers, _pooled_report(self.survey)
             return self._report[1]
 
     @contextmanager
@@ -53,3 +48,16 @@ class Desk:
         sitting, lock = self._kept(respondent)
         with lock, self._thinking:
             yield sitting
+
+
+def _pooled_report(survey: Survey) -> str:
+    from preflearn.fitting.fit import fit
+    from preflearn.report import html
+
+    data, plan = survey.comparisons(), survey.plan
+    if plan.model == "cpnet":
+        model = fit(data, model="cpnet", seed=plan.seed, max_parents=plan.max_parents)
+    else:
+        personal = len(data.respondents) > 1
+        model = fit(data, "auto", personal, plan.seed, directions=plan.directions)
+    return html(model, survey.items)
