@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from functools import cache
+from itertools import combinations
 from xml.etree import ElementTree
 
 import numpy as np
@@ -103,8 +104,19 @@ def test_the_page_gives_the_models_own_figures():
 def test_opposed_respondents_are_counted():
     model = personal_model()
     spreads = measures.spreads(model, model.people)
-    assert {x.attribute: x.opposed for x in spreads} == {"price": 0, "size": 0.25}
+    assert {x.name: x.share for x in spreads} == {"price": 0, "size": 0.25}
     assert any(text.endswith("25% opposed") for text in texts(plots.respondents(model)))
+
+
+def test_items_without_attributes_are_ranked_first_and_show_who_puts_them_first():
+    orders = [("Alien", "Brazil", "Dune")] * 9 + [("Dune", "Alien", "Brazil")] * 3
+    rows = [(k, *pair) for k, x in enumerate(orders) for pair in [*combinations(x, 2)] * 8]
+    table = dict(zip(("respondent", "winner", "loser"), zip(*rows, strict=True), strict=True))
+    model = preflearn.fit(preflearn.read(table), personal=True)
+    spreads = measures.item_spreads(model, model.people, 20)
+    assert {x.name: x.share for x in spreads} == {"Alien": 0.75, "Brazil": 0, "Dune": 0.25}
+    page = html(model)
+    assert page.index('id="ranking"') < page.index('id="curves"') < page.index("25% put it first")
 
 
 def test_a_curve_includes_interactions():

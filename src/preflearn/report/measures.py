@@ -1,11 +1,14 @@
 """What the plots show beyond a model's explanation: effects, pairs, and how people differ."""
 
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from preflearn.arrays import Floats
+from preflearn.data.alternatives import named_items
 from preflearn.data.attributes import Attribute
 from preflearn.fitting import summaries
 from preflearn.fitting.model import FittedModel
@@ -32,11 +35,15 @@ class Effect(NamedTuple):
 
 
 class Spread(NamedTuple):
-    """Quantiles of people's importances, and the share whose taste opposes the population's."""
+    """Quantiles over people, and a ``share`` of them.
 
-    attribute: str
+    For an attribute: of its importance, and those whose taste opposes the population's. For an
+    item: of its score, and those who put it first.
+    """
+
+    name: str
     quantiles: list[float]
-    opposed: float
+    share: float
 
 
 def effects(model: ScoringModel) -> list[Effect]:
@@ -66,10 +73,8 @@ def pair_sizes(model: ScoringModel) -> dict[tuple[str, str], float]:
 
 
 def spreads(model: FittedModel, people: People) -> list[Spread]:
-    """Over up to `MOST_PEOPLE` respondents, evenly taken, with their sampling weights."""
-    weighed = np.flatnonzero(people.weights)
-    rows = weighed[np.unique(np.linspace(0, len(weighed) - 1, MOST_PEOPLE).astype(int))]
-    weights, shares, opposed = np.array(people.weights)[rows], [], []
+    """One for each attribute, the most important first."""
+    (persons, weights), shares, opposed = _sample(model, people), [], []
     points = {x.name: summaries.own_points(model, x) for x in model.schema}
     others = summaries.profiles(model)
 
@@ -78,15 +83,41 @@ def spreads(model: FittedModel, people: People) -> list[Spread]:
         return [part - part.mean() for part in parts]
 
     usual = tastes(model)
-    for row in rows:
-        person = model.person(people.respondents[row])
+    for person in persons:
         own = {x.attribute: x.importance for x in summaries.importances(person, None)}
         shares.append([own[name] for name in points])
         opposed.append([a @ b < 0 for a, b in zip(tastes(person), usual, strict=True)])
-    quantiles = np.quantile(shares, _QUANTILES, axis=0, weights=weights, method="inverted_cdf")
-    against = np.average(opposed, axis=0, weights=weights)
-    found = map(Spread, points, quantiles.T.tolist(), against.tolist())
+    found = _summed_up(points, shares, opposed, weights)
     return sorted(found, key=lambda spread: -spread.quantiles[2])
+
+
+def item_spreads(model: FittedModel, people: People, most: int) -> list[Spread]:
+    """One for each of the ``most`` best items of a model that knows them by name alone."""
+    (persons, weights), items = _sample(model, people), named_items(model.schema[0])
+    scores = np.array([person.score(items) for person in persons])
+    firsts = scores == scores.max(axis=1, keepdims=True)
+    shares = firsts / firsts.sum(axis=1, keepdims=True)
+    leaders = np.argsort(-model.score(items), kind="stable")[:most]
+    names = (str(model.schema[0].levels[item]) for item in leaders)
+    return _summed_up(names, scores[:, leaders], shares[:, leaders], weights)
+
+
+def _sample(model: FittedModel, people: People) -> tuple[Iterator[ScoringModel], Floats]:
+    """The models of up to `MOST_PEOPLE` respondents, evenly taken, and their sampling weights."""
+    weighed = np.flatnonzero(people.weights)
+    rows = weighed[np.unique(np.linspace(0, len(weighed) - 1, MOST_PEOPLE).astype(int))]
+    return (model.person(people.respondents[row]) for row in rows), np.array(people.weights)[rows]
+
+
+def _summed_up(
+    names: Iterable[str], values: ArrayLike, marks: ArrayLike, weights: Floats
+) -> list[Spread]:
+    """From (people, names) values and marks."""
+    quantiles = np.quantile(
+        np.asarray(values), _QUANTILES, axis=0, weights=weights, method="inverted_cdf"
+    )
+    shares = weights @ np.asarray(marks) / weights.sum()
+    return list(map(Spread, names, quantiles.T.tolist(), shares.tolist()))
 
 
 def _points(model: ScoringModel, attribute: Attribute) -> Floats:

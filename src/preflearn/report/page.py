@@ -45,7 +45,7 @@ def html(model: Model, items: Table | None = None) -> str:
             f"expected a model, got {type(model).__name__}: use preflearn.fit or preflearn.load"
         )
     places, told = plots.ranked(model, items), explanation(model)
-    by_name = all(attribute.kind == "item" for attribute in model.schema)
+    by_name = isinstance(model, ScoringModel) and plots.knows_names_only(model)
     return rendered(
         "report.html",
         told=told,
@@ -53,7 +53,7 @@ def html(model: Model, items: Table | None = None) -> str:
         curves=plots.curves(model) if isinstance(model, ScoringModel) else {},
         importances=plots.importances(told) if told.attributes and not by_name else None,
         interactions=_optional(plots.interactions, model),
-        respondents=None if by_name else _optional(plots.respondents, model),
+        respondents=_optional(plots.respondents, model),
         graph=_optional(plots.graph, model),
         gap=_optional(plots.gap, model),
         tables=_tables(model) if isinstance(model, CPNet) else [],

@@ -72,14 +72,23 @@ def curves(model: Model) -> dict[str, Plot]:
 
 
 def respondents(model: Model) -> Plot:
-    """How each attribute's importance varies between people: median, middle half and 90%."""
+    """How each attribute's importance varies between people: median, middle half and 90%.
+
+    For items without attributes, how each one's score does.
+    """
     if not isinstance(model, FittedModel) or model.people is None:
         raise NothingToPlotError("this model has no personal models: fit it with --personal")
+    if knows_names_only(model):
+        title, share_words = "Score from one respondent to another", "{:.0%} put it first"
+        spreads, figure = measures.item_spreads(model, model.people, MOST_LEVELS), "{:z.2f}"
+    else:
+        title, share_words = "Importance from one respondent to another", "{:.0%} opposed"
+        spreads, figure = measures.spreads(model, model.people), "{:.0%}"
     rows = []
-    for name, (least, low, median, high, most), opposed in measures.spreads(model, model.people):
-        note = f"{median:.0%}" + (f" · {opposed:.0%} opposed" if opposed >= 0.005 else "")
+    for name, (least, low, median, high, most), share in spreads:
+        note = figure.format(median) + (f" · {share_words.format(share)}" if share >= 0.005 else "")
         rows.append(Bar(name, median, note, (least, most), (low, high)))
-    return charts.bars("Importance from one respondent to another", rows)
+    return charts.bars(title, rows)
 
 
 def graph(model: Model) -> Plot:
@@ -118,7 +127,7 @@ def gap(model: Model) -> Plot:
 def ranked(model: Model, items: Table | None) -> Columns | None:
     """The ranking of a table or file of items; without one, of those the model knows by name."""
     if items is None:
-        if [attribute.kind for attribute in model.schema] != ["item"]:
+        if not knows_names_only(model):
             return None
         items = named_items(model.schema[0])
     elif not isinstance(items, Alternatives | np.ndarray | list):
@@ -126,6 +135,11 @@ def ranked(model: Model, items: Table | None) -> Columns | None:
 
         items = read_alternatives(items, model.schema)
     return predictions.ranking(model, items)
+
+
+def knows_names_only(model: Model) -> bool:
+    """Whether the model is of items without attributes."""
+    return [attribute.kind for attribute in model.schema] == ["item"]
 
 
 def _scoring(model: Model) -> ScoringModel:
