@@ -8,7 +8,7 @@ from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import OneHotEncoder, StandardScaler
 
 from preflearn import PreflearnError
 from preflearn.sklearn import PreferenceRanker
@@ -30,6 +30,13 @@ def test_it_clones_pickles_and_refuses_to_predict_unfitted():
 def test_it_ends_a_pipeline():
     pipeline = make_pipeline(StandardScaler(), PreferenceRanker("choquet"))
     assert cross_val_score(pipeline, X, RATINGS, cv=2).min() > 0.95
+
+
+def test_it_takes_an_encoders_sparse_output_and_targets_held_as_objects():
+    colours = [["red"], ["blue"]] * 10
+    pipeline = make_pipeline(OneHotEncoder(), PreferenceRanker("additive"))
+    ratings = np.array([2, 1] * 10, dtype=object)
+    assert pipeline.fit(colours, ratings).score(colours, ratings) == 1
 
 
 def test_a_grid_search_routes_groups_and_finds_the_family():

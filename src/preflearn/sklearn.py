@@ -61,7 +61,9 @@ class PreferenceRanker(BaseEstimator):  # type: ignore[misc]
         sample_weight: ArrayLike | None = None,
     ) -> Self:
         """Fit to the pairs of rows with different ``y``. ``sample_weight`` is a sampling weight."""
-        data = _comparisons(as_alternatives(X, source="X"), y, groups, sample_weight, self.seed)
+        data = _comparisons(
+            as_alternatives(_dense(X), source="X"), y, groups, sample_weight, self.seed
+        )
         self.model_ = fit(data, **self.get_params())
         self.n_features_in_ = len(data.attributes)
         if hasattr(X, "columns"):
@@ -71,7 +73,7 @@ class PreferenceRanker(BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Table) -> Floats:  # noqa: N803
         """One score a row; higher is better."""
         check_is_fitted(self)
-        return self.model_.score(X)
+        return self.model_.score(_dense(X))
 
     def score(
         self,
@@ -82,7 +84,7 @@ class PreferenceRanker(BaseEstimator):  # type: ignore[misc]
     ) -> float:
         """The share of pairs with different ``y`` that the model orders rightly."""
         check_is_fitted(self)
-        table = as_alternatives(X, self.model_.schema, "X")
+        table = as_alternatives(_dense(X), self.model_.schema, "X")
         return evaluate(
             self.model_, _comparisons(table, y, groups, sample_weight, self.seed)
         ).accuracy
@@ -90,14 +92,19 @@ class PreferenceRanker(BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
-        tags.input_tags.categorical = tags.input_tags.string = True
+        tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.sparse = True
         return tags
+
+
+def _dense(table: Table) -> Table:
+    """A one-hot encoder earlier in a pipeline hands on a sparse matrix."""
+    return table.toarray() if hasattr(table, "toarray") else table
 
 
 def _comparisons(
     table: Alternatives, y: ArrayLike, groups: ArrayLike | None, weight: ArrayLike | None, seed: int
 ) -> Comparisons:
-    ratings = np.asarray(y)
+    ratings = np.asarray(np.asarray(y).tolist())  # Numbers held as objects are numbers.
     if (
         ratings.shape != (len(table),)
         or ratings.dtype.kind not in "biuf"

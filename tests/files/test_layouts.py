@@ -1,8 +1,11 @@
 """Each layout, with its roles found by name or given as options."""
 
 import random
+from datetime import timedelta
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -33,6 +36,9 @@ WIDE = [
     ("{letter}_{name}", "{number}"),
     ("alt{number}.{name}", "{number}.0"),
     ("Option {letter}: {name}", "{letter}"),
+    ("{name} (Option {letter})", "{number},00"),
+    ("hotel{number}_{name}", "{number}"),
+    ("Hotel {letter} {name}", "Hotel {letter}"),
 ]
 
 
@@ -111,6 +117,50 @@ def test_a_weight_for_each_task_is_a_count_or_a_sampling_weight():
     assert (counts.weight.tolist(), counts.sampling_weight) == ([2, 7], None)
     shares = read(typed("task,chosen,weight,x 1,1,0.2,5 1,0,0.2,6 2,0,7,7 2,1,7,9"))
     assert (shares.weight.tolist(), shares.sampling_weight.tolist()) == ([1, 1], [0.2, 7])
+
+
+def test_a_whole_weight_for_each_respondent_adds_no_evidence():
+    data = read(typed("respondent,weight,choice,x1,x2 a,900,1,5,6 a,900,2,5,7 b,70,1,3,4"))
+    assert (data.weight.tolist(), data.sampling_weight.tolist()) == ([1, 1, 1], [900, 900, 70])
+
+
+@pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        ("task;chosen;x 1,00;1,00;5 1,00;,00;6 2,00;,00;7 2,00;1,00;8", {}),
+        ("sys_RespNum,Task,chosen,x 1,1,1.00,5 1,1,.00,6 2,1,.00,7 2,1,1.00,8", {}),
+        ("task,chosen,x 1,1,5 1,2,6 2,2,7 2,1,8", {"order": {"chosen": [2, 1]}}),
+        ("choice,x_A,x_B 0,5,6 1,7,8", {"order": {"choice": [0, 1]}}),
+        ("choice,x_A,x_B 1,5,6 0,7,8", {"order": {"choice": [1, 0]}}),
+        ("choice,x_left,x_right L,5,6 R,7,8", {}),
+        ('choice,x_A,x_B Which?,One,Two "{""ImportId"":""QID1""}",{},{} A,5,6 B,7,8', {}),
+    ],
+)
+def test_choices_as_other_programs_code_them(table, options):
+    assert column(read(typed(table), **options), "x") == [(5, 6), (8, 7)]
+
+
+def test_users_who_rated_once_do_not_hide_the_respondent():
+    data = read(typed("user,item,rating ann,tea,1 ann,milk,2 bo,tea,5 cy,milk,3"))
+    assert (column(data, "item"), data.respondents) == ([("milk", "tea")], ("ann",))
+
+
+def test_an_option_called_none_with_attributes_of_its_own_is_a_level():
+    data = read(typed("task,option,chosen,x 1,None,1,5 1,Towbar,0,6 2,None,0,7 2,Roof,1,9"))
+    assert column(data, "option") == [("None", "Towbar"), ("Roof", "None")]
+
+
+def test_answers_may_name_items_that_also_have_ids():
+    data = read(typed("winner,loser Up,polo"), items=typed("nr,car,x 7,Polo,5 9,Up,6"))
+    assert (data.attributes, column(data, "x")) == (("x",), [(6, 5)])
+
+
+def test_frames_that_are_lazy_pivoted_or_hold_durations():
+    waits = [timedelta(minutes=1), timedelta(minutes=2)]
+    table = {"task": [1, 1], "alt": ["A", "B"], "chosen": [0, 1], "wait": waits}
+    pivoted = pd.DataFrame(table).pivot(index="task", columns="alt")
+    for frame in (pl.LazyFrame(table), pivoted):
+        assert column(read(frame), "wait") == [(120, 60)]
 
 
 def test_counts_of_rated_rows_multiply():
@@ -223,6 +273,12 @@ def test_rankings_of_names(table):
     }
 
 
+def test_a_wide_attribute_is_ignored_by_its_own_name():
+    assert read(typed("choice,x_A,y_A,x_B,y_B A,1,2,3,4"), ignore="Y").attributes == ("x",)
+    export = typed("Q,F-1-1,F-1-2,F-1-1-1,F-1-1-2,F-1-2-1,F-1-2-2 1,x,y,1,2,3,4")
+    assert read(export, chosen="Q", ignore="y").attributes == ("x",)
+
+
 def test_wide_labels_can_be_an_attribute():
     data = read(typed("choice,x.bus,x.car car,5,6"), attributes=["alternative", "x"])
     assert column(data, "alternative") == [("car", "bus")]
@@ -310,6 +366,7 @@ def test_missing_values_can_be_kept():
         ("task,chosen 1,1 1,0", {}, "no attributes"),
         ("choice,x_A,x_B C,5,6", {}, "row 2, column 'choice': 'C'"),
         ("choice,x_A,x_B 0,5,6 1,5,6", {}, "'0' is none of"),
+        ("choice,x_0,y_0,x_1,y_1,x_2,y_2,z_0,z_1,z_2 3,1,2,3,4,5,6,7,8,9", {}, "'3' is none of"),
         ("choice,x_A,x_B,y_A A,5,6,7", {}, "like 'y_A'"),
         ("rank,rating,x 1,2,5 2,3,6", {}, "--rank or --rating"),
         ("respondent,rank,x 1,1,5 1,2,6 1,1,7 1,2,9", {}, "--task"),

@@ -5,7 +5,6 @@ import pytest
 
 from preflearn import PreflearnError, read
 from preflearn.data.attributes import Attribute
-from preflearn.files.offers import read_offers
 from preflearn.files.read import read_alternatives
 from tests.files.surveys import ATTRIBUTES, column, long_rows, stream, survey, typed
 
@@ -32,6 +31,13 @@ def with_column(name, cell, first=False):
         ("age", lambda number, row: 30 + int(row[0][1]), False),
         ("saved", lambda number, row: f"2024-05-01 10:{number // 2:02}", False),
         ("remarks", lambda number, row: "", False),
+        ("remarks", lambda number, row: "" if number % 10 else "too dear", False),
+        ("X", lambda number, row: number * 7 % 41 + 20, False),
+        ("productid", lambda number, row: number * 7 % 41, False),
+        ("alt_num", lambda number, row: f"{number % 2 + 1},00", False),
+        ("Position", lambda number, row: 2 - number % 2, False),
+        ("Frage", lambda number, row: number // 2 + 1, False),
+        ("worst", lambda number, row: int(number % 3 > row[2] * 3), False),
     ],
 )
 def test_ids_and_row_numbers_are_no_attributes(name, cell, first):
@@ -51,6 +57,12 @@ def test_ids_and_row_numbers_are_no_attributes(name, cell, first):
         ("alt", lambda number, row: ["bus", "car", "train"][number % 3]),
         ("dish", lambda number, row: ["fish", "meat"][row[1] % 2]),
         ("city", lambda number, row: "Lyon"),
+        ("Touch ID", lambda number, row: ["yes", "no"][number % 3 % 2]),
+        ("option", lambda number, row: number % 3 % 2),
+        ("product", lambda number, row: "AB"[number % 3 % 2]),
+        ("position", lambda number, row: number % 3 % 2 + 1),
+        ("start date", lambda number, row: ["May", "June"][number % 3 % 2]),
+        ("guests", lambda number, row: number // 2 % 3 + 1),
     ],
 )
 def test_real_attributes_stay(name, cell):
@@ -74,6 +86,19 @@ def test_a_column_that_decides_every_choice_is_pointed_out():
     assert "'utility' gives the answer away" in data.notes[1]
 
 
+def test_a_lone_attribute_that_decides_every_match_is_pointed_out():
+    rows = [["winner", "loser", "winner_score", "loser_score"]]
+    rows += [[f"team {x % 5}", f"team {x % 3 + 5}", x + 1, x // 2] for x in range(20)]
+    assert "'score' gives the answer away" in read(stream(rows)).notes[-1]
+    assert read(stream(rows), ignore="score").schema[0].kind == "item"
+
+
+def test_the_names_in_a_short_list_are_no_attribute():
+    data = read(typed("hotel,price,rating Ritz,30,9 Inn,8,5 Hostel,2,6 Plaza,20,8"))
+    assert data.attributes == ("price",)
+    assert data.alternatives.names.tolist() == ["Ritz", "Inn", "Hostel", "Plaza"]
+
+
 def values(cells, separator=",", **options):
     rows = [["id", "x"], *([f"r{number}", cell] for number, cell in enumerate(cells))]
     table = read_alternatives(stream(rows, delimiter=separator), **options)
@@ -95,6 +120,7 @@ def values(cells, separator=",", **options):
         (["1", "NA", "#DIV/0!", "nan", "-"], ",", [1, None, None, None, None]),
         (["Sea", " sea", "SEA ", "Sea", "None"], ",", ["Sea"] * 4 + ["None"]),
         (["Sea", "Sea.", "\uff33ea", "Sea"], ",", ["Sea"] * 4),
+        (["kr 5", "kr 10,-", ".a"], ";", [5, 10, None]),
         (["$1", "2", "3"], ",", [1, 2, 3]),
         (["Sea", "NA", "#N/A"], ",", ["Sea", "NA", None]),
         (["yes", "No", "NA"], ",", ["yes", "No", None]),
@@ -163,6 +189,7 @@ def test_a_schema_of_items_reads_other_layouts():
     schema = read(typed("winner,loser a,b b,c")).schema
     assert column(read(typed("team,rank C,1 a,2"), schema=schema), "item") == [("c", "a")]
     assert read_alternatives(typed("team c a"), schema).values.tolist() == [[2], [0]]
+    assert read_alternatives(typed("seed,team 1,c 2,a"), schema).values.tolist() == [[2], [0]]
 
 
 def test_alternatives_are_named_by_their_id_column():
@@ -171,15 +198,3 @@ def test_alternatives_are_named_by_their_id_column():
     assert np.isnan(table.values[1, 1])
     assert read_alternatives(typed("doors,rating 2,1 4,3"), SCHEMA).names is None
     assert read_alternatives(typed("car,x,weight Ace,2,1 Bolt,4,3")).attributes == ("x", "weight")
-
-
-def test_pairs_to_predict():
-    side_by_side = typed("respondent,doors_A,rating_A,doors_B,rating_B ann,2,1,4,3 bo,4,5,2,7")
-    table, _, ids, paired = read_offers(side_by_side, SCHEMA)
-    assert (table.values.tolist(), paired) == ([[0, 1], [1, 3], [1, 5], [0, 7]], True)
-    assert ids["respondent"].tolist() == ["ann", "ann", "bo", "bo"]
-    items = typed("id,doors,rating x,2,1 y,4,3")
-    table, _, ids, paired = read_offers(typed("this,that y,x x,x"), SCHEMA, items)
-    assert (table.names.tolist(), ids, paired) == (["y", "x", "x", "x"], {}, True)
-    with pytest.raises(PreflearnError, match="attribute 'doors'"):
-        read_offers(typed("this,that y,x"), SCHEMA)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +12,8 @@ from numpy.typing import NDArray
 from preflearn.arrays import Bools, Ints
 from preflearn.data.attributes import Kind, Level, spelling
 
-_NOT_PLAIN = re.compile(r"[\s.+]")
-_WHOLE_AS_FLOAT = re.compile(r"-?\d{1,15}(\.0+)?|\d(\.\d+)?[eE]\+(0?\d|1[0-4])")
+_NOT_PLAIN = re.compile(r"[\s.,+]")
+_WHOLE_AS_FLOAT = re.compile(r"-?\d{1,15}(\.0+|,00?)?|[.,]0+|\d(\.\d+)?[eE]\+(0?\d|1[0-4])")
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,11 +140,11 @@ class Cells:
 
 
 def id_text(label: object) -> str:
-    """An id as text, spelt as an integer if a column of floats has made it 7.0 or 1e+05."""
+    """An id as text, spelt as an integer if a column of floats has made it 7.0, 7,00 or 1e+05."""
     text = spelling(label)
     if (text.isascii() and text.isdigit()) or not _WHOLE_AS_FLOAT.fullmatch(text):
         return text
-    return spelling(float(text))
+    return spelling(float(text.replace(",", ".")))
 
 
 def distinct_codes(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
@@ -167,4 +168,6 @@ def _plain(cell: Any) -> Level | None:
     # pandas has two missing values of its own, and need not be installed.
     if cell is None or type(cell).__name__ in ("NAType", "NaTType") or cell != cell:
         return None
+    if isinstance(cell, timedelta):
+        return cell.total_seconds()
     return cell if isinstance(cell, Level) else str(cell)

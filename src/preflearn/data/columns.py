@@ -28,7 +28,8 @@ _MEANT_AS_LEVEL = re.compile(
 _CURRENCIES = frozenset("$€£¥₹₩")
 _LOOKS_LIKE_NUMBER = re.compile(r"(?=.*\d)(?=.*[Oo])[\dOo.,]+")
 _NOT_AVAILABLE = frozenset(("na", "n/a", "n.a", "<na>", "nan", "null", "missing", ".", "-", "?"))
-_SPREADSHEET_ERROR = re.compile(r"#(n/a|div/0!|value!|ref!|name\?|num!|null!)")
+# Spreadsheet errors, and the .a to .z of Stata and SAS.
+_NO_VALUE = re.compile(r"#(n/a|div/0!|value!|ref!|name\?|num!|null!|nv|wert!|valeur!)|\.[a-z]")
 
 
 class Column(NamedTuple):
@@ -126,7 +127,7 @@ def typed_column(
 def marks_a_gap(label: Level) -> bool:
     """Whether a label is a usual mark for a missing value, such as NA. ``None`` is not."""
     key = level_key(label)
-    return key in _NOT_AVAILABLE or bool(_SPREADSHEET_ERROR.fullmatch(key))
+    return key in _NOT_AVAILABLE or bool(_NO_VALUE.fullmatch(key))
 
 
 def _strays(labels: Sequence[Level], numerals: Sequence[Numeral]) -> list[int]:

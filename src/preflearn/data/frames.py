@@ -72,6 +72,7 @@ def factorised(cells: Any) -> tuple[list[Level], Ints]:
 
 
 def _by_name(table: Table, names: Sequence[str] | None, source: str) -> dict[str, Any]:
+    table = table.collect() if hasattr(type(table), "collect") else table
     if hasattr(table, "columns"):
         import narwhals as nw
 
@@ -79,7 +80,7 @@ def _by_name(table: Table, names: Sequence[str] | None, source: str) -> dict[str
             frame = nw.from_native(table, eager_only=True)
         except (TypeError, ValueError) as error:
             raise PreflearnError(f"{source} cannot be used as a table: {error}") from None
-        return {str(series.name): series for series in frame.iter_columns()}
+        return {_flat_name(series.name): series for series in frame.iter_columns()}
     if hasattr(table, "keys"):  # A mapping, or one row of a pandas frame.
         return {str(name): x if np.ndim(x) else [x] for name, x in dict(table).items()}
     if isinstance(table, Sequence) and table and all(isinstance(row, Mapping) for row in table):
@@ -94,6 +95,11 @@ def _by_name(table: Table, names: Sequence[str] | None, source: str) -> dict[str
         )
     names = names or [f"x{number + 1}" for number in range(array.shape[1])]
     return dict(zip(names, array.T, strict=True))
+
+
+def _flat_name(name: object) -> str:
+    """A pivot in pandas names its columns by tuples, such as ("price", "A")."""
+    return "_".join(filter(None, map(str, name if isinstance(name, tuple) else [name])))
 
 
 def _cells(cells: Any) -> Cells:

@@ -10,7 +10,8 @@ from preflearn.data.attributes import Level
 
 _LONGEST = 64
 _NUMERAL = re.compile(
-    r"(?P<sign>[-+]?)(?P<currency>[A-Z]{0,2}[$€£¥₹₩]|(?:USD|EUR|GBP|CHF)(?= ))? ?(?P<inner>-?)"
+    r"(?P<sign>[-+]?)(?P<currency>[A-Z]{0,2}[$€£¥₹₩]|(?:USD|EUR|GBP|CHF|SEK|NOK|DKK|kr\.?) )?"
+    r" ?(?P<inner>-?)"
     r"(?P<digits>\d[\d.,' ]*(?<![' ])|[.,]\d+)(?P<exponent>[eE][-+]?\d+)?"
     r"(?P<unit> ?(?:[%$€£¥₹₩°]|[^\W\d_])(?:[^\W\d_]|[/.%°]){0,11}[23]?)?"
 )
@@ -64,7 +65,7 @@ def numeral(label: Level) -> Numeral:
     if len(label) > _LONGEST:
         return _NO_NUMBER
     text = label if label.isascii() else unicodedata.normalize("NFKC", label)
-    if not (parts := _NUMERAL.fullmatch(text.translate(_PLAIN).strip())):
+    if not (parts := _NUMERAL.fullmatch(text.translate(_PLAIN).strip().removesuffix(",-"))):
         return _NO_NUMBER
     sign, currency, inner, digits, exponent, unit = parts.groups("")
     point, comma = (

@@ -13,7 +13,7 @@ from preflearn.files.layouts import Answers
 from preflearn.files.options import Options
 from preflearn.files.pairing import Pairs, choice_pairs, ranking_pairs, rating_pairs
 from preflearn.files.roles import Roles, tasks_of
-from preflearn.files.selection import declared_column
+from preflearn.files.selection import Groups, declared_column
 from preflearn.files.sheet import Sheet, rows_text
 
 _GROUPING = ("respondent", "task")
@@ -31,7 +31,10 @@ def assembled(answers: Answers, items: Sheet | None, options: Options) -> Compar
         sheet.notes.append("No one rated two rows, so rows are compared across respondents.")
         respondents, group, tasks = [], None, sheet.groups()
     repeated = layout == "ratings" or tasks.max() + 1 >= 2 * len(respondents)
-    alternatives, rows = offered(sheet, roles, items, options, group if repeated else None)
+    groups = Groups(
+        group if repeated else None, tasks if tasks.any() and layout != "ratings" else None
+    )
+    alternatives, rows = offered(sheet, roles, items, options, groups)
     usable = _usable(sheet, alternatives, rows, options)
     if "chosen" in roles:
         pairs = _chosen(sheet, roles, tasks)
@@ -81,7 +84,10 @@ def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, In
         rows = np.flatnonzero((tasks == tasks[several[tasks].argmax()]) & chosen)
         names = [roles[x] for x in _GROUPING if x in roles]
         ids = [f"{x} {sheet[x].text(rows[0])}" if x[0] != " " else "one task" for x in names]
-        advice = "" if len(ids) > 1 else ". If these are several tasks, use --task or --respondent"
+        advice = (
+            ". If these are several tasks, name the column that tells them apart with --task or "
+            f"--respondent. The columns: {listed((x for x in sheet.columns if x[0] != ' '), 30)}"
+        )
         raise PreflearnError(
             f"{sheet.source}, {rows_text(sheet.lines[rows])}, column {roles['chosen']!r}: "
             f"{len(rows)} rows of {', '.join(ids)} are chosen, but a task has one choice{advice}"

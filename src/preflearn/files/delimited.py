@@ -65,7 +65,9 @@ def _encoding(content: bytes, source: str) -> str:
 
     found = chardet.detect(content, include_encodings=_ENCODINGS, max_bytes=len(content))
     if found["encoding"] is None:
-        raise PreflearnError(f"{source} is neither text nor a workbook or Parquet file")
+        raise PreflearnError(
+            f"{source} is neither text nor a workbook or Parquet file; save it as CSV"
+        )
     if found["encoding"] == "Windows-1252":
         log.info(f"{source} is taken for Windows-1252. If letters look wrong, use --encoding.")
     return found["encoding"]

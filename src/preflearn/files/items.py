@@ -1,5 +1,6 @@
 """Tables of items, and alternatives that a table of answers names by id."""
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 from preflearn.arrays import Bools, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import level_key
+from preflearn.data.numerals import plain_number
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.names import is_id, named
@@ -16,6 +18,9 @@ from preflearn.files.options import Options
 from preflearn.files.outside import joined_by_none
 from preflearn.files.roles import Roles
 from preflearn.files.selection import (
+    FEWEST_NAMES,
+    NO_GROUPS,
+    Groups,
     alternatives_of,
     attribute_names,
     category_column,
@@ -57,7 +62,7 @@ def listed_alternatives(sheet: Sheet, options: Options) -> Alternatives:
     """A table in which each row is an alternative and nothing is answered."""
     name = id_column(sheet, options)
     if options.schema and options.schema[0].kind == "item":
-        name = sheet.find(options.schema[0].name) or name or next(iter(sheet.columns))
+        name = sheet.find(options.schema[0].name) or name or _first_words(sheet)
         return named_items(sheet, name, options)
     names = attribute_names(
         sheet, [name] if options.wanted else [name, *named("chosen", sheet.columns)], options
@@ -69,6 +74,11 @@ def listed_alternatives(sheet: Sheet, options: Options) -> Alternatives:
         raise sheet.lacks("attributes")
     alternatives = alternatives_of(sheet, names, options)
     return replace(alternatives, names=ids_of(sheet, name) if name else None)
+
+
+def _first_words(sheet: Sheet) -> str:
+    words = (x for x in sheet.columns if math.isnan(plain_number(sheet[x].text(0))))
+    return next(words, next(iter(sheet.columns)))
 
 
 def require_wanted(sheet: Sheet, found: Sequence[str], options: Options) -> None:
@@ -94,7 +104,7 @@ def offered(
     roles: Roles,
     items: Sheet | None,
     options: Options,
-    respondents: Ints | None = None,
+    groups: Groups = NO_GROUPS,
 ) -> tuple[Alternatives, Ints | None]:
     """The alternatives in a long sheet, and which one each row is (None: the rows themselves).
 
@@ -102,31 +112,26 @@ def offered(
     """
     none = sheet.marks(roles["none"]) if "none" in roles else None
     if none is None or not none.any():
-        return _real(sheet, roles, items, options, respondents)
+        return _real(sheet, roles, items, options, groups)
     if none.all():
         raise sheet.fault(0, roles["none"], 'marks "none of these", as every other row does')
-    respondents = None if respondents is None else respondents[~none]
-    real = _real(sheet.take(~none), roles, items, options, respondents)
+    real = _real(sheet.take(~none), roles, items, options, groups.take(~none))
     return joined_by_none(*real, none, sheet.lines)
 
 
 def _real(
-    sheet: Sheet, roles: Roles, items: Sheet | None, options: Options, respondents: Ints | None
+    sheet: Sheet, roles: Roles, items: Sheet | None, options: Options, groups: Groups
 ) -> tuple[Alternatives, Ints | None]:
     taken = {name for role, name in roles.items() if role != "item"}
     declared = "item" in options.roles or "item" in sheet.roles
-    item = (
-        roles["item"]
-        if declared and "item" in roles
-        else _item_column(sheet, taken, items, options)
-    )
+    item = (declared and roles.get("item")) or _item_column(sheet, roles, items, options)
     if options.schema and options.schema[0].kind == "item":
         name = options.schema[0].name
         if not (item := sheet.find(name) or item or _only_column(sheet, taken)):
             raise sheet.lacks(f"column for the attribute {name!r}")
         return _shared(named_items(sheet, item, options))
     spent = {*taken, item} if declared or items is not None else taken
-    names = attribute_names(sheet, spent, options, respondents, item)
+    names = attribute_names(sheet, spent, options, groups, item)
     if items is not None:
         if item is None:
             raise sheet.lacks(f"column of ids from {items.source}; name it with --item")
@@ -148,10 +153,9 @@ def _real(
     return replace(alternatives, names=numbers if plain else ids_of(sheet, labelled)), None
 
 
-def _item_column(
-    sheet: Sheet, taken: Collection[str], items: Sheet | None, options: Options
-) -> str | None:
+def _item_column(sheet: Sheet, roles: Roles, items: Sheet | None, options: Options) -> str | None:
     """The column that most likely says which item a row is."""
+    taken = [name for role, name in roles.items() if role != "item"]
     spent = {*taken, *map(sheet.find, options.ignore), *sheet.unnamed}
     spent |= {*named("task", sheet.columns), *named("respondent", sheet.columns)}
     free = [name for name in sheet.columns if name not in spent]
@@ -160,6 +164,8 @@ def _item_column(
         *filter(is_id, free),
         *(x for x in free if holds_names(sheet, x)),
     ]
+    if not found and not roles.keys() & {"task", "respondent"}:  # One list, with its names first.
+        found = [x for x in free[:1] if holds_names(sheet, x, FEWEST_NAMES)]
     if len(found) > 1:
         found.sort(
             key=lambda name: len(sheet[name].coded()[0]) < 10 and holds_positions(sheet, name)
@@ -185,10 +191,14 @@ def _shared(alternatives: Alternatives) -> tuple[Alternatives, Ints]:
 def _from_items(
     sheet: Sheet, item: str, own: Sequence[str], items: Sheet, options: Options
 ) -> tuple[Alternatives, Ints | None]:
-    key = _key_column(items, item)
+    key = first = _key_column(items, item)
+    example = sheet[item].text(int(sheet[item].empty().argmin()))
+    if math.isnan(plain_number(example)):  # The answers may hold names where the items have both.
+        holding = (x for x in (key, *items.columns) if _holds(items, x, example))
+        key = next(holding, key)
     items = items.without(items[key].empty(), f"of {items.source} without an id")
     rows = _rows_of(sheet, item, items, key)
-    names = attribute_names(items, [key], options)
+    names = attribute_names(items, [key, first], options)
     own = [name for name in own if items.find(name) is None]
     require_wanted(items, [*names, *own], options)
     if not names and not own:
@@ -204,6 +214,10 @@ def _from_items(
     values = np.hstack([table.values, more.values])
     both = replace(more, schema=table.schema + more.schema, values=values, names=table.names)
     return both.conformed(options.schema or both.schema), None
+
+
+def _holds(items: Sheet, name: str, word: str) -> bool:
+    return level_key(word) in map(level_key, items[name].labels or ()) and items.distinct(name)
 
 
 def _key_column(items: Sheet, item: str) -> str:

@@ -27,6 +27,7 @@ from preflearn.files.roles import (
     given_roles,
     tasks_of,
 )
+from preflearn.files.selection import declared_column
 from preflearn.files.sheet import Sheet
 
 
@@ -45,9 +46,7 @@ def answers_in(sheet: Sheet, options: Options) -> Answers:
         raise sheet.lacks("Qualtrics columns such as F-1-1, so --chosen takes one column")
     roles = given_roles(sheet, options)
     free = free_columns(sheet, roles, options)
-    for role in ("respondent", "task"):
-        if name := roles.get(role) or next(iter(named(role, free)), None):
-            sheet = _filled_down(sheet, name)
+    sheet = with_ids_filled(sheet, roles, free)
     answer = claim_answer(sheet, roles, free)
     ignored = {*map(sheet.find, options.ignore), *roles.values()}
     spreads = list(wide.spreads([name for name in sheet.columns if name not in ignored]))
@@ -158,13 +157,16 @@ def _from_rows(
 def _long(sheet: Sheet, roles: Roles, options: Options) -> Answers:
     layout = "long" if "chosen" in roles else "ranking" if "rank" in roles else "ratings"
     if layout == "long" and not roles.keys() & {"respondent", "task"}:
-        raise sheet.lacks("column that says which rows belong together; name it with --task")
+        raise sheet.lacks(
+            "column that says which rows belong together; name it with --task. "
+            "For pairs, use --winner and --loser"
+        )
     sheet = _placed(sheet, roles, ["task", "respondent", "rank", "rating"])
     free = free_columns(sheet, roles, options)
     claim_task_columns(sheet, roles, free, lambda: tasks_of(sheet, roles))
     if layout == "long":
         claim("none", roles, named("none", free))
-        sheet = with_none_marked(_with_choice_marked(sheet, roles), roles, options)
+        sheet = with_none_marked(_with_choice_marked(sheet, roles, options), roles, options)
     return Answers(layout, sheet, roles, roles)
 
 
@@ -179,8 +181,16 @@ def _placed(sheet: Sheet, roles: Roles, needed: Sequence[str]) -> Sheet:
     return sheet
 
 
-def _filled_down(sheet: Sheet, name: str) -> Sheet:
+def with_ids_filled(sheet: Sheet, roles: Roles, free: Sequence[str]) -> Sheet:
     """Merged cells leave an id on only the first of its rows."""
+    for role in ("respondent", "task"):
+        found = [*named(role, free), *named(role, free, likely=True)]
+        if name := roles.get(role) or next(iter(found), None):
+            sheet = _filled_down(sheet, name)
+    return sheet
+
+
+def _filled_down(sheet: Sheet, name: str) -> Sheet:
     filled = ~sheet[name].empty()
     if not filled[0] or filled.all() or (filled[1:] & filled[:-1]).any():
         return sheet
@@ -188,15 +198,20 @@ def _filled_down(sheet: Sheet, name: str) -> Sheet:
     return sheet.having({name: sheet[name].take(np.flatnonzero(filled)[np.cumsum(filled) - 1])})
 
 
-def _with_choice_marked(sheet: Sheet, roles: Roles) -> Sheet:
-    """Where each row of a task repeats the name of the chosen one, with a mark on that row."""
+def _with_choice_marked(sheet: Sheet, roles: Roles, options: Options) -> Sheet:
+    """With ones and zeros for a choice in the user's own codes, or that names the chosen item."""
     name, item = roles["chosen"], roles.get("item")
-    if not item or all(marked(label) is not None for label in sheet[name].coded()[0]):
-        return sheet
-    if not sheet.constant(name, tasks_of(sheet, roles)):
-        return sheet
-    same = _same_ids(sheet, name, item) & ~sheet[name].empty()
-    return sheet.having({name: Cells.marking(same)})
+    if codes := sheet.order_of(name, options.order):
+        marks = declared_column(sheet, name, options).values == len(codes) - 1
+    elif (
+        item
+        and any(marked(label) is None for label in sheet[name].coded()[0])
+        and sheet.constant(name, tasks_of(sheet, roles))
+    ):
+        marks = _same_ids(sheet, name, item) & ~sheet[name].empty()
+    else:
+        marks = sheet.marks(name, f". For other codes, give --order {name}=NO,YES")
+    return sheet.having({name: Cells.marking(marks)})
 
 
 def _same_ids(sheet: Sheet, first: str, second: str) -> Bools:

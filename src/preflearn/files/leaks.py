@@ -19,11 +19,11 @@ def without_leaks(data: Comparisons, notes: list[str], *, keep: bool) -> Compari
     for all that won and another for all that lost, or one that has the name of an answer.
     """
     first = np.flatnonzero(~data.tie[:_FIRST_LOOK])
-    if len(data.schema) < 2 or len(first) < _FEWEST_TASKS:
+    if data.schema[0].kind == "item" or len(first) < _FEWEST_TASKS:
         return data
     if data.layout == "ratings" and len(data.alternatives) < _FEWEST_TASKS:
         return data
-    copies = []
+    copies: list[str] = []
     for attribute, values in zip(data.schema, data.alternatives.values.T, strict=True):
         if not _decides(attribute, values, data.better[first], data.worse[first]):
             continue
@@ -32,14 +32,15 @@ def without_leaks(data: Comparisons, notes: list[str], *, keep: bool) -> Compari
             continue
         name = attribute.name
         restates = len(np.unique(values[~np.isnan(values)])) == 2
-        if not keep and (restates or any(named(role, [name]) for role in ANSWERS)):
+        spare = not keep and len(copies) + 1 < len(data.schema)
+        if spare and (restates or any(named(role, [name]) for role in ANSWERS)):
             copies.append(name)
         else:
             notes.append(
                 f"Column {name!r} gives the answer away: by itself it decides every comparison. "
                 "If it was not known before the answer, leave it out with --ignore."
             )
-    if not copies or len(copies) == len(data.schema):
+    if not copies:
         return data
     notes += [
         f"Left out column {name!r}, which gives the answer away. To keep it, use --attributes."

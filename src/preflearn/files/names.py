@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from preflearn.data.attributes import level_key, truth
+from preflearn.data.cells import id_text
 
 # Each role's names, best first. Letter case, spaces, dots, dashes and underscores do not count.
 ROLES = {
-    "respondent": "respondent resp participant voter rater judge",
+    "respondent": "respondent resp participant voter rater judge sysresp",
     "task": "task choiceset choicetask chid qid",
     "chosen": "chosen choice selected picked ischosen preferred",
     "winner": "winner better",
@@ -23,10 +24,11 @@ ROLES = {
 }
 # These may as well name an attribute, so they take the role only if the rows bear it out.
 LIKELY = {
-    "respondent": "person user subject customer individual",
+    "respondent": "person user subject subj customer individual pid hhid",
     "task": "question ques trial set situation scenario query round obs obsnum",
 }
 ONLY_AS_ID = {"respondent": "response case", "task": "choice"}
+_ID_ENDINGS = ("id", "no", "nr", "num", "number", "idx", "index", "name")
 
 NONE_OF_THESE = frozenset(
     ("none", "noneofthese", "noneoftheabove", "neither", "nochoice", "optout")
@@ -35,11 +37,14 @@ TIED = frozenset(("tie", "tied", "draw", "equal", "same", "indifferent", "both")
 
 _MARKS = {
     **dict.fromkeys(("x", "✓", "✔", "t", "chosen", "selected", "ja", "oui", "sí", "si"), True),
-    **dict.fromkeys(("wahr", "vrai", "verdadero", "1.0", "1,0", "1.00"), True),
+    **dict.fromkeys(("wahr", "vrai", "verdadero"), True),
     **dict.fromkeys(("f", "not chosen", "not selected", "nein", "nee", "non"), False),
-    **dict.fromkeys(("falsch", "faux", "falso", "0.0", "0,0", "0.00"), False),
+    **dict.fromkeys(("falsch", "faux", "falso"), False),
 }
-_ID = re.compile(r"(?i:(^|[\W_])(id|uuid)$|^id[\W_])|[a-z]I[dD]$")
+_ID = re.compile(
+    r"(?i:(^|[\W_])(id|uuid|guid|sku)$|^id[\W_]|^id(case|num)$)|[a-z]I[dD]$"
+    r"|(?i:^(g|u|row|record|session|survey|block|group|item|product|profile|alt|movie)id$)"
+)
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -68,7 +73,7 @@ def _words(role: str, likely: bool) -> list[str]:
     if role not in ("respondent", "task", "item", "winner", "loser"):
         return words
     stems = [*words, *LIKELY.get(role, "").split(), *ONLY_AS_ID.get(role, "").split()]
-    return words + [stem + end for stem in stems for end in ("id", "no", "number", "name")]
+    return words + [stem + end for stem in stems for end in _ID_ENDINGS]
 
 
 def is_id(name: str) -> bool:
@@ -78,5 +83,5 @@ def is_id(name: str) -> bool:
 
 def marked(label: object) -> bool | None:
     """What a cell of a yes/no role says, or None if it says neither."""
-    says = truth(label)
+    says = truth(id_text(label))
     return _MARKS.get(level_key(label)) if says is None else says

@@ -11,10 +11,12 @@ from preflearn.data.attributes import Schema, level_key
 from preflearn.errors import PreflearnError
 from preflearn.files import wide
 from preflearn.files.items import ids_of, listed_alternatives, offered
+from preflearn.files.layouts import with_ids_filled
 from preflearn.files.names import named
 from preflearn.files.options import Options, column_options
 from preflearn.files.outside import with_none_marked
 from preflearn.files.roles import (
+    ANSWERS,
     Roles,
     claim,
     claim_ids,
@@ -49,7 +51,13 @@ def read_offers(
     settings = column_options(schema, **options)
     sheet, catalogue = open_with_items(source, items, settings)
     roles = given_roles(sheet, settings)
-    spread = _side_by_side(sheet, roles, schema, catalogue is not None)
+    free = free_columns(sheet, roles, settings)
+    sheet = with_ids_filled(sheet, roles, free)
+    if catalogue is None and schema[0].kind != "item":
+        spread = _attributes_side_by_side(sheet, roles, schema)
+    else:
+        key = next(iter(catalogue.columns)) if catalogue else schema[0].name
+        spread = None if "item" in roles else _ids_side_by_side(sheet, free, key)
     if spread is None:
         offers = _one_a_row(sheet, catalogue, roles, settings)
     else:
@@ -58,32 +66,46 @@ def read_offers(
     return offers
 
 
-def _side_by_side(sheet: Sheet, roles: Roles, schema: Schema, listed: bool) -> wide.Spread | None:
-    """The columns that set alternatives side by side, if the table has them."""
-    columns = [name for name in sheet.columns if name not in roles.values()]
-    if listed or schema[0].kind == "item":
-        others = {*named("respondent", columns), *named("task", columns), *sheet.unnamed}
-        ids = [name for name in columns if name not in others]
-        single = "item" in roles or named("item", ids) or sheet.find(schema[0].name) or len(ids) < 2
-        single = single or ("id" in map(level_key, ids) and not named("winner", ids))
-        return None if single else _two_ids(ids)
+def _attributes_side_by_side(sheet: Sheet, roles: Roles, schema: Schema) -> wide.Spread | None:
+    """The columns that set the model's attributes side by side, if the table has them."""
     if all(sheet.find(attribute.name) for attribute in schema):
         return None
+    columns = [name for name in sheet.columns if name not in roles.values()]
     keys = {level_key(attribute.name) for attribute in schema}
-    for spread in wide.spreads(columns):
-        if stems := {x: y for x, y in spread.stems.items() if level_key(x) in keys}:
-            return spread._replace(stems=stems)
-    if named("winner", columns) and named("loser", columns):
+
+    def matches(spread: wide.Spread) -> int:
+        return len(keys.intersection(map(level_key, spread.stems)))
+
+    best = max(filter(matches, wide.spreads(columns)), key=matches, default=None)
+    if best is None and named("winner", columns) and named("loser", columns):
         raise sheet.lacks("attributes; give the table of items with --items")
-    return None
+    return best
 
 
-def _two_ids(columns: list[str]) -> wide.Spread:
+def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.Spread | None:
+    """The columns that set items side by side. ``key`` is what the items' own ids are called."""
+    columns = [name for name in free if name not in sheet.unnamed]
+    has_key = sheet.find(key) not in (None, *sheet.unnamed)
     ids = [*named("winner", columns)[:1], *named("loser", columns)[:1]]
     if len(ids) < 2:
-        numbered = (x.columns for x in wide.spreads(columns) if len(x.stems) == 1)
-        stem = next(numbered, columns)
-        ids = [name for name in columns if name in stem]
+        if named("item", columns) or (has_key and level_key(key) != "id"):
+            return None
+        for spread in wide.spreads(columns):
+            if wide.item_stems(spread.stems):
+                return spread
+            if len(spread.stems) == 1 and spread.positional:
+                return spread._replace(stems={"item": next(iter(spread.stems.values()))})
+        spent = {
+            name
+            for role in ("respondent", "task", *ANSWERS)
+            for likely in (False, True)
+            for name in named(role, columns, likely=likely)
+        }
+        ids = [name for name in columns if name not in spent]
+        if len(ids) < 2 or "id" in map(level_key, ids):
+            return None
+        if len(ids) > 2:
+            raise sheet.lacks("clear column of ids. Name it with --item, or call two a and b")
     return wide.Spread(("a", "b"), {"item": {"a": ids[0], "b": ids[1]}})
 
 
@@ -97,8 +119,11 @@ def _one_a_row(sheet: Sheet, catalogue: Sheet | None, roles: Roles, options: Opt
     }
     if not ids and catalogue is None:
         return Offers(listed_alternatives(sheet, options), None, ids)
-    tasks = tasks_of(sheet, roles) if "task" in roles else None
-    sheet = with_none_marked(sheet, roles, options) if "task" in roles else sheet
+    tasks = None
+    if "task" in roles:
+        if (empty := sheet[roles["task"]].empty()).any():
+            raise sheet.fault(int(empty.argmax()), roles["task"], "is no task")
+        tasks, sheet = tasks_of(sheet, roles), with_none_marked(sheet, roles, options)
     return Offers(_each_row(sheet, roles, catalogue, options), tasks, ids)
 
 
@@ -107,16 +132,16 @@ def _several_a_row(
 ) -> Offers:
     free = [name for name in free_columns(sheet, roles, options) if name not in spread.columns]
     claim_ids_of_rows(roles, free)
-    picked = np.zeros(len(sheet), dtype=np.int64)
+    picked = np.full(len(sheet), wide.UNANSWERED)
     long, long_roles = wide.lengthened(sheet, spread, picked, roles, options)
     alternatives = _each_row(long, long_roles, catalogue, options)
     tasks = np.searchsorted(sheet.lines, long.lines)
     ids: Columns = {x: ids_of(sheet, roles[x])[tasks] for x in ("respondent", "task") if x in roles}
-    paired = bool((np.bincount(tasks) == 2).all())
+    paired = len(spread.labels) == 2 and len(long) == 2 * len(sheet)
     if not paired:
         ids.setdefault("task", tasks + 1)
-        if alternatives.names is None and len(long) == len(sheet) * len(spread.labels):
-            alternatives = replace(alternatives, names=np.tile(spread.labels, len(sheet)))
+        if alternatives.names is None:
+            alternatives = replace(alternatives, names=ids_of(long, long_roles["label"]))
     return Offers(alternatives, tasks, ids, paired)
 
 

@@ -20,6 +20,8 @@ def with_none_marked(sheet: Sheet, roles: Roles, options: Options) -> Sheet:
     if "none" in roles:
         return sheet
     none = _called_none(sheet, roles.get("item"), options.none)
+    if options.none is None and none.any() and _has_attributes(sheet, roles, none):
+        none[:] = False
     if not none.any():
         none = _empty_in_most_tasks(sheet, roles)
     if not none.any():
@@ -38,16 +40,27 @@ def _called_none(sheet: Sheet, item: str | None, label: str | None) -> Bools:
     return none
 
 
+def _varying(sheet: Sheet, roles: Roles) -> list[str]:
+    """The columns without a role that tell the alternatives of a task apart."""
+    taken, tasks = {*roles.values(), *sheet.unnamed}, tasks_of(sheet, roles)
+    others = [name for name in sheet.columns if name not in taken and not is_id(name)]
+    return [name for name in others if not sheet.constant(name, tasks)]
+
+
+def _has_attributes(sheet: Sheet, roles: Roles, rows: Bools) -> bool:
+    """A car whose option is None has a price of its own; "none of these" has only fillers."""
+    varying, own = _varying(sheet, roles), sheet.take(rows)
+    differing = sum(not own.constant(name, own.groups()) for name in varying)
+    return 2 * differing > len(varying)
+
+
 def _empty_in_most_tasks(sheet: Sheet, roles: Roles) -> Bools:
     """One empty row may be a gap in the data, but one in most tasks is part of the design."""
     none = np.zeros(len(sheet), dtype=bool)
-    taken = {*roles.values(), *sheet.unnamed}
-    others = [name for name in sheet.columns if name not in taken and not is_id(name)]
-    if any(sheet[name].empty().any() for name in others):
-        tasks = tasks_of(sheet, roles)
-        varying = [name for name in others if not sheet.constant(name, tasks)]
-        if varying and 2 * len(np.unique(tasks[sheet.empty(varying)])) > tasks.max() + 1:
-            none = sheet.empty(varying)
+    if any(x.empty().any() for x in sheet.columns.values()) and (varying := _varying(sheet, roles)):
+        tasks, empty = tasks_of(sheet, roles), sheet.empty(varying)
+        if 2 * len(np.unique(tasks[empty])) > tasks.max() + 1:
+            return empty
     return none
 
 

@@ -141,10 +141,12 @@ def determines(sheet: Sheet, name: str, others: Sequence[str]) -> bool:
 
 def _groups_rows(sheet: Sheet, name: str, roles: Roles) -> bool:
     """Whether taking a column as an id leaves tasks that look like tasks."""
+    if not (answer := roles.get("chosen") or roles.get("rank")) and "rating" in roles:
+        return not sheet.distinct(name)  # Most people may have rated just one thing.
     known = [roles.get("respondent"), roles.get("task")]
     if (np.bincount(sheet.groups(name, *known)) == 1).sum() > 0.1 * len(sheet):
         return False
-    if not (answer := roles.get("chosen") or roles.get("rank")):
+    if not answer:
         return True
     with_it, without = (_share_with_one_best(sheet, answer, x) for x in ([name, *known], known))
     return with_it >= without
@@ -162,5 +164,8 @@ def claim_task_columns(
     for name in named("weight", free):
         numeric = any(numeral(label).found for label in sheet[name].labels or (0,))
         if numeric and not sheet[name].empty().all() and sheet.constant(name, tasks()):
-            fractions = not Cells(sheet.numbers(name)).whole_if_integers().whole
-            claim("sampling_weight" if fractions else "weight", roles, [name])
+            counts = Cells(sheet.numbers(name)).whole_if_integers().whole
+            if name_key(name).startswith("weight") and "respondent" in roles:
+                people = sheet.groups(roles["respondent"])
+                counts &= not (people.max() < tasks().max() and sheet.constant(name, people))
+            claim("weight" if counts else "sampling_weight", roles, [name])

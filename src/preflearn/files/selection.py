@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from preflearn.arrays import Ints
+from preflearn.arrays import Bools, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute, Kind, level_key, truth
 from preflearn.data.cells import Cells, distinct_codes, id_text
@@ -21,7 +21,7 @@ from preflearn.data.columns import (
     typed_column,
 )
 from preflearn.data.numerals import numeral, plain_number
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import listed
 from preflearn.files import limits
 from preflearn.files.names import is_id, name_key, named
 from preflearn.files.options import Options
@@ -33,22 +33,40 @@ _MAY_NUMBER_ROWS = frozenset(("", "no", "nr", "obs", "line"))
 _POSITION = re.compile(
     r"left|right|(alt\w*|option|profile|concept|choice)?[\W_]*\b[a-z]|[a-z]+ ?\d"
 )
+_PLACES = frozenset(("position", "pos", "order", "side", "card"))
+_OTHER_ANSWERS = frozenset(("worst", "least", "rejected"))
 _TIMES = frozenset(("timestamp", "startdate", "enddate", "recordeddate", "createdat"))
 _MOMENT = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T]\d\d?:\d\d.*")
 _MANY_NAMES = 20
+FEWEST_NAMES = 4
+_MOSTLY = 0.8
+_SAMPLE_TASKS = 500
+
+
+class Groups(NamedTuple):
+    """Per row: its respondent, where they answered repeatedly, and its choice or ranking."""
+
+    respondents: Ints | None = None
+    tasks: Ints | None = None
+
+    def take(self, rows: Bools) -> "Groups":
+        """The given rows."""
+        return Groups(*(None if codes is None else codes[rows] for codes in self))
+
+
+NO_GROUPS = Groups()
 
 
 def attribute_names(
     sheet: Sheet,
     taken: Collection[str | None],
     options: Options,
-    respondents: Ints | None = None,
+    groups: Groups = NO_GROUPS,
     item: str | None = None,
 ) -> list[str]:
     """The columns that describe an alternative. The rest are named in a note.
 
-    Columns that are constant within ``respondents`` describe the respondent instead. Where there
-    are no attributes, ``item`` will stand in for them.
+    Where there are no attributes, ``item`` will stand in for them.
     """
     spent = {*taken, *map(sheet.find, options.ignore)}
     free = [name for name in sheet.columns if name not in spent]
@@ -56,12 +74,14 @@ def attribute_names(
         wanted = dict.fromkeys(map(sheet.find, options.wanted))
         return [name for name in wanted if name and name not in spent]
     declared = {sheet.find(name) for name in (*options.categorical, *options.order)}
-    reasons = {x: _no_attribute(sheet, x, respondents) for x in free if x not in declared}
+    reasons = {x: _no_attribute(sheet, x, groups) for x in free if x not in declared}
+    if item in reasons and not reasons[item] and holds_names(sheet, item, FEWEST_NAMES):
+        reasons[item] = "names"
     rest = [name for name in free if not reasons.get(name)]
     reasons |= {
         name: "ids"
         for name in named("item", rest)
-        if name not in declared and _identifies(sheet, name, rest)
+        if name not in declared and _identifies(sheet, name, rest, groups.tasks)
     }
     names = [name for name in free if not reasons.get(name)]
     if others := [f"{x} ({why})" for x, why in reasons.items() if why and (names or x != item)]:
@@ -69,28 +89,58 @@ def attribute_names(
     return names
 
 
-def _no_attribute(sheet: Sheet, name: str, respondents: Ints | None) -> str | None:
+def _no_attribute(sheet: Sheet, name: str, groups: Groups) -> str | None:
     cells = sheet[name]
     if cells.empty().all() or (cells.labels and all(map(marks_a_gap, cells.labels))):
         return "empty"
+    if cells.labels and cells.empty().mean() > _MOSTLY:
+        return "mostly empty"
     if numbers_rows(sheet, name):
         return "row numbers"
     if name in sheet.unnamed:
         return "no name"
     if is_id(name) or any(named(role, [name]) for role in ("respondent", "task")):
-        return "ids"
-    if name_key(name) in _TIMES or _MOMENT.fullmatch(cells.text(0)):
+        flag = {truth(label) for label in (cells.labels or ())[:10]} == {False, True}
+        return None if flag and not holds_positions(sheet, name) else "ids"  # Touch ID: yes
+    if name_key(name) in _OTHER_ANSWERS and groups.tasks is not None:
+        return "an answer"
+    start = cells.text(0)
+    if (name_key(name) in _TIMES and not start.isalpha()) or _MOMENT.fullmatch(start):
         return "times"
     if holds_names(sheet, name):
         return "names"
-    if respondents is not None and sheet.constant(name, respondents):
+    if groups.respondents is not None and sheet.constant(name, groups.respondents):
         return None if sheet.constant(name, sheet.groups()) else "describes the respondent"
-    return None
+    if groups.tasks is None:
+        return None
+    if name_key(name) in _PLACES and holds_positions(sheet, name):
+        return None if _repeats_in_tasks(sheet, name, groups.tasks) else "ids"
+    return "ids" if _numbers_tasks(sheet, name, groups.tasks) else None
 
 
-def _identifies(sheet: Sheet, name: str, others: Sequence[str]) -> bool:
+def _numbers_tasks(sheet: Sheet, name: str, tasks: Ints) -> bool:
+    """Whether a column counts off tasks or people: many numbers in a run, or a few used evenly."""
+    if not sheet.constant(name, tasks):
+        return False
+    numbers, uses = np.unique(_plain_numbers(sheet[name]), return_counts=True)
+    fewest = 5 if uses.min() == uses.max() else 12
+    return len(numbers) >= fewest and bool((np.diff(numbers) == 1).all()) and numbers[0] <= 1
+
+
+def _repeats_in_tasks(sheet: Sheet, name: str, tasks: Ints) -> bool:
+    """Whether alternatives of one task often share a value, as they never share an id."""
+    rows = np.flatnonzero(tasks < _SAMPLE_TASKS)
+    codes = sheet[name].take(rows).coded()[1] + 1
+    return len(np.unique(tasks[rows] * (len(rows) + 1) + codes)) < 0.9 * len(rows)
+
+
+def _identifies(sheet: Sheet, name: str, others: Sequence[str], tasks: Ints | None) -> bool:
     """Whether a column with an id's name is one. ``alt`` may hold bus and train, or altitudes."""
-    if name_key(name) == "item" or holds_positions(sheet, name):
+    if name_key(name) == "item":
+        return True
+    if tasks is not None and _repeats_in_tasks(sheet, name, tasks):
+        return len(others) > 1 and determines(sheet, name, others)
+    if holds_positions(sheet, name):
         return True
     if not sheet.distinct(name):
         return determines(sheet, name, others)
@@ -109,16 +159,20 @@ def holds_positions(sheet: Sheet, name: str) -> bool:
 
 
 def _plain_numbers(cells: Cells) -> NDArray[Any]:
-    return cells.values if cells.labels is None else cells.mapped(plain_number, np.nan)
+    if cells.labels is None:
+        return cells.values
+    return cells.mapped(lambda label: plain_number(id_text(label)), np.nan)
 
 
 def numbers_rows(sheet: Sheet, name: str) -> bool:
     """Whether a column only counts the rows."""
     key, cells = name_key(name), sheet[name]
     start, first = cells.text(0), name == next(iter(sheet.columns))
-    if not start.isdecimal():
+    if not (start := id_text(start)).isdecimal():
         return False
-    if key in _ROW_NUMBERS or (first and name in sheet.unnamed):
+    # R calls a column of row names X when it reads its own file back.
+    from_r = name == "X" and len(sheet) >= 30 and _plain_numbers(cells).max() <= 2 * len(sheet)
+    if key in _ROW_NUMBERS or (first and name in sheet.unnamed) or from_r:
         return sheet.distinct(name) and (cells.whole or not (_plain_numbers(cells) % 1).any())
     # Without a telling name, it takes more rows to rule out a real attribute in rising order.
     telling = key in _MAY_NUMBER_ROWS
@@ -190,11 +244,8 @@ def known_column(sheet: Sheet, name: str, attribute: Attribute) -> Column:
 
 def declared_column(sheet: Sheet, name: str, options: Options) -> Column:
     """A column of the kind that the options declare, or else that its cells show."""
-    for ordered, levels in options.order.items():
-        if sheet.find(ordered) == name:
-            if isinstance(levels, str) or len({level_key(x) for x in levels}) != len(levels):
-                raise PreflearnError(f"the order of {name!r} must list each level once")
-            return known_column(sheet, name, Attribute(name, "ordinal", tuple(levels)))
+    if levels := sheet.order_of(name, options.order):
+        return known_column(sheet, name, Attribute(name, "ordinal", tuple(levels)))
     if name in map(sheet.find, options.categorical):
         return category_column(sheet, name)
     return typed_column(name, sheet[name], sheet.place, sheet.decimal)

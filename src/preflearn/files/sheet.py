@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Floats, Ints
-from preflearn.data.attributes import level_key, spelling
+from preflearn.data.attributes import Level, level_key, spelling
 from preflearn.data.cells import Cells, distinct_codes
 from preflearn.data.columns import marks_a_gap, typed_column
 from preflearn.errors import PreflearnError, counted, listed
@@ -87,6 +87,15 @@ class Sheet:
         own = (x for x in self.columns if x[0] != " ")  # The others are the reader's own.
         return next((x for x in own if level_key(x) == level_key(name)), None)
 
+    def order_of(self, name: str, orders: Mapping[str, Sequence[Level]]) -> Sequence[Level] | None:
+        """The levels that the user has listed for a column, if any."""
+        for ordered, levels in orders.items():
+            if self.find(ordered) == name:
+                if isinstance(levels, str) or len(set(map(level_key, levels))) != len(levels):
+                    raise PreflearnError(f"the order of {name!r} must list each level once")
+                return levels
+        return None
+
     def empty(self, names: Iterable[str]) -> Bools:
         """Per row: whether all of these columns are empty."""
         empty = np.ones(len(self), dtype=bool)
@@ -126,7 +135,7 @@ class Sheet:
             raise self.lacks(f"column {name!r}, which --{option.replace('_', '-')} names")
         return found
 
-    def marks(self, name: str) -> Bools:
+    def marks(self, name: str, advice: str = "") -> Bools:
         """A yes/no column, in which an empty cell is a no."""
         cells = self[name]
         if cells.labels is None and cells.values.min() >= 0 and cells.values.max() <= 1:
@@ -135,7 +144,7 @@ class Sheet:
                 return ones
         says = cells.mapped(lambda x: 0 if marks_a_gap(x) else _SAYS[marked(x)], 0)
         if (says < 0).any():
-            raise self.fault(int(says.argmin()), name, "is neither yes nor no (1 or 0)")
+            raise self.fault(int(says.argmin()), name, "is neither yes nor no (1 or 0)" + advice)
         return says > 0
 
     def numbers(self, name: str) -> Floats:
@@ -174,6 +183,13 @@ class Sheet:
         return PreflearnError(
             " ".join([f"{self.source} has no comparisons.", *self.notes, *reasons])
         )
+
+    def without_headings(self) -> Self:
+        """Without the question texts and import ids that Qualtrics puts below the header."""
+        first = next(iter(self.columns.values()))
+        if len(self) > 2 and first.text(1).startswith('{"ImportId"'):
+            return self.take(slice(2, None))
+        return self
 
     def without_total(self) -> Self:
         """Without a last row that sums the others up."""

@@ -56,7 +56,7 @@ def open_sheet(
 
 def _with_index(table: Any) -> Any:
     """A pandas frame's index holds ids, unless it only numbers the rows."""
-    if not hasattr(table, "columns") or not hasattr(table, "reset_index"):
+    if not hasattr(table, "reset_index") or not hasattr(table, "columns"):
         return table
     names = [name or f"Unnamed: {at}" for at, name in enumerate(table.index.names)]
     only_numbers = not any(table.index.names) and table.index.dtype.kind == "i"
@@ -66,7 +66,7 @@ def _with_index(table: Any) -> Any:
 
 
 def _as_declared(sheet: Sheet, options: Options) -> Sheet:
-    sheet = sheet.without_total()
+    sheet = sheet.without_headings().without_total()
     sheet = replace(sheet, decimal=options.decimal or _decimal_mark(sheet))
     if options.missing:
         # Respondent 99 is a respondent, even where 99 marks a missing price.

@@ -24,17 +24,20 @@ UNANSWERED, NONE, TIE, UNKNOWN = -1, -2, -3, -4
 """Picks that are no position among the alternatives."""
 
 # No column of a user's has a name that begins with a space.
-_TASK, _CHOSEN, _TIE = " task", " chosen", " tie"
+_TASK, _CHOSEN, _TIE, _LABEL = " task", " chosen", " tie", " label"
 
 _SPLITS = tuple(
     re.compile(pattern, re.DOTALL)
     for pattern in (
+        r"(?P<stem>.+?)[_.\s:-]+[(\[]?(?P<label>(?i:alt|option|alternative)[_.\s:-]*\w+)[)\]]?",
         r"(?P<stem>.+?)[_.\s:-]+\(?(?P<label>[^_.\s:()-]+)\)?",
         r"(?P<stem>.*?[^\d_.\s:-])[_.\s:-]*(?P<label>\d+)",
         r"(?P<stem>.*[^A-Z])(?P<label>[A-Z])",
-        r"(?P<stem>.+?)[_.\s:-]+(?P<label>(?i:alt|option|alternative)[_.\s:-]*\w+)",
         r"(?P<label>[^_.\s:-]+)[_.\s:-]+(?P<stem>.+)",
         r"(?P<label>(?i:alt|option|alternative)[_.\s:-]*[^_.\s:-]+)[_.\s:-]+(?P<stem>.+)",
+        # Such as hotel1_price or Job B: salary, but not x1_bus or attr1_bus.
+        r"(?!(?i:[xv]\d|att|var|feat))[^\W\d_]+[_.\s]?(?P<label>\d+|(?<![^_.\s])[A-Za-z])"
+        r"[_.\s:-]+(?P<stem>.+)",
     )
 )
 _SIDES = (
@@ -42,6 +45,7 @@ _SIDES = (
     ("left", "right"),
     ("first", "second"),
     ("home", "away"),
+    ("white", "black"),
     ("winner", "loser"),
     ("better", "worse"),
 )
@@ -82,7 +86,7 @@ def spreads(columns: Sequence[str]) -> Iterator[Spread]:
             if len(name) <= _LONGEST_NAME and (parts := split.fullmatch(name)):
                 stem = spelled.setdefault(level_key(parts["stem"]), parts["stem"])
                 stems.setdefault(stem, {})[_bare(parts["label"])] = name
-        if spread := _largest(stems):
+        if (spread := _largest(stems)) and not all(map(str.isdecimal, spread.stems)):
             yield spread
     keys = {name_key(name): name for name in columns}
     for sides in _SIDES[:-2]:
@@ -136,23 +140,27 @@ def picks(sheet: Sheet, choice: str, spread: Spread, options: Options) -> Ints:
     elif len(spread.labels) <= 26 and spread.labels[0] == "1":
         positions |= {chr(ord("a") + position): position for position in range(len(spread.labels))}
 
+    if spread.labels in _SIDES:
+        positions |= {label[0]: position for position, label in enumerate(spread.labels)}
     for columns in spread.stems.values():  # Such as model_a for the first of model_a, model_b.
         positions |= {_bare(name): spread.labels.index(label) for label, name in columns.items()}
 
+    if codes := sheet.order_of(choice, options.order):
+        positions = {_bare(code): at for at, code in enumerate(codes[: len(spread.labels)])}
+
     def pick(label: Level) -> int:
-        key = name_key(label)
         if options.none is not None and level_key(id_text(label)) == level_key(options.none):
             return NONE
         if marks_a_gap(label):
             return UNANSWERED
         if _bare(label) in positions and not id_text(label).startswith("-"):
             return positions[_bare(label)]
-        if key in TIED and len(spread.labels) == 2:
+        if name_key(str(label).partition("(")[0]) in TIED and len(spread.labels) == 2:
             return TIE
-        return NONE if key in NONE_OF_THESE else UNKNOWN
+        return NONE if name_key(label) in NONE_OF_THESE else UNKNOWN
 
     picked: Ints = sheet[choice].mapped(pick, UNANSWERED)
-    stems = list(spread.stems) if len(spread.stems) == 1 else _item_stems(spread.stems)
+    stems = list(spread.stems) if len(spread.stems) == 1 else item_stems(spread.stems)
     if stems and (picked == UNKNOWN).any():
         return _by_name(
             sheet, choice, [spread.stems[stems[0]].get(x) for x in spread.labels], picked
@@ -163,7 +171,8 @@ def picks(sheet: Sheet, choice: str, spread: Spread, options: Options) -> Ints:
     return picked
 
 
-def _item_stems(stems: Collection[str]) -> list[str]:
+def item_stems(stems: Collection[str]) -> list[str]:
+    """The stems that may hold the alternatives' ids."""
     return [*named("item", stems), *(stem for stem in stems if name_key(stem) == "id")]
 
 
@@ -185,7 +194,8 @@ def require_known(sheet: Sheet, choice: str, spread: Spread, picked: Ints) -> No
             int(unknown.argmax()),
             choice,
             f"is none of the alternatives {listed(spread.labels)}. If it means none of these, "
-            "say so with --none; if no answer, with --missing",
+            "say so with --none; if no answer, with --missing. If they have other codes, list "
+            f"those with --order {choice}=first,second",
         )
 
 
@@ -219,16 +229,20 @@ def lengthened(
             )
         if name and name not in columns:
             columns[name] = sheet[name].take(task)
+    columns[_LABEL] = Cells(position, spread.labels, "category")
+    for stem in spread.stems:  # A stand-in shows that --ignore has named something real.
+        if level_key(stem) in map(level_key, options.ignore):
+            columns.setdefault(stem, Cells.marking(position < 0))
     for name in options.wanted:  # The labels themselves, where they are bus and car, say.
         if level_key(name) == "alternative" and "alternative" not in map(level_key, columns):
-            columns[name] = Cells(position, spread.labels, "category")
+            columns[name] = columns[_LABEL]
     chosen = np.where(picked == TIE, 0, picked)[task] == position
     columns |= {_TASK: Cells(task, whole=True), _CHOSEN: Cells.marking(chosen)}
-    roles |= {"task": _TASK, "chosen": _CHOSEN}
+    roles |= {"task": _TASK, "chosen": _CHOSEN, "label": _LABEL}
     if (picked == TIE).any():
         tied = (picked == TIE) | (sheet.marks(roles["tie"]) if "tie" in roles else False)
         columns[roles.setdefault("tie", _TIE)] = Cells.marking(tied[task])
-    if item := _item_stems(stems):
+    if item := item_stems(stems):
         roles["item"] = item[0]
     long = replace(sheet, columns=columns, lines=sheet.lines[task], unnamed=frozenset())
     return _on_offer(long, stems, task, chosen), roles
