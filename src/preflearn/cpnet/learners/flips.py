@@ -23,6 +23,8 @@ from preflearn.progress import advance
 
 NOISE = 0.1
 """The share of reversed comparisons that is assumed until the data say otherwise."""
+NEARLY_ALL = 0.95
+"""Where flips explain this share of the comparisons, the data are taken to be free of noise."""
 
 _LEAST_NOISE = 0.005
 _BUDGET = 300_000_000  # Swaps to read in one search for parents; a round of paths gets a part.
@@ -30,12 +32,14 @@ _PATHS = 250  # Comparisons a variable that take part in the rounds.
 _SWEEP = 25_000_000  # Flips times pairs of values: the work of redrawing all paths once.
 _ROUNDS, _PATIENCE, _TRIAL = 120, 40, 4
 _PROMISING = 0.85  # Below this share of explained comparisons, patience is short.
+_BY_HEART = 4  # Statements a comparison from which a net gets no trial rounds.
 _SMALL = 1_000  # Flips up to which the patience is full; it shrinks with more.
 _FLIP = 0.1  # The odds of one more improving flip, to any value: paths stay short.
 _BACKWARDS = 0.02  # The least relative odds of a flip that does not improve.
-_BOOSTED = 0.04  # The most weight to add in a round, as a share of all: noise must not take over.
-_FADING = 0.9  # What remains of a comparison's extra weight after a round.
+_BOOSTED = 0.06  # The most weight to add in a round, as a share of all: noise must not take over.
+_FADING = 0.97  # What remains of a comparison's extra weight after a round.
 _UNEXPLAINED = 2.0  # In nats, on top of the cost of saying which comparisons are unexplained.
+_OVERLOOKED = 6.0  # The same, where nearly all are explained and noise is thus no excuse.
 
 
 class Explanation(NamedTuple):
@@ -65,13 +69,17 @@ def from_swaps(evidence: Evidence, limits: Limits, rng: np.random.Generator) -> 
 def from_paths(
     evidence: Evidence, limits: Limits, rng: np.random.Generator, worthwhile: float = 0.0
 ) -> Explanation:
-    """The best net of many rounds. Gives up early if it explains less than ``worthwhile``."""
+    """Of many rounds, the net with the shortest description; one that explains nearly all wins.
+
+    Gives up early while no round explains the share ``worthwhile``.
+    """
     steps = evidence.distances.cumsum() * np.square(evidence.sizes).sum()
     affordable = max(int((steps <= _SWEEP).sum()), 1)
     evidence = evidence.take(slice(min(affordable, _PATHS * len(evidence.sizes))))
     paths, extra = Paths(evidence, rng), np.zeros(len(evidence))
     patience = max(_TRIAL, int(_PATIENCE * min(1, _SMALL / (evidence.distances.sum() + 1))))
-    best, least, since, highest = Explanation([], 0.0), np.inf, 0, 0.0
+    trial = max(_TRIAL, patience // _TRIAL)
+    best, least, since, highest = Explanation([], 0.0), (True, np.inf), 0, 0.0
     for done in range(1, _ROUNDS + 1):
         swaps, _ = paths.swaps(evidence.weight * (1 + extra))
         parents = best_parents(swaps, limits, NOISE, _BUDGET // 10, rng)
@@ -82,14 +90,14 @@ def from_paths(
         failed = _unexplained(paths, families, evidence.weight)
         share = 1 - float(np.average(failed, weights=evidence.weight))
         extra = extra * _FADING + failed * _BOOSTED / max(1 - share, _BOOSTED)
-        cost = _description(families, float(evidence.weight.sum()), share)
-        since = 0 if cost < 0.99 * least else since + 1
+        cost = share < NEARLY_ALL, _description(families, float(evidence.weight.sum()), share)
+        since = 0 if cost < (least[0], 0.99 * least[1]) else since + 1
         if cost < least:
             best, least = Explanation(families, share), cost
         highest = max(highest, share)
         waited = since >= (patience if highest >= _PROMISING else min(patience, 4 * _TRIAL))
-        by_heart = statements(families) > 2 * len(evidence)
-        if waited or best.share < worthwhile * (1 if by_heart else min(done / _TRIAL, 1)):
+        by_heart = statements(families) > _BY_HEART * len(evidence)
+        if waited or highest < worthwhile * (1 if by_heart else min(done / trial, 1)):
             break
         advance("Explaining comparisons by flips", done)
     return best
@@ -126,4 +134,5 @@ def _description(families: Sequence[Family], total: float, share: float) -> floa
         for family in families
     )
     missed = total * (1 - share)
-    return float(net + missed * (_UNEXPLAINED + log((total + 1) / (missed + 1))))
+    price = _UNEXPLAINED if share < NEARLY_ALL else _OVERLOOKED
+    return float(net + missed * (price + log((total + 1) / (missed + 1))))

@@ -9,7 +9,7 @@ import numpy as np
 from preflearn.cpnet.learners.counting import Swaps
 from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.learners.families import Family, ordered_rightly, statements
-from preflearn.cpnet.learners.flips import NOISE, from_paths, from_swaps
+from preflearn.cpnet.learners.flips import NEARLY_ALL, NOISE, from_paths, from_swaps
 from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.worths import from_worths
 
@@ -19,7 +19,6 @@ FEWEST_TO_HOLD_OUT = 20
 _FOLDS = 4
 _ENOUGH_HELD_OUT = 1_000
 _CLEAR = 2.0  # Standard errors by which one learner must lead another.
-_NEARLY_ALL = 0.95
 _CLOSE, _HOPELESS = 0.1, 0.25  # How far what flips explain may trail what worths order rightly.
 _BEYOND_DOUBT = 3.0  # Nats by which an edge must beat its price.
 
@@ -48,13 +47,13 @@ def tolerant(
         evidence, limits, np.random.default_rng(seed), agreeing(plain) - _HOPELESS
     )
     short = statements(flips) <= evidence.weight.sum()
-    if short and share >= _NEARLY_ALL:
+    if short and share >= NEARLY_ALL:
         return flips, by_flips
     right = agreeing(worths := by_worths(evidence))
     if share < right - _CLOSE:
         return worths, by_worths
     # Many rows can explain comparisons by heart, so the claim is put to the test.
-    needed = _CLEAR if short and share >= right else 0.0
+    needed = _CLEAR if share >= (right if short else NEARLY_ALL) else 0.0
     if (
         len(evidence) >= FEWEST_TO_HOLD_OUT
         and lead(by_worths, by_flips, evidence, limits, seed) > needed
