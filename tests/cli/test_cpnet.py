@@ -95,3 +95,8 @@ def test_mistakes_get_one_message(command, net, arguments, message):
     result = command("cpnet", arguments[0], net, *arguments[1:])
     assert (result.status, result.out) == (2, "")
     assert message in result.err
+
+
+def test_a_sample_too_small_for_the_bound_promises_nothing(command):
+    shown = command("cpnet", "sample-size", "--variables", "10", "--comparisons", "5").out
+    assert shown.strip() == "The bound promises nothing for 5 comparisons."

@@ -182,7 +182,7 @@ def test_a_damaged_file_is_refused(old, new, tmp_path):
         ([("a", [0, 0])], "rule 1: a value of 'a' is preferred to itself"),
         ([("a", [0, 1]), ("a", [0, 5])], "rule 2: '5' is not a value of 'a'"),
         ([("c", [0, 1])], "'c' is not a variable"),
-        ([("a", "01")], "a list of two or more values"),
+        ([("a", "01")], "a list of 2 or more values"),
         (["a: 0 > 1"], "expected (variable, order, when)"),
     ],
 )
@@ -216,3 +216,11 @@ def test_planted_comparisons_are_entailed_unless_reversed(flips):
         share = np.mean([tuple(better) in above[tuple(worse)] for better, worse in pairs])
         assert share == pytest.approx(1 - noise, abs=noise / 8)
         assert ((codes[data.better] != codes[data.worse]).sum(axis=1).max() > 1) == (flips > 1)
+
+
+@pytest.mark.parametrize("call", [{"variables": 2.5}, {"variables": 3, "seed": -1}])
+def test_a_simulation_refuses_what_is_no_count(call):
+    with pytest.raises(PreflearnError, match="must be a whole number"):
+        planted_net(**call)
+    with pytest.raises(PreflearnError, match="must be a whole number"):
+        planted_comparisons(dinner(), call["variables"], seed=call.get("seed", 0))

@@ -111,3 +111,8 @@ def test_an_assignments_net_entails_the_instance_just_if_it_satisfies(clauses, s
 def test_formulas_outside_the_reduction_are_refused(clauses):
     with pytest.raises(PreflearnError, match="clause 1"):
         cpnet.SatInstance(clauses)
+
+
+def test_examples_that_fit_no_junta_are_refused_in_their_own_terms():
+    with pytest.raises(cpnet.NoNetError, match="no function of at most 1 input gives"):
+        cpnet.learn_junta([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0], max_relevant=1)

@@ -130,6 +130,30 @@ def test_pairs_that_are_not_transparent_are_entailed(seed):
     assert plain_standings(learn(data, method="tolerant"), data).count("entailed") >= 97
 
 
+@pytest.mark.parametrize(("values", "seed"), [(2, 0), (2, 1), (3, 0), (3, 1)])
+def test_long_chains_are_not_mistaken_for_trade_offs(values, seed):
+    walks = planted_comparisons(planted_net(10, 3, values=values, seed=seed), 400, flips=8)
+    table = walks.alternatives.values
+    apart = (table[walks.better] != table[walks.worse]).sum(axis=1)
+    data = walks.take(np.argsort(-apart, kind="stable")[:100])
+    assert learn(data, method="tolerant").learning.entailed >= 95
+
+
+def test_an_entailed_comparison_counts_against_no_row():
+    net = learn(pairs_of("a1b1c1 > a2b2c2, a1b1c2 > a1b1c1, a2b2c2 > a2b2c1"))
+    assert net.learning.entailed == 3
+    assert not any(row.against for variable in net.variables for row in variable.rows)
+
+
+def test_only_a_ranking_reads_a_new_number_as_the_nearest():
+    net = learn(survey(600))
+    meal = {"dish": "fish", "wine": "red", "price": 20}
+    with pytest.raises(PreflearnError, match="'5' is not a value of 'stars'"):
+        net.dominates({**meal, "stars": 5}, {**meal, "stars": 4})
+    drawn = planted_comparisons(net, 50).alternatives
+    assert set(drawn.values[:, 3]) == {1, 2, 4}
+
+
 def test_the_report_matches_plain_search():
     data = planted_comparisons(planted_net(5, 2, values=3), 150, flips=5, noise=0.15)
     net = learn(data, max_parents=1)

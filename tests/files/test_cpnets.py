@@ -5,7 +5,7 @@ import pytest
 
 import preflearn
 from preflearn import PreflearnError
-from preflearn.cpnet import CPNet, planted_net, read_xml
+from preflearn.cpnet import CPNet, agreement, learn, planted_net, read_xml
 from preflearn.files.cpnets import read_query
 from tests.cpnet.orders import dinner, ragged_net
 
@@ -89,3 +89,15 @@ def test_published_nets_give_their_answers(shared):
         assert proof.answer == (row["dominates"] == "yes")
     with pytest.raises(PreflearnError, match="TCP-net"):
         read_xml(folder / "nocycle-tcpnet-transcribed.xml")
+
+
+@pytest.mark.parametrize("values", [(0.0, 1.0), (1.0, 2.5), (0, 1), (False, True), ("x", "y")])
+def test_a_learned_net_from_xml_takes_the_tables_that_it_was_learned_from(values, path):
+    low, high = values
+    better = {"a": [high, high, low], "b": [high, high, low], "constant": [low] * 3}
+    worse = {"a": [low, high, low], "b": [high, low, high], "constant": [low] * 3}
+    data = preflearn.Comparisons(better, worse)
+    learn(data).write_xml(path)
+    back = read_xml(path)
+    assert back.prefers(better, worse).tolist() == [1, 1, 1]
+    assert set(agreement(back, data)["standing"]) == {"entailed"}

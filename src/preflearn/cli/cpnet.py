@@ -54,8 +54,11 @@ def dominates(
         try:
             asked = read_query(query or net)
         except PreflearnError as error:
-            hint = "" if query else ". With a net, give a query file, or --better and --worse"
-            raise PreflearnError(f"{error}{hint}") from None
+            if query:
+                raise
+            cause = f"{net} is no query" if net.suffix.lower() == ".json" else error
+            hint = "With a net, give a query file, or --better and --worse"
+            raise PreflearnError(f"{cause}. {hint}") from None
         found = _open(net if query else asked.net_beside(net))
         try:
             proof = found.dominates(asked.better, asked.worse, time_limit)
@@ -197,6 +200,8 @@ def _written(outcome: "Outcome") -> str:
 
 
 def _promise(comparisons: int, epsilon: float, delta: float) -> str:
+    if epsilon >= 1:
+        return f"The bound promises nothing for {counted(comparisons, 'comparison')}."
     return (
         f"A net that entails {counted(comparisons, 'independent comparison')} fails to entail at "
         f"most {100 * epsilon:.4g}% of new ones, except with probability {delta:g}."

@@ -1,11 +1,12 @@
 """Learning a CP-net from comparisons."""
 
 import time
-from numbers import Integral
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from preflearn.arrays import Ints
+from preflearn.cpnet.bounds import require_count
 from preflearn.cpnet.learners.bands import BANDS, Bands
 from preflearn.cpnet.learners.failure import NoNetError, failure, how_far
 from preflearn.cpnet.learners.families import (
@@ -76,8 +77,7 @@ def learn(
     {'main': (), 'wine': ('main',)}
     """
     require_choice("method", method, METHODS)
-    if not isinstance(seed, Integral) or seed < 0:
-        raise PreflearnError(f"seed must be a whole number, 0 or more; got {seed!r}")
+    require_count("seed", seed, 0)
     limits = Limits.of(
         require_comparisons(data).attributes, max_parents, require, forbid, time_limit
     )
@@ -103,11 +103,13 @@ def learn(
             "while it was checked against the negative examples",
             timed_out=True,
         ) from None
-    variables = with_tables(problem.variables, result.families, problem.evidence)
+    deadline = min(limits.deadline, time.monotonic() + (_PROOF_SECONDS if prove else 0.0))
+    found = _standings(problem, result, deadline)
+    variables = with_tables(problem.variables, result.families, problem.evidence, found == ENTAILED)
     return CPNet(
         schema=problem.schema,
         variables=tuple(map(nearest_values, variables, problem.schema)),
-        learning=_record(problem, result, limits, _PROOF_SECONDS if prove else 0.0),
+        learning=_record(problem, result, found),
     )
 
 
@@ -173,15 +175,16 @@ def _auto(problem: Problem, limits: Limits, seed: int) -> _Result:
     return result._replace(given_up=(f"{reason[0].upper()}{reason[1:]}.", *result.given_up))
 
 
-def _record(problem: Problem, result: _Result, limits: Limits, proof_limit: float) -> Learning:
+def _standings(problem: Problem, result: _Result, deadline: float) -> Ints:
     evidence = problem.evidence
     if result.method == "transparent":  # Theorem 2 spares the proofs.
         found = np.where(evidence.distances > 0, ENTAILED, CONSISTENT)
-        found[~evidence.complete] = INCOMPLETE
-    else:
-        deadline = min(limits.deadline, time.monotonic() + proof_limit)
-        sides: Any = evidence.better, evidence.worse
-        found = standings(ranking_of(result.families), sides[0], sides[1], deadline)
+        return np.where(evidence.complete, found, INCOMPLETE)
+    sides: Any = evidence.better, evidence.worse
+    return standings(ranking_of(result.families), sides[0], sides[1], deadline)
+
+
+def _record(problem: Problem, result: _Result, found: Ints) -> Learning:
     counts = np.bincount(found, problem.repeats, len(STANDINGS)).astype(int).tolist()
     given_up = list(result.given_up)
     if selfish := len(problem.selfish):

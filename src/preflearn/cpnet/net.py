@@ -1,4 +1,4 @@
-"""The CP-net: acyclic, with two or more values a variable and rows that may be unknown."""
+"""The CP-net: acyclic, with any number of values a variable and rows that may be unknown."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence

@@ -5,6 +5,7 @@ from itertools import pairwise, product
 import numpy as np
 
 from preflearn.arrays import Bools, Ints
+from preflearn.cpnet.bounds import require_count
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.tables import Tables, require_room
 from preflearn.cpnet.variables import Row, Variable
@@ -30,11 +31,12 @@ def planted_net(
     >>> max(map(len, planted_net(10, 3).parents.values()))
     3
     """
-    if variables < 1 or max_parents < 0 or values < 2 or not 0 <= unknown < 1:
-        raise PreflearnError(
-            "a random net needs 1 or more variables, 0 or more parents, 2 or more values, "
-            "and a share of unknown rows from 0 to below 1"
-        )
+    require_count("variables", variables, 1)
+    require_count("max_parents", max_parents, 0)
+    require_count("values", values, 2)
+    require_count("seed", seed, 0)
+    if not 0 <= unknown < 1:
+        raise PreflearnError(f"unknown must be a share from 0 to below 1; got {unknown!r}")
     most = min(max_parents, variables - 1)
     require_room({"x1": (variables - most, *[values] * (most + 2))})
     rng = np.random.default_rng([seed, 0])
@@ -69,10 +71,11 @@ def planted_comparisons(
     >>> len(planted_comparisons(planted_net(5), 100, flips=3))
     100
     """
-    if count < 1 or flips < 1 or not 0 <= noise <= 1:
-        raise PreflearnError(
-            "simulation needs 1 or more comparisons, 1 or more flips and a noise from 0 to 1"
-        )
+    require_count("count", count, 1)
+    require_count("flips", flips, 1)
+    require_count("seed", seed, 0)
+    if not 0 <= noise <= 1:
+        raise PreflearnError(f"noise must be a share from 0 to 1; got {noise!r}")
     rng = np.random.default_rng([seed, 1])
     better, worse = entailed_pairs(net.tables, count, flips, rng)
     turned = rng.random(count) < noise

@@ -10,12 +10,13 @@ from numpy.typing import ArrayLike
 
 from preflearn.arrays import Bools, Ints
 from preflearn.cpnet.bounds import require_count
+from preflearn.cpnet.learners.failure import NoNetError
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.pac import MOST_VALUES_DRAWN, consistent_net
 from preflearn.cpnet.planted import comparisons_of
 from preflearn.cpnet.rules import Rule
 from preflearn.data.comparisons import Comparisons
-from preflearn.errors import PreflearnError
+from preflearn.errors import PreflearnError, counted
 
 
 @dataclass(frozen=True)
@@ -43,12 +44,21 @@ def learn_junta(inputs: ArrayLike, outputs: ArrayLike, max_relevant: int) -> Jun
     >>> learn_junta(inputs, inputs[:, 3] ^ inputs[:, 7], max_relevant=2).relevant
     (3, 7)
     """
+    require_count("max_relevant", max_relevant, 0)
     examples = _bits(inputs)
     answers = _bits(np.reshape(outputs, (1, -1)), len(examples))[0]
     better, worse = (np.column_stack([examples, output]) for output in (answers, 1 - answers))
     names = [f"x{column + 1}" for column in range(examples.shape[1])]
     blank = CPNet.from_rules(dict.fromkeys([*names, "output"], (0, 1)), [])
-    return Junta(consistent_net(blank, better, worse, max_relevant))
+    try:
+        return Junta(consistent_net(blank, better, worse, max_relevant))
+    except NoNetError as error:
+        if error.timed_out:
+            raise
+        raise NoNetError(
+            f"no function of at most {counted(max_relevant, 'input')} gives these outputs",
+            rows=error.rows,
+        ) from None
 
 
 def _bits(table: ArrayLike, columns: int | None = None) -> Ints:

@@ -59,7 +59,7 @@ class Vocabulary:
     def __init__(self, variables: Sequence[Variable]) -> None:
         self.names = Labels([variable.name for variable in variables], "a variable of the net")
         self.values = [Labels(each.values, f"a value of {each.name!r}") for each in variables]
-        self.cuts = [variable.cuts for variable in variables]
+        self.cuts = [variable.cuts if variable.banded else () for variable in variables]
 
     def assignment(self, values: Mapping[str, Any], place: str) -> dict[int, int]:
         """Name -> value as position -> position. A band goes by its name or by a number in it."""
@@ -100,22 +100,22 @@ def ruled(
         rule = Rule(*given)
         place = rule.place or f"rule {number}"
         variable = words.names.position(rule.variable, place)
-        order = [words.values[variable].position(x, place) for x in _several(rule.order, place)]
+        order = [words.values[variable].position(x, place) for x in _several(rule.order, 2, place)]
         if len(set(order)) < len(order):
             raise PreflearnError(f"{place}: a value of {rule.variable!r} is preferred to itself")
         found[variable].append((words.assignment(rule.when or {}, place), order))
     return tuple(_with_rows(variable, own, bare) for variable, own in zip(bare, found, strict=True))
 
 
-def _several(values: Any, place: str) -> list[Any]:
+def _several(values: Any, least: int, place: str) -> list[Any]:
     found = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
-    if len(found) < 2:
-        raise PreflearnError(f"{place}: expected a list of two or more values; got {values!r}")
+    if len(found) < least:
+        raise PreflearnError(f"{place}: expected a list of {least} or more values; got {values!r}")
     return [value.item() if isinstance(value, np.generic) else value for value in found]
 
 
 def _domain(name: str, values: Sequence[Level]) -> tuple[Level, ...]:
-    domain = _several(values, f"the variable {name!r}")
+    domain = _several(values, 1, f"the variable {name!r}")
     for value in domain:
         finite = not isinstance(value, float) or np.isfinite(value)
         if not (isinstance(value, Level) and spelling(value) and finite):

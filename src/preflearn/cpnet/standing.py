@@ -9,7 +9,7 @@ from preflearn.cpnet.dominance.batch import at_sight, entailed
 from preflearn.cpnet.dominance.proof import deadline_after
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.ranking import Ranking
-from preflearn.cpnet.variables import MISSING, encoded
+from preflearn.cpnet.variables import MISSING, conformed, encoded
 from preflearn.data.comparisons import Comparisons, require_comparisons
 
 if TYPE_CHECKING:
@@ -64,7 +64,7 @@ def standings(ranking: Ranking, better: Ints, worse: Ints, deadline: float) -> I
 
 
 def _sides(net: CPNet, data: Comparisons) -> tuple[Ints, Ints]:
-    table = require_comparisons(data).alternatives.conformed(net.schema)
+    table = conformed(net.variables, net.schema, require_comparisons(data).alternatives, "data")
     outcomes = encoded(net.variables, table)
     return outcomes[data.better], outcomes[data.worse]
 

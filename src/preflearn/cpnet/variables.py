@@ -11,6 +11,7 @@ from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.attributes import Attribute, Level, Schema, level_key, spelling
 from preflearn.data.frames import Table
+from preflearn.data.numerals import plain_number
 from preflearn.errors import PreflearnError, listed
 
 Status: TypeAlias = Literal["given", "forced", "chosen"]
@@ -41,10 +42,11 @@ class Variable:
     """A variable with its conditional preference table.
 
     ``values`` are the levels of its attribute, in the same order, or else distinct numbers. With
-    ``cuts`` they name bands: value i holds the numbers from ``cuts[i - 1]`` up to, but not
-    including, ``cuts[i]``. ``worths``, if given, say how much each value matters under each setting
-    of the parents (row by row, the first parent changing slowest). They settle only what the
-    tables leave open, when outcomes are ranked.
+    ``cuts``, value i stands for the numbers from ``cuts[i - 1]`` up to, but not including,
+    ``cuts[i]``: it is the name of that band, or the number that they are rounded to in a ranking.
+    ``worths``, if given, say how much each value matters under each setting of the parents (row by
+    row, the first parent changing slowest). They settle only what the tables leave open, when
+    outcomes are ranked.
     """
 
     name: str
@@ -53,6 +55,11 @@ class Variable:
     rows: tuple[Row, ...] = ()
     cuts: tuple[float, ...] = ()
     worths: tuple[float, ...] = ()
+
+    @property
+    def banded(self) -> bool:
+        """Whether the values are the names of bands."""
+        return bool(self.cuts) and isinstance(self.values[0], str)
 
     def check(self, attribute: Attribute) -> None:
         """Refuse values that do not suit the attribute, as in a damaged file."""
@@ -89,7 +96,7 @@ class Variable:
         """Each value as a column of alternatives holds it; a band, by a number that lies in it."""
         if attribute.kind != "number":
             return np.arange(len(self.values), dtype=np.float64)
-        if self.cuts:
+        if self.banded:
             return np.array([np.nextafter(self.cuts[0], -np.inf), *self.cuts])
         return np.array(self.values, dtype=np.float64)
 
@@ -97,7 +104,7 @@ class Variable:
 def conformed(
     variables: Sequence[Variable], schema: Schema, table: Table, source: str
 ) -> Alternatives:
-    """Any table in a net's own columns. Bands may go by their names, as a net reports them."""
+    """Any table in a net's own columns. Bands may go by name, and numerals as numbers."""
     for variable in variables:
         if len(set(map(level_key, variable.values))) < len(variable.values):
             raise PreflearnError(
@@ -108,16 +115,25 @@ def conformed(
         return as_alternatives(table, schema, source)
     except PreflearnError as error:
         pairs = list(zip(variables, schema, strict=True))
-        named = tuple(each.as_category() if each.cuts else column for each, column in pairs)
+        named = tuple(_respelled(*pair) for pair in pairs)
         try:
             found = as_alternatives(table, named, source).require_complete()
         except PreflearnError:
             raise error from None
     columns = [
-        each.held(column)[held.astype(np.int64)] if each.cuts else held
+        each.held(column)[held.astype(np.int64)] if each.banded else held
         for (each, column), held in zip(pairs, found.values.T, strict=True)
     ]
     return replace(found, schema=schema, values=np.array(columns).T)
+
+
+def _respelled(variable: Variable, attribute: Attribute) -> Attribute:
+    if variable.banded:
+        return variable.as_category()
+    numbers = tuple(map(plain_number, attribute.levels))  # XML holds the number 1.0 as "1.0".
+    if np.isnan(numbers).any() or len(set(numbers)) < len(numbers):
+        return attribute
+    return replace(attribute, levels=numbers)
 
 
 def encoded(variables: Sequence[Variable], table: Alternatives) -> Ints:

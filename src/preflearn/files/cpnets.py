@@ -80,7 +80,7 @@ def write_xml(net: CPNet, path: PathLike) -> None:
         _require_readable(root, path)
     indent(root, " ")
     write_atomically(path, tostring(root, encoding="utf-8", xml_declaration=True) + b"\n")
-    if any(variable.cuts for variable in net.variables):
+    if any(variable.banded for variable in net.variables):
         log.warning("XML keeps the names of bands, not their limits; JSON keeps both.")
 
 

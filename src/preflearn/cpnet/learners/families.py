@@ -69,14 +69,21 @@ def ordered_rightly(families: Sequence[Family], evidence: Evidence) -> Floats:
 
 
 def with_tables(
-    variables: Sequence[Variable], families: Sequence[Family], evidence: Evidence
+    variables: Sequence[Variable],
+    families: Sequence[Family],
+    evidence: Evidence,
+    entailed: Bools | None = None,
 ) -> tuple[Variable, ...]:
-    """The variables with their parents and rows, each row with its support in ``evidence``."""
+    """The variables with their parents and rows, each row with its support in ``evidence``.
+
+    Comparisons that are known to be ``entailed`` count against no row.
+    """
+    doubted = np.ones(len(evidence), dtype=bool) if entailed is None else ~entailed
     return tuple(
         replace(
             variables[variable],
             parents=tuple(variables[parent].name for parent in family.parents),
-            rows=_rows(variable, family, evidence),
+            rows=_rows(variable, family, evidence, doubted),
             worths=_flat(family.worths),
         )
         for variable, family in enumerate(families)
@@ -87,7 +94,7 @@ def _flat(worths: Floats | None) -> tuple[float, ...]:
     return () if worths is None else tuple(worths.ravel().tolist())
 
 
-def _rows(variable: int, family: Family, evidence: Evidence) -> tuple[Row, ...]:
+def _rows(variable: int, family: Family, evidence: Evidence, doubted: Bools) -> tuple[Row, ...]:
     above = family.above
     if above.shape[1] > 2:  # Keep only the pairs that do not follow by chaining.
         steps = above.astype(np.float32)
@@ -98,7 +105,7 @@ def _rows(variable: int, family: Family, evidence: Evidence) -> tuple[Row, ...]:
     for setting, high, low in cells[np.lexsort((-height, cells[:, 0]))].tolist():
         pairs.setdefault(setting, []).append((high, low))
     whens = list(product(*(range(evidence.sizes[parent]) for parent in family.parents)))
-    support, against = _support(variable, family, evidence)
+    support, against = _support(variable, family, evidence, doubted)
     forced = [False] * len(whens) if family.forced is None else family.forced.tolist()
     return tuple(
         Row(whens[at], tuple(own), "forced" if forced[at] else "chosen", support[at], against[at])
@@ -106,7 +113,9 @@ def _rows(variable: int, family: Family, evidence: Evidence) -> tuple[Row, ...]:
     )
 
 
-def _support(variable: int, family: Family, evidence: Evidence) -> tuple[list[float], list[float]]:
+def _support(
+    variable: int, family: Family, evidence: Evidence, doubted: Bools
+) -> tuple[list[float], list[float]]:
     """Per setting: the comparisons whose clause the row meets, and the unmet ones it opposes."""
     clauses = evidence.clauses(variable, family.parents)
     weight, above = evidence.weight[clauses.comparisons], family.above
@@ -114,5 +123,6 @@ def _support(variable: int, family: Family, evidence: Evidence) -> tuple[list[fl
     weights = np.array([weight, weight * (clauses.first != clauses.second)])
     agrees = above[settings.reshape(2, -1), clauses.high, clauses.low]
     opposes = above[settings.reshape(2, -1), clauses.low, clauses.high] & ~agrees.any(axis=0)
+    opposes &= doubted[clauses.comparisons]
     support = np.bincount(settings, (weights * agrees).ravel(), len(above))
     return support.tolist(), np.bincount(settings, (weights * opposes).ravel(), len(above)).tolist()

@@ -5,12 +5,13 @@ import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from graphlib import CycleError, TopologicalSorter
-from numbers import Integral, Real
+from numbers import Real
 from typing import Self, TypeAlias
 
 import numpy as np
 
 from preflearn.arrays import Bools
+from preflearn.cpnet.bounds import require_count
 from preflearn.cpnet.rules import Labels
 from preflearn.errors import PreflearnError, counted, listed
 
@@ -39,8 +40,7 @@ class Limits:
     ) -> Self:
         """Check the options against each other, and start the clock."""
         most = len(names) if max_parents is None else max_parents
-        if not isinstance(most, Integral) or most < 0:
-            raise PreflearnError(f"max_parents must be a whole number, 0 or more; got {most!r}")
+        require_count("max_parents", most, 0)
         seconds = math.inf if time_limit is None else time_limit
         if not (isinstance(seconds, Real) and seconds > 0):
             raise PreflearnError(f"time_limit must be a number of seconds above 0; got {seconds!r}")
