@@ -12,6 +12,7 @@ from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.attributes import Schema
 from preflearn.data.frames import Table
+from preflearn.data.splits import Unit
 from preflearn.errors import PreflearnError
 
 if TYPE_CHECKING:
@@ -33,13 +34,19 @@ class Guarantee:
 
     accuracy: float
     lower: float
-    unit: str
+    unit: Unit
     units: int
     comparisons: int
     enough: bool = True
     first_choice: float | None = None
     chance: float | None = None
     new_people: "Guarantee | None" = None
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.lower <= self.accuracy <= 1 or (self.chance is None) != (
+            self.first_choice is None
+        ):
+            raise ValueError("the guarantee's figures are impossible")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)

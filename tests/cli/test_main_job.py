@@ -161,7 +161,7 @@ def test_compare_lists_the_logit_first(run_json, command, tmp_path):
         ("explain {model} {items} car-01 car-99", "no item 'car-99'"),
         ("explain {model} {items} car-01", "name two alternatives"),
         ("explain cut.json", "cut.json is damaged"),
-        ("explain renamed.json", "unknown attribute"),
+        ("explain renamed.json", "renamed.json is damaged"),
         ("explain {items}", "not a model file"),
         ("explain newer.json", "newer preflearn"),
     ],

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 import pytest
@@ -234,3 +236,96 @@ def test_too_many_attributes_are_refused():
 def test_an_unseen_category_is_named(model):
     with pytest.raises(PreflearnError, match="column 'view': 'lake' is not one of garden, sea"):
         model.score({"price": 1, "size": 1, "pool": True, "view": "lake"})
+
+
+def test_one_real_curve_does_not_bend_the_other_attributes():
+    def drinks(rng, count):
+        return {"sweet": rng.uniform(0, 10, count), "price": rng.uniform(10, 50, count)}
+
+    def utility(x):
+        return (-0.2 * (x["sweet"] - 5) ** 2 - 0.03 * x["price"]).to_numpy()
+
+    models = [fit(choices(drinks, utility, 400, seed), "gai") for seed in range(8)]
+    cheap, dear = ({"sweet": [5], "price": [price]} for price in (10, 200))
+    assert all(model.prefers(cheap, dear) == 1 for model in models)
+    assert all(len(model.terms[0].scales[0].knots) > 2 for model in models)
+    assert sum(len(model.terms[1].scales[0].knots) == 2 for model in models) >= 7
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_one_outlier_changes_little_and_is_named(survey, model, side, caplog):
+    values = survey.alternatives.values.copy()
+    values[(survey.better, survey.worse)[side][7], 0] = 25_000
+    spoilt = fit(survey.replace(alternatives=replace(survey.alternatives, values=values)))
+    assert [t.mass for t in spoilt.terms] == pytest.approx([t.mass for t in model.terms], abs=0.03)
+    assert "row 7, column 'price': 25000 is far from the rest" in caplog.text
+
+
+def test_a_level_that_was_never_compared_gets_no_worth():
+    items = {"id": list("abcd"), "size": [1, 2, 3, 4], "colour": ["red", "blue", "red", "green"]}
+    data = preflearn.read({"winner": list("abc"), "loser": list("bca")}, items=items)
+    with pytest.raises(PreflearnError, match="'green' is not one of blue, red"):
+        fit(data).score(items)
+
+
+def test_data_without_any_signal_prefer_nothing():
+    a, b = np.random.default_rng(0).random((2, 100, 3))
+    assert not fit(Comparisons(a, b, tie=[True] * 100)).prefers(a, b).any()
+
+
+def matches(count, seed=0):
+    rng = np.random.default_rng(seed)
+    a, b = rng.integers(12, size=(2, count))
+    first = (a - b) / 4 + rng.logistic(size=count) > 0
+    return np.where(first, a, b)[a != b], np.where(first, b, a)[a != b]
+
+
+def test_the_spelling_of_items_does_not_matter():
+    models = [
+        fit(preflearn.read({"winner": names[matches(150)[0]], "loser": names[matches(150)[1]]}))
+        for names in (np.array(list("abcdefghijkl")), np.array(list("zyxwvutsrqpo")))
+    ]
+    assert models[0].guarantee == models[1].guarantee
+    assert models[0].worths()["worth"].to_list() == pytest.approx(models[1].worths()["worth"][::-1])
+
+
+@pytest.mark.parametrize("total", [1000, 1000.5, 10**7])
+def test_tallies_of_any_size_give_the_true_probabilities(total):
+    a, b = np.nonzero(~np.eye(6, dtype=bool))
+    names = np.array(list("abcdef"))
+    table = {"winner": names[a], "loser": names[b], "n": total / (1 + np.exp((b - a) / 4))}
+    model = fit(preflearn.read(table, weight="n"))
+    assert model.probability({"item": "e"}, {"item": "a"}) == pytest.approx(0.731, abs=0.02)
+    assert model.guarantee.lower > 0.6
+
+
+def test_a_model_that_never_saw_none_of_these_refuses_it():
+    table = {"task": [1, 1, 2, 2], "chosen": [1, 0, 0, 0], "x": [2, 1, 3, 4]}
+    model = fit(preflearn.read(table))
+    with pytest.raises(PreflearnError, match="never seen"):
+        preflearn.evaluate(model, preflearn.read(table, no_choice="none"))
+
+
+def test_an_unsound_model_does_not_replace_a_file(model, tmp_path):
+    unsound = replace(model, terms=(replace(model.terms[0], mass=np.nan), *model.terms[1:]))
+    with pytest.raises(PreflearnError, match="unsound"):
+        unsound.save(tmp_path / "model.json")
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ('"family":"additive"', '"family":"x"'),
+        ('"unit":"alternative"', '"unit":"x"'),
+        ('"sharpness":', '"sharpness":-'),
+        ('"kind":"number"', '"kind":"category"'),
+        ('"name":"size"', '"name":"price"'),
+        ('"chance":null', '"chance":0.5'),
+    ],
+)
+def test_an_edited_model_file_is_refused(model, tmp_path, old, new):
+    model.save(path := tmp_path / "model.json")
+    path.write_text(path.read_text().replace(old, new, 1))
+    with pytest.raises(PreflearnError, match="damaged"):
+        preflearn.load(path)

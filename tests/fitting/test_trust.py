@@ -71,3 +71,12 @@ def test_compare_has_a_row_for_each_family():
     assert table["model"].to_list() == names
     assert (table["accuracy"] > 0.65).all()
     assert table["size"][0] == 4
+
+
+def test_random_ratings_of_named_items_promise_nothing():
+    rng = np.random.default_rng(0)
+    table = {"item": [f"film {x}" for x in rng.integers(60, size=200)], "rating": rng.random(200)}
+    model = preflearn.fit(preflearn.read(table), resamples=0)
+    assert model.guarantee.unit == "rating"
+    assert model.guarantee.lower < 0.5
+    assert "no better than a coin" in str(model)

@@ -7,7 +7,7 @@ import typer
 
 from preflearn.cli.options import Json, Seed, TableOutput, require_other_file
 from preflearn.cli.output import show, show_table
-from preflearn.errors import counted, require_choice
+from preflearn.errors import PreflearnError, counted, require_choice
 from preflearn.progress import log
 
 if TYPE_CHECKING:
@@ -46,6 +46,8 @@ def simulate(
     require_choice("--model", model, [*_SHAPES, "cpnet"])
     require_other_file(output)
     require_other_file(truth)
+    if output and truth and output.resolve() == truth.resolve():
+        raise PreflearnError("--output and --truth must be different files")
     from preflearn.cpnet import planted as nets
     from preflearn.mobius import planted as scores
     from preflearn.model import Model

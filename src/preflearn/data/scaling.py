@@ -7,6 +7,8 @@ import numpy as np
 
 from preflearn.arrays import Floats
 
+_CLEAR_CHANGE = 0.2  # Of a scale's height.
+
 
 @dataclass(frozen=True)
 class Scale:
@@ -33,7 +35,7 @@ class Scale:
             return cls(tuple(heights), knots)
         points = list(zip(knots, heights, strict=True))
         slopes = [(y - v) / (x - u) for (u, v), (x, y) in pairwise(points)]
-        bends = [abs(b - a) * (knots[-1] - knots[0]) > 1e-9 for a, b in pairwise(slopes)]
+        bends = [abs(b - a) * (knots[-1] - knots[0]) > 1e-5 for a, b in pairwise(slopes)]
         knots, kept = zip(*compress(points, [True, *bends, True]), strict=True)
         return cls(kept, knots)
 
@@ -44,13 +46,19 @@ class Scale:
         return np.interp(values, self.knots, self.worths)
 
     def continued(self, values: Floats) -> Floats:
-        """Worths of held values, with the outer segments continued as straight lines."""
+        """Worths of held values, continued in straight lines beyond the outer knots."""
         worths = self(values)
         if len(self.knots) > 1:
-            slopes = np.diff(self.worths) / np.diff(self.knots)
-            worths += slopes[0] * np.minimum(values - self.knots[0], 0)
-            worths += slopes[-1] * np.maximum(values - self.knots[-1], 0)
+            worths += self._outer_slope(1) * np.minimum(values - self.knots[0], 0)
+            worths += self._outer_slope(-1) * np.maximum(values - self.knots[-1], 0)
         return worths
+
+    def _outer_slope(self, inwards: int) -> float:
+        """From an end to the first knot of a clearly different worth: a wiggle sets no trend."""
+        (end, worth), *inner = list(zip(self.knots, self.worths, strict=True))[::inwards]
+        clear = _CLEAR_CHANGE * (max(self.worths) - min(self.worths))
+        knot, other = next(point for point in inner if abs(point[1] - worth) >= clear)
+        return (other - worth) / (knot - end)
 
     @property
     def direction(self) -> int:

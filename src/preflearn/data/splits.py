@@ -2,13 +2,16 @@
 
 import math
 from dataclasses import dataclass
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.data.canonical import canonical as canonical
-from preflearn.data.canonical import renumbered, scrambled
+from preflearn.data.canonical import rated_by_name, renumbered, scrambled
 from preflearn.data.comparisons import Comparisons
+
+Unit: TypeAlias = Literal["respondent", "alternative", "rating", "task"]
 
 FEWEST_RESPONDENTS = 5
 FEWEST_ALTERNATIVES = 25
@@ -23,7 +26,7 @@ class Folds:
     trains no model that holds out either side, and is in no fold's test.
     """
 
-    unit: str
+    unit: Unit
     count: int
     units: Ints
     sides: Ints
@@ -49,13 +52,15 @@ def folds(data: Comparisons, count: int = 5, seed: int = 0) -> Folds:
     nodes = renumbered(np.stack([data.better, data.worse]))[1]
     web = _components(nodes)
     whole = np.bincount(web)[web] <= _LARGEST_WHOLE_SHARE * len(data)
-    return _dealt("alternative", np.where(whole, web, nodes), count, seed)
+    return _dealt(
+        "rating" if rated_by_name(data) else "alternative", np.where(whole, web, nodes), count, seed
+    )
 
 
 def folds_within_respondents(data: Comparisons, count: int = 5, seed: int = 0) -> Folds:
-    """Hold out some of each respondent's tasks, or of the alternatives that they rated or ranked."""
+    """Hold out some of each respondent's tasks, or of the rows that they rated or ranked."""
     assert data.group is not None
-    if is_choices(data):
+    if data.task is not None and (data.layout != "ranking" or data.task.max() > data.group.max()):
         units = np.stack([tasks(data)] * 2)
     else:
         own = data.group * len(data.alternatives) + np.stack([data.better, data.worse])
@@ -70,8 +75,8 @@ def folds_within_respondents(data: Comparisons, count: int = 5, seed: int = 0) -
 
 def held_out_by_task(data: Comparisons) -> bool:
     """Whether a model could learn nothing about held-out alternatives from the others."""
-    few = len(data.alternatives) < FEWEST_ALTERNATIVES and data.layout != "ratings"
-    return few or all(attribute.kind == "item" for attribute in data.schema)
+    few = len(data.alternatives) < FEWEST_ALTERNATIVES or data.schema[0].kind == "item"
+    return few and data.layout != "ratings"
 
 
 def exhaustive(data: Comparisons) -> bool:
@@ -116,7 +121,7 @@ def variance_of_sum(residuals: Floats, units: Ints) -> float:
     return float(max(np.square(by_unit).sum() - twice, twice))
 
 
-def _dealt(unit: str, units: Ints, count: int, seed: int, strata: Ints | None = None) -> Folds:
+def _dealt(unit: Unit, units: Ints, count: int, seed: int, strata: Ints | None = None) -> Folds:
     distinct, units = renumbered(units)
     stratum = np.zeros(len(distinct), dtype=np.int64)
     stratum[units] = 0 if strata is None else strata
@@ -132,4 +137,4 @@ def _components(nodes: Ints) -> Ints:
         np.minimum.at(root, ends.max(axis=0), ends.min(axis=0))
         while (root[root] != root).any():
             root = root[root]
-    return root.take(nodes[0])
+    return np.asarray(root[nodes[0]])

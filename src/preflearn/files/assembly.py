@@ -1,5 +1,7 @@
 """From a sheet with a row for each alternative to `Comparisons`."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
@@ -35,6 +37,9 @@ def assembled(answers: Answers, items: Sheet | None, options: Options) -> Compar
         group if repeated else None, tasks if tasks.any() and layout != "ratings" else None
     )
     alternatives, rows = offered(sheet, roles, items, options, groups)
+    if rows is not None and layout == "ratings" and alternatives.schema[0].kind == "item":
+        # Each rating stays a row of its own, so that validation can hold it out.
+        alternatives, rows = replace(alternatives.take(rows), lines=sheet.lines), None
     usable = _usable(sheet, alternatives, rows, options)
     if "chosen" in roles:
         pairs = _chosen(sheet, roles, tasks)

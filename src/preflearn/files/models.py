@@ -31,6 +31,10 @@ class _File(_Header):
 def save(model: Model, path: PathLike) -> None:
     """Write ``model`` to ``path`` atomically."""
     file = _File("preflearn", VERSION, model.kind, msgspec.Raw(msgspec.json.encode(model)))
+    try:  # JSON has no NaN, and a file that does not open must not replace one that does.
+        _decoded(file)
+    except ValueError as error:
+        raise PreflearnError(f"cannot write {path}: the model is unsound: {error}") from None
     write_atomically(path, msgspec.json.encode(file) + b"\n")
 
 

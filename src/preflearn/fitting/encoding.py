@@ -1,9 +1,10 @@
 """The scales that a fit may combine: lines, curves, levels, and the conditions in interactions."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from numbers import Real
 
 import numpy as np
 
@@ -21,6 +22,8 @@ MOST_COLUMNS = 1000
 WIDE_LEVELS = 60
 """A category with more levels is solved for sparsely, and enters interactions only as a whole."""
 _CURVE_SEGMENTS = 8
+_ALL_SEGMENTS = 160  # Many numbers share about this many, though each gets 2.
+_FENCE = 2.0  # Times the width of the middle 90%: a value further out is an outlier.
 _STEPPED_POINTS = 5  # With no more values than this, each step up is a condition.
 _QUANTILE_ROWS = 50_000
 _LEVEL_SPREAD = 0.5  # That of an evenly split yes/no attribute.
@@ -87,7 +90,7 @@ class Axis:
             return (curve - float(curve.min())) / float(np.ptp(curve) or 1.0)
         return 1 - self.line if not self.direction and curve[-1] < curve[0] else self.line
 
-    def conditions(self) -> list[Floats]:
+    def conditions(self, stepped: bool) -> list[Floats]:
         """Worths that mean "is this level", "is high" or "is low", for interactions."""
         size = len(self.points)
         if size < 2 or self.wide:
@@ -95,7 +98,7 @@ class Axis:
         if not self.attribute.ordered:
             return list(np.eye(size))
         cuts = range(size) if size <= _STEPPED_POINTS else (0, size // 2, size - 1)
-        spans = dict.fromkeys([(0, size - 1), *pairwise(cuts)])
+        spans = dict.fromkeys([(0, size - 1), *pairwise(cuts if stepped else ())])
         rising = [np.interp(self.points, self.points[list(span)], (0, 1)) for span in spans]
         falling = [1 - worths for worths in rising]
         return {1: rising, -1: falling, 0: rising + falling}[self.direction]
@@ -103,12 +106,15 @@ class Axis:
 
 def axes(table: Alternatives, directions: Directions, ranges: Ranges) -> tuple[Axis, ...]:
     """One axis for each attribute of ``table``, with what the user declared."""
+    if not isinstance(directions, Mapping) or not isinstance(ranges, Mapping):
+        raise PreflearnError("directions and ranges must map attributes' names to their values")
+    segments = int(np.clip(_ALL_SEGMENTS // len(table.schema), 2, _CURVE_SEGMENTS))
     declared = {found: directions[name] for name, found in _matched(directions, table).items()}
     spans = {found: ranges[name] for name, found in _matched(ranges, table).items()}
     rows = slice(None) if table.none is None else ~table.none
     found = tuple(
-        _axis(attribute, values[rows], declared.get(attribute.name), spans.get(attribute.name))
-        for attribute, values in zip(table.schema, table.values.T, strict=True)
+        _axis(x, values[rows], declared.get(x.name), spans.get(x.name), segments)
+        for x, values in zip(table.schema, table.values.T, strict=True)
     )
     if (columns := sum(len(axis.shapes(curved=False)) for axis in found)) > MOST_COLUMNS:
         raise PreflearnError(
@@ -119,34 +125,55 @@ def axes(table: Alternatives, directions: Directions, ranges: Ranges) -> tuple[A
 
 
 def _matched(declared: Mapping[str, object], table: Alternatives) -> dict[str, str]:
-    return match_names(list(declared), table.attributes, table.source)
+    return match_names(list(map(str, declared)), table.attributes, table.source)
 
 
 def _axis(
-    attribute: Attribute, values: Floats, direction: int | None, span: tuple[float, float] | None
+    attribute: Attribute,
+    values: Floats,
+    direction: int | None,
+    span: tuple[float, float] | None,
+    segments: int,
 ) -> Axis:
     name = attribute.name
     if direction is not None and direction not in (1, -1):
         raise PreflearnError(f"the direction of {name!r} must be +1 or -1; got {direction!r}")
     if direction and not attribute.ordered:
         raise PreflearnError(f"{name!r} is a category: give its levels an order before a direction")
-    if span is not None and (attribute.kind != "number" or not 0 < span[1] - span[0] < np.inf):
+    if span is not None and (attribute.kind != "number" or not _is_range(span)):
         raise PreflearnError(f"the range of {name!r} needs a number's lowest and highest value")
     if attribute.kind != "number":
         points = np.arange(float(len(attribute.levels)))
     else:
-        points = _knots(values, *(span or (values.min(), values.max())))
-    spread = 2 * float(np.var((values - points[0]) / (np.ptp(points) or 1.0)))
-    if not attribute.ordered or np.ptp(values) == 0:
+        some = np.sort(values[:: len(values) // _QUANTILE_ROWS + 1])
+        points = _knots(some, *(_usual_range(values, some) if span is None else span), segments)
+    # An outlier counts as the nearest usual value. Beyond a declared range, values stand.
+    counted = values.clip(points[0], points[-1]) if span is None else values
+    spread = 2 * float(np.var((counted - points[0]) / (np.ptp(points) or 1.0)))
+    if not attribute.ordered or np.ptp(counted) == 0:
         spread = _LEVEL_SPREAD
-    exceeded = bool(values.min() < points[0] or values.max() > points[-1])
+    exceeded = bool(counted.min() < points[0] or counted.max() > points[-1])
     return Axis(attribute, points, direction or 0, spread, exceeded)
 
 
-def _knots(values: Floats, low: float, high: float) -> Floats:
-    values = values[:: len(values) // _QUANTILE_ROWS + 1].clip(low, high)
-    inner = np.unique(values)
-    if len(inner) > _CURVE_SEGMENTS + 1:
-        shares = np.arange(1, _CURVE_SEGMENTS) / _CURVE_SEGMENTS
-        inner = np.sort(values)[(shares * len(values)).astype(int)]
+def _is_range(span: object) -> bool:
+    ends = list(span) if isinstance(span, Iterable) else []
+    numbers = len(ends) == 2 and all(isinstance(end, Real) for end in ends)
+    return bool(numbers and 0 < ends[1] - ends[0] < np.inf)
+
+
+def _usual_range(values: Floats, rising: Floats) -> tuple[float, float]:
+    """The range without outliers, one of which would squeeze all other worths together."""
+    tail = max(len(rising) // 20, 1) if len(rising) >= 20 else 0
+    low, high = rising[tail], rising[-1 - tail]
+    reach = _FENCE * (high - low) or np.inf
+    usual = values[(values >= low - reach) & (values <= high + reach)]
+    return float(usual.min()), float(usual.max())
+
+
+def _knots(rising: Floats, low: float, high: float, segments: int) -> Floats:
+    rising = rising.clip(low, high)
+    inner = np.unique(rising)
+    if len(inner) > segments + 1:
+        inner = rising[np.arange(1, segments) * len(rising) // segments]
     return np.unique([low, *inner, high]).astype(np.float64)

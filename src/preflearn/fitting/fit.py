@@ -14,7 +14,13 @@ from preflearn.errors import PreflearnError, listed, require_choice
 from preflearn.fitting.encoding import Directions, Ranges
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.parallel import Workers, workers
-from preflearn.fitting.prepare import complete, point_out_useless, sampled
+from preflearn.fitting.prepare import (
+    complete,
+    point_out_outliers,
+    point_out_useless,
+    sampled,
+    seen_levels,
+)
 from preflearn.fitting.procedure import PATHS, Procedure, Recipe, guarantee_over
 from preflearn.progress import quiet
 
@@ -70,11 +76,12 @@ def fit(
             f"{data.source}: personal models need to know who answered. "
             "Name the column with --respondent, or pass group="
         )
-    data = complete(data)
-    recipe = Recipe(model, int(seed), dict(directions or {}), dict(ranges or {}))
+    data = seen_levels(complete(data))
+    recipe = Recipe(model, int(seed), directions or {}, ranges or {})
     with workers(jobs, scheduler) as team:
         procedure = Procedure(data, recipe)
         point_out_useless(procedure.whole)
+        point_out_outliers(procedure.whole.alternatives, procedure.axes)
         fitted = procedure.measured_model(team, int(resamples))
         if not personal:
             return fitted

@@ -1,31 +1,27 @@
 """One fit for one setting: a logistic loss, with interactions brought in by pricing."""
 
-from dataclasses import dataclass, field
+from dataclasses import replace
 from functools import cached_property
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from preflearn.arrays import Floats
-from preflearn.fitting.newton import minimise
+from preflearn.arrays import Bools, Floats
+from preflearn.fitting.interactions import Generation, Solution
+from preflearn.fitting.newton import curvature, logistic, minimise
+from preflearn.fitting.people import normalised
 from preflearn.fitting.sample import Basis, Orientation, Pairs, Sample, Source
 from preflearn.fitting.wide import WideDesign
-from preflearn.mobius.terms import Members
+from preflearn.mobius.terms import Shape, Term
 
 Path: TypeAlias = Literal["additive", "curves", "choquet", "multilinear", "gai"]
 
-MOST_INTERACTIONS = 50
-"""No new interaction is sought once a fit holds this many."""
-
 _LIGHT_RIDGE = 1.0  # About what four comparisons tell of one attribute.
 _LEAST_RIDGE = 0.05  # Keeps the worth of a level that never lost within bounds.
-_INTERACTION_RIDGE = 0.002
 _GAI_BEND = 0.01
-_HALF_PRICE_MASS = 10.0  # In log odds. Large terms pay less, so that small ones need not help.
-_MOST_DEARNESS = 2.5
-_NEW_TERMS = 8
-_MOST_ROUNDS = 12
-_SLACK = 1.1  # A term joins when its gain exceeds its price by this factor.
+_STIFF = 1e10  # The penalty on bending that keeps an attribute straight.
+_BENDING_EVIDENCE = 1.0  # The log of the Bayes factor by which a curve must beat a line.
+_SEARCHES = 8
 
 
 class Setting(NamedTuple):
@@ -33,24 +29,6 @@ class Setting(NamedTuple):
 
     path: Path
     strength: float
-
-
-class Interaction(NamedTuple):
-    """A set of factors from one of a path's sources, counted with ``sign``."""
-
-    source: int
-    members: Members
-    sign: int
-
-
-@dataclass(frozen=True, eq=False)
-class Solution:
-    """Coefficients of a basis and masses of interactions, in log odds, and the scores they give."""
-
-    coefficients: Floats
-    scores: Floats
-    loss: float
-    masses: dict[Interaction, float] = field(default_factory=dict)
 
 
 class Learner:
@@ -64,30 +42,50 @@ class Learner:
         self, sample: Sample, pairs: Pairs, chance: np.random.Generator | None = None
     ) -> None:
         self.sample, self.pairs, self._chance = sample, pairs, chance
+        self._total = max(float(pairs.weight.sum()), 1.0)
 
     def solve(self, setting: Setting, start: Solution | None = None) -> Solution:
         """The fit for a setting, sought from ``start``, a fit on the same path."""
         path, strength = setting
-        total = max(float(self.pairs.weight.sum()), 1.0)
         if path == "additive":
-            return self._additive(strength * total + _LEAST_RIDGE, start)
+            return self._additive(strength * self._total + _LEAST_RIDGE, start)
         basis = self._basis(path)
-        bend = strength if path == "curves" else _GAI_BEND
-        ridge = _LIGHT_RIDGE * basis.size + bend * np.sqrt(total) * basis.bend
-        begin = basis.written(self._base_curves) if start is None else start.coefficients
+        if start is None:
+            start = Solution(basis.written(self._base_curves), self._base.scores, self._base.loss)
+        if path == "curves" or (path == "gai" and start.bent is None):
+            start = self._with_bends_chosen(basis, self._ridge(setting, None), start)
+        return self.refit(setting, start, _SEARCHES)
+
+    def refit(self, setting: Setting, start: Solution, searches: int) -> Solution:
+        """The same with the curves that ``start`` allows, and that many searches for new terms."""
+        path, strength = setting
+        if path == "additive":
+            return self.solve(setting, start)
+        basis, ridge = self._basis(path), self._ridge(setting, start.bent)
         if path == "curves":
-            return self._smooth(basis, ridge, begin)
+            return replace(self._smooth(basis, ridge, start.coefficients), bent=start.bent)
         # Gains that are only noise grow with the root of the loss, so the price does too.
         price = strength * np.sqrt(self._base.loss + 1)
-        masses = {} if start is None else dict(start.masses)
-        return self._interacting(basis, ridge, self.sources(path), price, begin, masses)
+        problem = Generation(self.pairs, basis, ridge, self._tilt(ridge), self.sources(path), price)
+        return replace(problem.solve(start.coefficients, start.masses, searches), bent=start.bent)
 
-    def curves(self, path: Path, solution: Solution) -> list[Floats]:
-        """Each attribute's own part of the score, at its axis's points."""
-        if path != "additive":
-            return self._basis(path).curves(solution.coefficients)
-        design = WideDesign(self.sample) if self.sample.wide else self.sample.straight
-        return design.curves(solution.coefficients)
+    def terms(self, path: Path, solution: Solution) -> tuple[tuple[Term, ...], float | None, float]:
+        """A solution's terms and score for "none", and the total mass that divided them."""
+        axes, none, interactions = self.sample.axes, self.sample.none, []
+        for (number, members, sign), mass in solution.masses.items():
+            source = self.sources(path)[number]
+            names = tuple(axes[source.owners[k]].attribute.name for k in members)
+            scales = tuple(source.scales[k] for k in members)
+            interactions.append(Term(source.shape, names, sign * mass, scales))
+        parts = zip(axes, self._curves(path, solution), strict=True)
+        curves = [(axis.attribute.name, curve, axis.knots) for axis, curve in parts]
+        none_score = float(solution.scores[none][0]) if none is not None and none.any() else None
+        shape: Shape = "product" if path == "multilinear" else "min"
+        terms, none_score, total = normalised(curves, interactions, none_score, shape)
+        if path in ("choquet", "multilinear"):  # An attribute keeps its scale with no own mass too.
+            own = zip(terms, self.sources(path)[0].scales, strict=False)
+            terms = (*(replace(term, scales=(x,)) for term, x in own), *terms[len(axes) :])
+        return terms, none_score, total
 
     def sources(self, path: Path) -> list[Source]:
         """What the interactions of a path are made from."""
@@ -102,17 +100,17 @@ class Learner:
 
     @cached_property
     def _base_curves(self) -> list[Floats]:
-        return self.curves("additive", self._base)
+        return self._curves("additive", self._base)
 
     @cached_property
-    def worths(self) -> list[Floats]:
+    def _worths(self) -> list[Floats]:
         """Each attribute's scale in a Choquet or multilinear model."""
         pairs = zip(self.sample.axes, self._base_curves, strict=True)
         return [axis.worths_along(curve) for axis, curve in pairs]
 
     @property
     def _orientation(self) -> Orientation:
-        return self.sample.oriented(self.worths)
+        return self.sample.oriented(self._worths)
 
     def _basis(self, path: Path) -> Basis:
         if path in ("choquet", "multilinear"):
@@ -141,68 +139,36 @@ class Learner:
         point, _, loss = minimise(leads, self.pairs.weight, ridge, tilt, basis.bounded, begin)
         return Solution(point, point @ basis.columns, loss)
 
-    def _interacting(
-        self,
-        basis: Basis,
-        ridge: Floats,
-        sources: list[Source],
-        price: float,
-        begin: Floats,
-        masses: dict[Interaction, float],
-    ) -> Solution:
-        """Column generation: fit the terms in hand, price the others, and add those that gain."""
-        own, own_leads, tilt = len(begin), self.pairs.basis_leads(basis), self._tilt(ridge)
-        columns: dict[Interaction, Floats] = {}
-        leads: dict[Interaction, Floats] = {}
-        for rounds_left in reversed(range(_MOST_ROUNDS)):
-            for term in masses.keys() - columns.keys():
-                columns[term] = term.sign * sources[term.source].column(term.members)
-                leads[term] = self.pairs.leads(columns[term])
-            prices = price * _dearness(masses, len(sources))
-            held = np.array(list(masses.values()))
-            each = prices[[term.source for term in masses]] / (1 + held / _HALF_PRICE_MASS)
-            penalty = _INTERACTION_RIDGE * np.eye(own + len(masses))
-            penalty[:own, :own] = ridge
-            point, doubt, loss = minimise(
-                np.vstack([own_leads, *(leads[term] for term in masses)]),
-                self.pairs.weight,
-                penalty,
-                np.concatenate([tilt, each]),
-                np.concatenate([basis.bounded, np.ones(len(masses), dtype=bool)]),
-                np.concatenate([begin, held]),
-            )
-            begin, found = point[:own], zip(masses, point[own:].tolist(), strict=True)
-            masses = {term: mass for term, mass in found if mass > 0}
-            if len(masses) >= MOST_INTERACTIONS or not rounds_left:
-                break
-            pull = self.pairs.by_alternative(self.pairs.weight * doubt, self.sample.size)
-            gaining = self._gaining(sources, pull, prices, masses)
-            if not gaining:
-                break
-            masses |= dict.fromkeys(gaining, 0.0)
-        scores = begin @ basis.columns + sum(mass * columns[term] for term, mass in masses.items())
-        return Solution(begin, scores, loss, masses)
+    def _curves(self, path: Path, solution: Solution) -> list[Floats]:
+        """Each attribute's own part of the score, at its axis's points."""
+        if path != "additive":
+            return self._basis(path).curves(solution.coefficients)
+        design = WideDesign(self.sample) if self.sample.wide else self.sample.straight
+        return design.curves(solution.coefficients)
 
-    def _gaining(
-        self, sources: list[Source], pull: Floats, prices: Floats, held: dict[Interaction, float]
-    ) -> list[Interaction]:
-        found = []
-        for number, source in enumerate(sources):
-            seeds = [term.members for term in held if term.source == number]
-            weights, floor = -pull if source.sign < 0 else pull, _SLACK * prices[number]
-            priced = source.pricer.near(weights, seeds, floor, _NEW_TERMS, not source.sign, steps=1)
-            for members, gain in priced:
-                owners = {source.owners[member] for member in members}
-                # A cost on an attribute's good side could undo its declared direction.
-                undoes = gain < 0 and any(self.sample.axes[j].direction for j in owners)
-                if len(owners) == len(members) and not undoes:
-                    found.append(Interaction(number, members, source.sign or int(np.sign(gain))))
-        return [term for term in found if term not in held]
+    def _ridge(self, setting: Setting, bent: Bools | None) -> Floats:
+        basis = self._basis(setting.path)
+        bend = (setting.strength if setting.path == "curves" else _GAI_BEND) * np.sqrt(self._total)
+        stiffness = bend if bent is None else np.where(bent, bend, _STIFF)
+        return np.asarray(_LIGHT_RIDGE * basis.size + stiffness * basis.bend)
 
+    def _with_bends_chosen(self, basis: Basis, ridge: Floats, start: Solution) -> Solution:
+        """Let all attributes bend, and keep the curves for which there is evidence.
 
-def _dearness(masses: dict[Interaction, float], sources: int) -> Floats:
-    """A source that has earned less mass than another costs more: tastes tend to keep one shape."""
-    earned = np.ones(sources)
-    for term, mass in masses.items():
-        earned[term.source] += mass
-    return np.asarray(np.minimum(earned.max() / earned, _MOST_DEARNESS))
+        The Bayes factor is Savage and Dickey's, from the prior and posterior density of a line.
+        """
+        free = self._smooth(basis, ridge, start.coefficients)
+        doubt = logistic(self.pairs.leads(free.scores), self.pairs.weight)[0]
+        hessian = curvature(self.pairs.basis_leads(basis), self.pairs.weight, doubt)
+        posterior, bent = np.linalg.inv(hessian + ridge), np.zeros(len(ridge), dtype=bool)
+        for block, _ in basis.blocks:
+            if (bend := basis.bend[block, block]).any():
+                bends = bend[1:]  # Independent contrasts, all 0 for a straight line.
+                after = bends @ posterior[block, block] @ bends.T
+                before = bends @ np.linalg.solve(ridge[block, block], bends.T)
+                found = bends @ free.coefficients[block]
+                narrowed = np.linalg.slogdet(before)[1] - np.linalg.slogdet(after)[1]
+                evidence = (found @ np.linalg.solve(after, found) - narrowed) / 2
+                bent[block] = evidence > _BENDING_EVIDENCE
+        begin = np.where(bent, free.coefficients, basis.written(self._base_curves))
+        return replace(free, coefficients=begin, bent=bent)

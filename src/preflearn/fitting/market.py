@@ -14,6 +14,7 @@ from preflearn.fitting.model import FittedModel
 from preflearn.fitting.people import features
 from preflearn.fitting.summaries import average_part, own_points, profiles, with_intervals
 from preflearn.mobius.model import ScoringModel
+from preflearn.progress import log
 
 NONE = "none of these"
 _LEAST_COST = 1e-15  # A resample in which price does not matter would pay any amount.
@@ -93,6 +94,10 @@ def willingness_to_pay(model: FittedModel, price: str) -> list[Payment]:
         for value in steps[x][1:].tolist()
     ]
     rows = with_intervals(model, model.resamples, amounts)
+    slope = with_intervals(model, model.resamples, lambda refit: effects(refit, money))[0]
+    if slope[2] is not None and slope[2] >= 0:
+        log.warning("%r may not matter at all, so the amounts have no bounds.", price)
+        rows = [(amount, None, None) for amount, _, _ in rows]
     return [Payment(*label, *row) for label, row in zip(labels, rows, strict=True)]
 
 

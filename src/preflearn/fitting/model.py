@@ -19,6 +19,8 @@ from preflearn.mobius.model import ScoringModel
 if TYPE_CHECKING:
     import polars as pl
 
+FAMILIES = ("additive", "choquet", "multilinear", "gai")
+
 
 @dataclass(frozen=True)
 class Trial:
@@ -53,7 +55,12 @@ class FittedModel(ScoringModel):
     resamples: Resamples | None = None
 
     def __post_init__(self) -> None:
-        self.check_terms(self.terms)
+        own = tuple(term.attributes for term in self.terms[: len(self.schema)] if term.scales)
+        if own != tuple((name,) for name in self.attributes):
+            raise ValueError("each attribute needs a term of its own")
+        if self.family not in FAMILIES or not self.sharpness >= 0:
+            raise ValueError("its family or its sharpness is impossible")
+        super().__post_init__()
         self.check_terms(() if self.people is None else self.people.tastes)
         for terms in () if self.resamples is None else self.resamples.terms:
             self.check_terms(terms)

@@ -8,7 +8,7 @@ from preflearn.progress import log
 
 MOST_STEPS = 200
 TOLERANCE = 0.02  # In log-likelihood: a last step this small leaves an error of about its square.
-_CHUNK = 512
+_DAMPING = 1e-6  # Outweighs the rounding in the Hessian, so that it stays positive definite.
 
 
 def minimise(
@@ -20,20 +20,16 @@ def minimise(
     is positive definite. Returns ``b``, each comparison's probability of being reversed, and the
     loss without its penalties.
     """
-    count = len(start)
-    point, gradient, hessian = start, np.empty(count), np.empty((count, count))
-    doubt, loss = _doubts(leads, weight, point)
+    point, (doubt, loss) = start, logistic(start @ leads, weight)
     for _ in range(MOST_STEPS):
-        _derivatives(leads, weight, doubt, gradient, hessian)
         pressure = ridge @ point + price
-        gradient += pressure
-        hessian += ridge
-        step = np.zeros(count)
+        gradient, step = pressure - leads @ (weight * doubt), np.zeros(len(point))
+        hessian = curvature(leads, weight, doubt) + ridge
         _bounded_step(hessian, gradient, point, bounded, step)
         fall, linear, square = -gradient @ step, pressure @ step, step @ ridge @ step / 2
         length = 1.0
         while True:
-            doubt, new_loss = _doubts(leads, weight, point + length * step)
+            doubt, new_loss = logistic((point + length * step) @ leads, weight)
             change = new_loss - loss + length * (linear + length * square)
             if change <= -1e-4 * length * fall or length * fall < 1e-9:
                 break
@@ -52,40 +48,13 @@ def logistic(margins: Floats, weight: Floats) -> tuple[Floats, float]:
     return odds / (1 + odds), float(weight @ np.log1p(odds))
 
 
-def _doubts(leads: Floats, weight: Floats, point: Floats) -> tuple[Floats, float]:
-    return logistic(point @ leads, weight)
-
-
-@kernel
-def _derivatives(
-    leads: Floats, weight: Floats, doubt: Floats, gradient: Floats, hessian: Floats
-) -> None:
-    """The loss's gradient, and the lower triangle of its Hessian."""
-    count, size = leads.shape
-    scaled = np.empty(_CHUNK)
-    for j in range(count):
-        gradient[j] = 0.0
-        for k in range(count):
-            hessian[j, k] = 0.0
-    for first in range(0, size, _CHUNK):
-        last = min(first + _CHUNK, size)
-        w, p = weight[first:last], doubt[first:last]
-        for j in range(count):
-            row, total = leads[j, first:last], 0.0
-            for i in range(last - first):
-                pull = w[i] * p[i] * row[i]
-                total += pull
-                scaled[i] = pull * (1.0 - p[i])
-            gradient[j] -= total
-            for k in range(0, j + 1, 2):
-                one, two = leads[k, first:last], leads[min(k + 1, j), first:last]
-                total, other = 0.0, 0.0
-                for i in range(last - first):
-                    total += scaled[i] * one[i]
-                    other += scaled[i] * two[i]
-                hessian[j, k] += total
-                if k < j:
-                    hessian[j, k + 1] += other
+def curvature(leads: Floats, weight: Floats, doubt: Floats) -> Floats:
+    """The loss's Hessian. It only steers the steps, so single precision serves."""
+    roots = np.sqrt(weight * doubt * (1 - doubt) + 1e-20)  # Tinier numbers would be slow.
+    scaled = np.multiply(leads, roots, out=np.empty(leads.shape, np.float32), casting="same_kind")
+    hessian: Floats = (scaled @ scaled.T).astype(np.float64)
+    hessian.flat[:: len(hessian) + 1] *= 1 + _DAMPING
+    return hessian
 
 
 @kernel

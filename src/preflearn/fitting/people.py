@@ -16,6 +16,8 @@ from preflearn.fitting.summaries import own_part, own_points
 from preflearn.mobius.model import ScoringModel
 from preflearn.mobius.terms import Shape, Term
 
+_NEGLIGIBLE = 1e-6  # In log odds: dividing by less would make a formula of rounding errors.
+
 Matrix = tuple[tuple[float, ...], ...]
 
 
@@ -40,7 +42,7 @@ class People:
         rows = (self.mean, *self.covariance, *self.coefficients)
         sizes = {len(self.respondents), len(self.weights), len(self.coefficients)}
         widths = {len(self.tastes) + 2, len(self.covariance), *map(len, rows)}
-        if len(sizes) > 1 or len(widths) > 1 or not self.respondents:
+        if len(sizes) > 1 or len(widths) > 1 or not sum(self.weights) > 0:
             raise ValueError("the personal models are incomplete")
 
     @cached_property
@@ -119,6 +121,12 @@ def normalised(
         own.append(Term(shape, (name,), mass, (Scale.through((part - low) / (mass or 1), knots),)))
         floor += low
     terms = own + sorted(interactions, key=lambda term: -abs(term.mass))
-    total = sum(abs(term.mass) for term in terms) or 1.0
+    total = sum(abs(term.mass) for term in terms)
+    if total < _NEGLIGIBLE:
+        return (
+            tuple(replace(term, mass=0.0) for term in own),
+            none_score and none_score - floor,
+            1.0,
+        )
     none_score = None if none_score is None else (none_score - floor) / total
     return tuple(replace(term, mass=term.mass / total) for term in terms), none_score, total

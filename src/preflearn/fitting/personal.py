@@ -89,9 +89,9 @@ def personalised(
     for fold, own in enumerate(workers.map(work, range(held.count), "Validating personal models")):
         leads[held.test(fold)] = own
     assert part.group is not None
-    many = len(part.respondents) >= FEWEST_UNITS
-    units, unit = (np.stack([part.group] * 2), "respondent") if many else (held.units, held.unit)
-    known = replace(guarantee(part, leads, units, unit), new_people=model.guarantee)
+    if len(part.respondents) >= FEWEST_UNITS:  # One person's answers are not independent.
+        held = replace(held, unit="respondent", units=np.stack([part.group] * 2))
+    known = replace(guarantee(part, leads, held.units, held.unit), new_people=model.guarantee)
     return replace(model, people=people, guarantee=known)
 
 

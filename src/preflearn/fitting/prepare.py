@@ -1,19 +1,23 @@
 """What a fit does to its data first: leave out, sort, thin, and point out useless columns."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 import numpy as np
 
-from preflearn.arrays import Ints
+from preflearn.data.alternatives import Alternatives
 from preflearn.data.canonical import canonical, renumbered
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.splits import folds, tasks, thinned
 from preflearn.errors import PreflearnError, counted, listed
+from preflearn.fitting.encoding import Axis
 from preflearn.progress import log
 
-SEARCH_COMPARISONS = 20_000
+SEARCH_COMPARISONS = 12_000
 _COMPARISONS_PER_LEVEL = 40
 _PAIRS_PER_RATING = 6
 _FEWEST_PAIRS = 2000
-_MOST_REPEATED = 2_000_000
+_MOST_COUNT = 10**12
 _CHECKED_ROWS = 5000
 _FEWEST_TO_TELL_COPIES = 8
 
@@ -32,19 +36,40 @@ def complete(data: Comparisons) -> Comparisons:
     return data
 
 
+def seen_levels(data: Comparisons) -> Comparisons:
+    """Without the levels that are in no comparison, of which a model could only invent a worth."""
+    used = np.zeros(len(data.alternatives), dtype=bool)
+    counting = data.influence() > 0
+    used[data.better[counting]] = used[data.worse[counting]] = True
+    schema = list(data.schema)
+    for column, attribute in enumerate(schema):
+        if not attribute.ordered and counting.any():
+            codes = np.unique(data.alternatives.values[used, column])
+            seen = tuple(attribute.decode(code) for code in codes[~np.isnan(codes)])
+            if len(seen) < len(attribute.levels):
+                unseen = listed(sorted(map(str, set(attribute.levels) - set(seen))))
+                log.warning(
+                    "%r: no comparison has %s, so it gets no worth.", attribute.name, unseen
+                )
+                schema[column] = replace(attribute, levels=seen)
+    if tuple(schema) == data.schema:
+        return data
+    data, place = data.take(counting), np.cumsum(used) - 1
+    table = data.alternatives.take(np.flatnonzero(used)).conformed(tuple(schema))
+    return data.replace(alternatives=table, better=place[data.better], worse=place[data.worse])
+
+
 def ordered(data: Comparisons) -> Comparisons:
     """The comparisons that count, in `canonical` order."""
     counting = data.influence() > 0
     if not counting.any():
         raise PreflearnError(f"{data.source}: no comparison has a weight above 0")
+    if data.weight.max() > _MOST_COUNT:
+        place = data.place(int(data.weight.argmax()))
+        raise PreflearnError(f"{place}: a weight is a count, of at most {_MOST_COUNT:,}")
     data = data if counting.all() else data.take(counting)
     # Weights that average less than 1 cannot be counts, so only their ratios are used.
-    data = canonical(data.replace(weight=data.weight / min(data.weight.mean(), 1.0)))
-    if data.weight.max() > 1 and data.weight.sum() <= _MOST_REPEATED:
-        counts = data.weight.astype(np.int64)
-        if (counts == data.weight).all() and folds(data).unit == "task":
-            return _written_out(data, counts)
-    return data
+    return canonical(data.replace(weight=data.weight / min(data.weight.mean(), 1.0)))
 
 
 def search_size(data: Comparisons) -> int:
@@ -62,6 +87,8 @@ def search_size(data: Comparisons) -> int:
 def sampled(data: Comparisons, seed: int) -> tuple[Comparisons, Comparisons]:
     """All the comparisons, `ordered`, and those of them on which settings are searched."""
     whole = ordered(data)
+    if whole.weight.max() > 1 and folds(whole).unit == "task":
+        return whole, _written_out(whole, search_size(data), seed)
     return whole, thinned(whole, search_size(data), seed)
 
 
@@ -79,6 +106,7 @@ def point_out_useless(data: Comparisons) -> None:
     numbers = [names.index(attribute.name) for attribute in varying if attribute.ordered]
     rows = values[:: len(values) // _CHECKED_ROWS + 1, numbers]
     rows = rows[~np.isnan(rows).any(axis=1)]
+    rows = rows / np.maximum(np.abs(rows).max(axis=0, initial=0), np.finfo(float).tiny)
     if len(numbers) > 1 and len(rows) > _FEWEST_TO_TELL_COPIES:
         with np.errstate(invalid="ignore", divide="ignore"):
             copies = np.triu(np.abs(np.corrcoef(rows.T)) > 1 - 1e-9, 1)
@@ -90,9 +118,28 @@ def point_out_useless(data: Comparisons) -> None:
             )
 
 
-def _written_out(data: Comparisons, counts: Ints) -> Comparisons:
-    """A task made many times as many tasks, so that each time can be held out alone."""
+def point_out_outliers(table: Alternatives, axes: Sequence[Axis]) -> None:
+    """Name the values that a fit counts as the nearest usual one."""
+    for column, axis in zip(table.values.T, axes, strict=True):
+        low, high = axis.points[[0, -1]]
+        if not axis.exceeded and len(rows := np.flatnonzero((column < low) | (column > high))):
+            log.warning(
+                "%s, column %r: %g is far from the rest. The fit moves %s into the range %g to %g; "
+                "--range declares another.",
+                *(table.place(rows[0]), axis.attribute.name, column[rows[0]]),
+                *(counted(len(rows), "such value"), low, high),
+            )
+
+
+def _written_out(data: Comparisons, most: int, seed: int) -> Comparisons:
+    """A task made many times as many tasks, about ``most`` in all, that are held out one by one.
+
+    Held out whole, "a beat b 30 times" would leave only "b beat a 10 times" to learn from.
+    """
+    task = tasks(data)
+    luck = np.random.default_rng(seed).random(len(data))[task]
+    counts = (data.weight * min(most / data.weight.sum(), 1.0) + luck).astype(np.int64)
     rows = np.repeat(np.arange(len(data)), counts)
     repeat = np.arange(len(rows)) - np.repeat(np.cumsum(counts) - counts, counts)
-    task = renumbered(tasks(data)[rows] * counts.max() + repeat)[1]
+    task = renumbered(task[rows] * counts.max() + repeat)[1]
     return canonical(data.take(rows).replace(weight=np.ones(len(rows)), task=task))

@@ -7,19 +7,17 @@ import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.data.comparisons import Comparisons
-from preflearn.data.scaling import Scale
 from preflearn.data.splits import Folds, exhaustive, folds
 from preflearn.fitting.encoding import Axis, Directions, Ranges, axes
-from preflearn.fitting.learner import Learner, Path, Setting, Solution
-from preflearn.fitting.model import FittedModel
+from preflearn.fitting.interactions import Solution
+from preflearn.fitting.learner import Learner, Path, Setting
+from preflearn.fitting.model import FAMILIES, FittedModel
 from preflearn.fitting.parallel import Workers
-from preflearn.fitting.people import normalised
 from preflearn.fitting.prepare import sampled
+from preflearn.fitting.resampling import resampled
 from preflearn.fitting.sample import Pairs, Sample
-from preflearn.fitting.selection import STRENGTHS, Choice, Search
-from preflearn.fitting.summaries import Resamples
-from preflearn.fitting.trust import FEWEST_COMPARISONS, guarantee
-from preflearn.mobius.terms import Shape, Term
+from preflearn.fitting.selection import STRENGTHS, Choice, Search, calibrated
+from preflearn.fitting.trust import FEWEST_COMPARISONS, FEWEST_UNITS, guarantee
 from preflearn.model import Guarantee
 
 PLAIN_LOGIT = "logit"
@@ -40,8 +38,6 @@ _UNVALIDATED = {
     "curves": 0.05,
 }
 _LEAST_FACTOR = 1e-3  # Where validation finds no signal, probabilities come out near one half.
-_RESAMPLE_TASKS = 10
-_RESAMPLE_DECIMALS = 5
 
 
 @dataclass(frozen=True)
@@ -74,31 +70,37 @@ class Procedure:
 
     def measured_model(self, workers: Workers, resamples: int) -> FittedModel:
         """The fit with its guarantee, and that many resamples."""
-        outer = [(fold,) for fold in range(self.search.folds.count)]
-        choose = partial(_held_out_fit, self.search, self.recipe.model)
+        search, outer = self.search, [(fold,) for fold in range(self.search.folds.count)]
+        choose = partial(_held_out_fit, search, self.recipe.model)
         (choice, _), *tested = workers.map(choose, [(), *outer], "Validating")
-        return replace(
-            self._refitted(choice),
-            guarantee=self._guarantee([solution.scores for _, solution in tested]),
-            resamples=self._resamples(choice.setting, workers, resamples) if resamples else None,
-        )
+        found = self._guarantee([solution.scores for _, solution in tested])
+        model = replace(self._refitted(choice), guarantee=found)
+        if not resamples:
+            return model
+        refits = resampled(search, self.whole, choice.setting, resamples, self.recipe.seed, workers)
+        return replace(model, resamples=refits)
 
     def _refitted(self, choice: Choice) -> FittedModel:
-        search, setting = self.search, choice.setting
+        search, setting, factor = self.search, choice.setting, choice.factor
         learner, solution = search.learner(), search.solution(setting)
+        if choice.trials:
+            # The folds' factor is too timid for a fit on more data, and the fit's own too bold.
+            pairs = learner.pairs
+            own = calibrated(pairs.leads(solution.scores), np.ones(len(pairs.weight)), pairs.weight)
+            factor = factor ** (2 / 3) * own[0] ** (1 / 3)
         if search.data is not self.whole:
             # With the same total weight, the chosen penalties keep their meaning.
             weight = self.whole.influence() * (search.weight.sum() / self.whole.weight.sum())
             learner = Learner(Sample(self.whole, self.axes), Pairs.of(self.whole, weight))
-            solution = learner.solve(setting, solution)
-        terms, none_score, total = _terms(learner, setting.path, solution)
+            solution = learner.refit(setting, solution, searches=0)
+        terms, none_score, total = learner.terms(setting.path, solution)
         found = "gai" if setting.path == "curves" else setting.path
         return FittedModel(
             schema=self.whole.schema,
             terms=terms,
             none_score=none_score,
-            family=found if self.recipe.model == "auto" else self.recipe.model,
-            sharpness=total * max(choice.factor, _LEAST_FACTOR),
+            family=found if self.recipe.model not in FAMILIES else self.recipe.model,
+            sharpness=total * max(factor, _LEAST_FACTOR),
             comparisons=self.comparisons,
             trials=choice.trials,
         )
@@ -110,18 +112,6 @@ class Procedure:
             rows = held.test(fold)
             leads[rows] = own[data.better[rows]] - own[data.worse[rows]]
         return guarantee_over(data, leads.round(12), held)
-
-    def _resamples(self, setting: Setting, workers: Workers, count: int) -> Resamples:
-        search = self.search
-        start = search.solution(setting)
-        total = _terms(search.learner(), setting.path, start)[2]
-        refit = partial(_refits, search.fresh(), setting, start, total, self.recipe.seed)
-        batches = [range(k, count, _RESAMPLE_TASKS) for k in range(min(count, _RESAMPLE_TASKS))]
-        refits = [x for batch in workers.map(refit, batches, "Resampling") for x in batch]
-        unit = search.folds.unit
-        narrowing = (_units(search.data, unit) / _units(self.whole, unit)) ** 0.5
-        terms, none_scores = zip(*refits, strict=True)
-        return Resamples(terms, none_scores, narrowing)
 
 
 def guarantee_over(data: Comparisons, leads: Floats, held: Folds) -> Guarantee:
@@ -141,7 +131,7 @@ def _applies(path: Path, axes: tuple[Axis, ...]) -> bool:
 def _choice(search: Search, model: str, unseen: tuple[int, ...]) -> Choice:
     if model == PLAIN_LOGIT:
         return Choice(Setting("additive", STRENGTHS["additive"][0]), 1.0, ())
-    if search.weight.sum() >= FEWEST_COMPARISONS:
+    if search.weight.sum() >= FEWEST_COMPARISONS and search.folds.units.max() >= FEWEST_UNITS - 1:
         return search.choose(*unseen)
     path = search.paths[0 if model == "auto" else -1]
     return Choice(Setting(path, _UNVALIDATED[path]), 1.0, ())
@@ -150,60 +140,3 @@ def _choice(search: Search, model: str, unseen: tuple[int, ...]) -> Choice:
 def _held_out_fit(search: Search, model: str, unseen: tuple[int, ...]) -> tuple[Choice, Solution]:
     choice = _choice(search, model, unseen)
     return choice, search.solution(choice.setting, *unseen)
-
-
-def _terms(
-    learner: Learner, path: Path, solution: Solution
-) -> tuple[tuple[Term, ...], float | None, float]:
-    sample, interactions = learner.sample, []
-    for (number, members, sign), mass in solution.masses.items():
-        source = learner.sources(path)[number]
-        factors = [(sample.axes[source.owners[k]], source.worths[k]) for k in members]
-        names = tuple(axis.attribute.name for axis, _ in factors)
-        scales = tuple(axis.scale(worths) for axis, worths in factors)
-        interactions.append(Term(source.shape, names, sign * mass, scales))
-    parts = zip(sample.axes, learner.curves(path, solution), strict=True)
-    offered = sample.none is not None and sample.none.any()
-    none_score = float(solution.scores[sample.none][0]) if offered else None
-    curves = [(axis.attribute.name, curve, axis.knots) for axis, curve in parts]
-    shape: Shape = "product" if path == "multilinear" else "min"
-    terms, none_score, total = normalised(curves, interactions, none_score, shape)
-    if path in ("choquet", "multilinear"):  # An attribute keeps its scale even with no own mass.
-        own = zip(terms, sample.axes, learner.worths, strict=False)
-        scaled = (replace(term, scales=(axis.scale(worths),)) for term, axis, worths in own)
-        terms = (*scaled, *terms[len(curves) :])
-    return terms, none_score, total
-
-
-def _refits(
-    search: Search, setting: Setting, start: Solution, unit_total: float, seed: int, draws: range
-) -> list[tuple[tuple[Term, ...], float | None]]:
-    """The Bayesian bootstrap: each unit gets a random weight, so none drops out altogether."""
-    refits, (better, worse) = [], search.folds.units
-    pairs = Pairs.of(search.data, search.weight)
-    for draw in draws:
-        chance = np.random.default_rng([seed, draw])
-        luck = chance.exponential(size=search.folds.units.max() + 1)
-        weight = search.weight * luck[better] * np.where(better == worse, 1.0, luck[worse])
-        weight *= search.weight.sum() / weight.sum()
-        learner = Learner(search.sample, pairs.weighted(weight), chance)
-        terms, none_score, total = _terms(learner, setting.path, learner.solve(setting, start))
-        stretch = total / unit_total
-        none_score = None if none_score is None else none_score * stretch
-        refits.append((tuple(_shortened(term, stretch) for term in terms), none_score))
-    return refits
-
-
-def _shortened(term: Term, stretch: float) -> Term:
-    """A resample's term with few digits, since a hundred refits are saved with the model."""
-    scales = tuple(
-        Scale(tuple(round(worth, _RESAMPLE_DECIMALS) for worth in scale.worths), scale.knots)
-        for scale in term.scales
-    )
-    return Term(term.shape, term.attributes, round(term.mass * stretch, _RESAMPLE_DECIMALS), scales)
-
-
-def _units(data: Comparisons, unit: str) -> int:
-    if unit == "respondent":
-        return len(data.respondents)
-    return len(data.alternatives) if unit == "alternative" else len(data)

@@ -14,6 +14,7 @@ from preflearn.mobius.terms import Members, Shape, combined
 _KEPT_VALUES = 4 * 10**6  # Times about 100 bytes: the memory that kept orientations may take.
 _KEPT_LEADS = 10**6
 _LARGEST_CONDITION = 4
+_MOST_CONDITIONS = 120  # Beyond, a number is only high or low: the search costs their square.
 _NONE_RIDGE = 1e-4
 
 
@@ -87,17 +88,18 @@ class Basis:
 
     def curves(self, coefficients: Floats) -> list[Floats]:
         """Each attribute's part of the score, at its points."""
-        return [coefficients[block] @ shapes for block, shapes in self._blocks]
+        return [coefficients[block] @ shapes for block, shapes in self.blocks]
 
     def written(self, curves: list[Floats]) -> Floats:
         """The coefficients within bounds that come close to ``curves``, up to constants."""
         point = np.zeros(len(self.columns))
-        for (block, _), inverse, curve in zip(self._blocks, self._inverses, curves, strict=True):
+        for (block, _), inverse, curve in zip(self.blocks, self._inverses, curves, strict=True):
             point[block] = curve @ inverse
         return np.where(self.bounded, np.maximum(point, 0), point)
 
     @cached_property
-    def _blocks(self) -> list[tuple[slice, Floats]]:
+    def blocks(self) -> list[tuple[slice, Floats]]:
+        """Each attribute's columns, with their shapes."""
         ends = np.cumsum([len(shapes) for shapes in self.shapes]).tolist()
         return [(slice(end - len(x), end), x) for end, x in zip(ends, self.shapes, strict=True)]
 
@@ -124,13 +126,28 @@ class Source:
         sign: int,
         largest: int | None = None,
     ) -> None:
-        self.owners, self.worths = [j for j, _ in factors], [worths for _, worths in factors]
-        self.shape, self.sign, self._columns = shape, sign, sample.columns(factors)
-        self.pricer = Pricer(self._columns.T, shape, largest)
+        self.owners, self.shape, self.sign = [j for j, _ in factors], shape, sign
+        self.scales = [sample.axes[j].scale(worths) for j, worths in factors]
+        self._declared = {j for j in self.owners if sample.axes[j].direction}
+        self._sample, self._factors, self._largest = sample, factors, largest
+
+    @cached_property
+    def pricer(self) -> Pricer:
+        """The search over sets of factors."""
+        return Pricer(self._columns.T, self.shape, self._largest)
 
     def column(self, members: Members) -> Floats:
         """One interaction's value for every alternative."""
         return combined(self.shape, (self._columns[member] for member in members))
+
+    def allows(self, members: Members, gain: float) -> bool:
+        """Two conditions on one attribute are a curve; a cost could undo a declared direction."""
+        owners = {self.owners[member] for member in members}
+        return len(owners) == len(members) and (gain > 0 or not owners & self._declared)
+
+    @cached_property
+    def _columns(self) -> Floats:
+        return self._sample.columns(self._factors)
 
 
 class Sample:
@@ -186,7 +203,10 @@ class Sample:
     @cached_property
     def conditions(self) -> Source:
         """Interactions of conditions such as "is fish" and "is cheap"."""
-        factors = [(j, worths) for j, axis in enumerate(self.axes) for worths in axis.conditions()]
+        each = [axis.conditions(stepped=True) for axis in self.axes]
+        if sum(map(len, each)) > _MOST_CONDITIONS:
+            each = [axis.conditions(stepped=False) for axis in self.axes]
+        factors = [(j, worths) for j, conditions in enumerate(each) for worths in conditions]
         return Source(self, factors, "min", 0, _LARGEST_CONDITION)
 
     def oriented(self, worths: list[Floats]) -> "Orientation":

@@ -23,11 +23,13 @@ _TAILS = (0.025, 0.975)
 class Resamples:
     """The terms of refits on reweighted data, and their scores for "none of these".
 
+    The first ``searched`` refits sought interactions anew; the others kept the model's.
     Where the refits saw only a sample of the data, their spread is multiplied by ``narrowing``.
     """
 
     terms: tuple[tuple[Term, ...], ...]
     none_scores: tuple[float | None, ...]
+    searched: int
     narrowing: float = 1.0
 
     def __post_init__(self) -> None:
@@ -68,7 +70,7 @@ class Worth:
 
 @dataclass(frozen=True)
 class Recurrence:
-    """``found`` is the share of resamples with a term of this shape on exactly these attributes."""
+    """``found`` is the share of resamples that sought interactions anew and hold this one."""
 
     shape: str
     attributes: tuple[str, ...]
@@ -112,11 +114,11 @@ def worths(model: ScoringModel, resamples: Resamples | None) -> list[Worth]:
 
 def recurrences(model: ScoringModel, resamples: Resamples | None) -> list[Recurrence]:
     """The interactions, in the model's order."""
-    refits = resamples.terms if resamples else ()
-    held = [{(term.shape, term.attributes) for term in terms} for terms in refits]
+    refits = resamples.terms[: resamples.searched] if resamples else ()
+    held = [set(map(_identity, terms)) for terms in refits]
 
     def found(term: Term) -> float | None:
-        return sum((term.shape, term.attributes) in x for x in held) / len(held) if held else None
+        return sum(_identity(term) in x for x in held) / len(held) if held else None
 
     return [
         Recurrence(term.shape, term.attributes, term.mass, found(term))
@@ -197,6 +199,12 @@ def as_frame(columns: Columns) -> "pl.DataFrame":
 def frame(kind: type[Any], rows: Sequence[Any]) -> "pl.DataFrame":
     """Rows of one dataclass as a data frame."""
     return as_frame(by_column(kind, rows))
+
+
+def _identity(term: Term) -> object:
+    """Equal for terms of one shape and sign on the same conditions, or on graded worths."""
+    conditions = (tuple(x.worths) if set(x.worths) <= {0, 1} else () for x in term.scales)
+    return term.shape, term.attributes, term.mass > 0, *conditions
 
 
 def _shapley(model: ScoringModel) -> Floats:

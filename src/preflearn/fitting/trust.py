@@ -7,7 +7,7 @@ import numpy as np
 from preflearn.arrays import Floats, Ints
 from preflearn.data.canonical import renumbered
 from preflearn.data.comparisons import Comparisons
-from preflearn.data.splits import is_choices, tasks, variance_of_sum
+from preflearn.data.splits import Unit, is_choices, tasks, variance_of_sum
 from preflearn.model import Guarantee
 
 FEWEST_COMPARISONS = 30
@@ -19,7 +19,7 @@ _SHARED_TRAINING = 1.25
 _QUANTILE = NormalDist().inv_cdf(0.95)
 
 
-def guarantee(data: Comparisons, leads: Floats, units: Ints, unit: str) -> Guarantee:
+def guarantee(data: Comparisons, leads: Floats, units: Ints, unit: Unit) -> Guarantee:
     """Judge ``leads``, the better side's score less the worse side's; NaN where not tested.
 
     ``units`` is (2, comparisons), as in `Folds`. Ties in the data are not judged, and a lead of 0
@@ -32,8 +32,8 @@ def guarantee(data: Comparisons, leads: Floats, units: Ints, unit: str) -> Guara
     distinct, units = renumbered(units[:, judged])
     weight, right = data.influence(), (1 + np.sign(leads)) / 2
     accuracy = min(float(weight @ right / weight.sum()), 1.0)
-    enough = data.weight.sum() >= FEWEST_COMPARISONS and len(distinct) >= FEWEST_UNITS
     size = _effective_size(right, weight, units)
+    enough = data.weight.sum() >= FEWEST_COMPARISONS and len(distinct) >= FEWEST_UNITS and size > 2
     lower = _wilson_bound(accuracy, size / _SHARED_TRAINING, len(distinct) - 1) if enough else 0.0
     first, chance = _first_choices(data, leads)
     return Guarantee(accuracy, lower, unit, len(distinct), len(data), bool(enough), first, chance)
@@ -54,7 +54,7 @@ def _wilson_bound(accuracy: float, size: float, freedom: int) -> float:
     z = _QUANTILE  # Student's quantile follows from the normal one by Cornish and Fisher's series.
     t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
     reach = t * (accuracy * (1 - accuracy) / size + t**2 / (4 * size**2)) ** 0.5
-    return float(max((accuracy + t**2 / (2 * size) - reach) / (1 + t**2 / size), 0.0))
+    return float(np.clip((accuracy + t**2 / (2 * size) - reach) / (1 + t**2 / size), 0, accuracy))
 
 
 def _first_choices(data: Comparisons, leads: Floats) -> tuple[float | None, float | None]:

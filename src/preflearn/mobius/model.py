@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 from preflearn.arrays import Bools, Floats
 from preflearn.data.alternatives import as_alternatives
 from preflearn.data.frames import Table
-from preflearn.data.scaling import Scale
+from preflearn.data.scaling import IDENTITY, Scale
+from preflearn.errors import PreflearnError
 from preflearn.mobius.terms import Term, combined
 from preflearn.model import Model
 
@@ -57,6 +58,8 @@ class ScoringModel(Model):
     none_score: float | None = None
 
     def __post_init__(self) -> None:
+        if len(set(self.attributes)) < len(self.schema):
+            raise ValueError("an attribute is named twice")
         self.check_terms(self.terms)
 
     def check_terms(self, terms: tuple[Term, ...]) -> None:
@@ -65,7 +68,9 @@ class ScoringModel(Model):
         for name, scale in (factor for term in terms for factor in term.factors):
             if name not in attributes:
                 raise ValueError(f"a term names the unknown attribute {name!r}")
-            if not scale.knots and len(scale.worths) != len(attributes[name].levels):
+            attribute = attributes[name]
+            levelled = len(scale.worths) == len(attribute.levels)
+            if not (scale.knots if attribute.kind == "number" else levelled or scale is IDENTITY):
                 raise ValueError(f"a scale does not match the levels of {name!r}")
 
     def score(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
@@ -76,8 +81,11 @@ class ScoringModel(Model):
         for start in range(0, len(table), _BLOCK):
             for part in self._parts(values[start : start + _BLOCK]):
                 scores[start : start + _BLOCK] += part
-        if table.none is not None:
-            scores[table.none] = -np.inf if self.none_score is None else self.none_score
+        if table.none is not None and table.none.any():
+            if self.none_score is None:
+                place = table.place(int(table.none.argmax()))
+                raise PreflearnError(f'{place}: the model has never seen "none of these" on offer')
+            scores[table.none] = self.none_score
         return scores
 
     def contributions(self, alternatives: Table) -> Floats:

@@ -74,7 +74,9 @@ def contrast(model: Model, a: Alternatives, b: Alternatives) -> Contrast:
     chance = float(model.probability(a, b)[0]) if isinstance(model, FittedModel) else None
     verdict += f" by {abs(lead):.3f}" * bool(lead)
     verdict += (
-        "." if chance is None else f", and is chosen with a probability of {words.percent(chance)}."
+        "."
+        if chance is None or not lead
+        else f", and is chosen with a probability of {words.percent(chance)}."
     )
     return Contrast(winner, loser, abs(lead), verdict, chance, _reasons(model, a, b))
 
@@ -84,6 +86,7 @@ def chosen_pair(
 ) -> tuple[Alternatives, Alternatives]:
     """The two rows with these ids or numbers, or else the best row and the next that differs."""
     table = replace(table, names=table.labels())
+    table = table if table.none is None else table.take(np.flatnonzero(~table.none))
     if len(table) < 2:
         raise PreflearnError(f"{table.source} needs two alternatives to compare")
     if names is None:

@@ -19,6 +19,7 @@ from preflearn.report import words
 SHOWN_TERMS = 12
 """A formula shows at least this many terms, and every attribute's own; the rest are summed up."""
 
+_SLIGHT = 0.1  # Of an interaction's mass: a smaller average effect has no direction to tell.
 _TITLES = {
     "additive": "Additive model",
     "choquet": "Choquet model",
@@ -95,6 +96,8 @@ def explanation(model: Model) -> Explanation:
         )
     assert isinstance(model, ScoringModel)
     fitted, resamples = model if isinstance(model, FittedModel) else None, resamples_of(model)
+    if model.schema[0].kind == "item":
+        size = counted(len(model.schema[0].levels), "item")
     source = f", from {counted(fitted.comparisons, 'comparison')}" if fitted else ""
     others = summaries.profiles(model)
     tastes = {attribute.name: _taste(model, attribute, others) for attribute in model.schema}
@@ -147,15 +150,24 @@ def _taste(model: ScoringModel, attribute: Attribute, others: dict[str, Floats])
     points = summaries.own_points(model, attribute)
     knots = tuple(points.tolist()) if attribute.kind == "number" else ()
     part = summaries.average_part(model, attribute.name, points, others)
-    if np.ptp(part) == 0 and any(t.mass and attribute.name in t.attributes for t in model.terms):
-        return "it depends"
+    if np.ptp(part) < _SLIGHT * max(_conditional_masses(model, attribute.name), default=0):
+        return "it depends on other attributes"
     return words.taste(attribute, Scale.through(part, knots))
+
+
+def _conditional_masses(model: ScoringModel, name: str) -> list[float]:
+    """The sizes of the interactions that can turn an attribute's direction round."""
+    turning = isinstance(model, FittedModel) and model.family == "gai"
+    terms = (term for term in model.terms if name in term.attributes and term.attributes[1:])
+    return [abs(term.mass) for term in terms if turning]
 
 
 def _term_rows(
     model: ScoringModel, resamples: Resamples | None, tastes: dict[str, str]
 ) -> tuple[TermRow, ...]:
-    found = {(x.shape, x.attributes): x.found for x in summaries.recurrences(model, resamples)}
+    interactions = (term for term in model.terms if term.attributes[1:])
+    recurrences = zip(interactions, summaries.recurrences(model, resamples), strict=True)
+    found = {term: recurrence.found for term, recurrence in recurrences}
     rows = [
         TermRow(
             term.shape,
@@ -163,7 +175,7 @@ def _term_rows(
             term.mass,
             words.term_formula(model, term),
             words.term_words(model, term) if term.attributes[1:] else tastes[term.attributes[0]],
-            found.get((term.shape, term.attributes)),
+            found.get(term),
         )
         for term in model.terms
         if term.mass

@@ -139,7 +139,9 @@ def _reasons(model: Model, table: Alternatives) -> NDArray[np.object_]:
     if isinstance(model, CPNet):
         outcomes, tables = model.encode(table), model.tables
         beaten = [
-            above.any(axis=1)[tables.settings(variable, outcomes), outcomes[:, variable]]
+            np.asarray(above.any(axis=1))[
+                tables.settings(variable, outcomes), outcomes[:, variable]
+            ]
             for variable, above in enumerate(tables.above)
         ]
         names = _named(np.array(beaten).T, model.attributes)

@@ -10,6 +10,7 @@ from preflearn.data.attributes import Attribute, Level, spelling
 from preflearn.data.scaling import Scale
 from preflearn.errors import counted
 from preflearn.fitting.model import Trial
+from preflearn.fitting.trust import FEWEST_UNITS
 from preflearn.mobius.model import Certificate, ScoringModel
 from preflearn.mobius.terms import Term
 from preflearn.model import Guarantee
@@ -62,7 +63,8 @@ def taste(attribute: Attribute, scale: Scale) -> str:
         word, place = ("best", peak) if above >= below else ("worst", trough)
         return f"{word} near {number(scale.knots[place])} ({span})"
     way = "higher" if ends[1] > ends[0] else "lower"
-    return f"{way} is better ({span}{_steepest(scale)})"
+    dips = np.abs(np.diff(worths)).sum() - abs(ends[1] - ends[0]) > 2 * _NOTABLE * np.ptp(worths)
+    return f"{way} is {'mostly ' * bool(dips)}better ({span}{_steepest(scale)})"
 
 
 def term_formula(model: ScoringModel, term: Term) -> str:
@@ -90,11 +92,16 @@ def term_words(model: ScoringModel, term: Term) -> str:
 
 def guarantee_words(guarantee: Guarantee) -> str:
     """How far to trust a model, in one sentence; for a personal model, one more for new people."""
-    if guarantee.new_people is None:
-        return f"{_promise(guarantee, _UNSEEN[guarantee.unit]).capitalize()}."
-    known = _promise(guarantee, "for new answers of known respondents")
-    new = guarantee.new_people
-    return f"{known.capitalize()}.\n{guarantee_words(new)}"
+    if (new := guarantee.new_people) is not None:
+        whom = "For new respondents" if not new.enough else _UNSEEN[new.unit]
+        known = _promise(guarantee, "For new answers of known respondents")
+        return f"{known}\n{_promise(new, whom)}"
+    if guarantee.unit == "task" and guarantee.units >= FEWEST_UNITS and not guarantee.enough:
+        return (
+            "There is too little data to promise any accuracy: too few comparisons or distinct "
+            f"alternatives. Held-out pairs of those came out {percent(guarantee.accuracy)} right."
+        )
+    return _promise(guarantee, _UNSEEN[guarantee.unit])
 
 
 def certificate_words(certificate: Certificate) -> str:
@@ -129,27 +136,24 @@ def learning_words(record: Learning) -> list[str]:
 
 
 _UNSEEN = {
-    "respondent": "for new respondents",
-    "alternative": "for new alternatives",
-    "task": "for new comparisons of these alternatives",
+    "respondent": "For new respondents",
+    "alternative": "For new alternatives",
+    "rating": "For new ratings of these items",
+    "task": "For new comparisons of these alternatives",
 }
 
 
 def _promise(guarantee: Guarantee, whom: str) -> str:
     if not guarantee.enough:
-        few = guarantee.unit == "task" and guarantee.comparisons
-        tested = f"{counted(guarantee.comparisons, 'comparison')} could be held out"
-        seen = f"{guarantee.accuracy:.0%} right on held-out comparisons of the same alternatives"
-        whom = "for new alternatives" if few else whom
-        return (
-            f"there is too little data to promise any accuracy {whom} ({seen if few else tested})"
-        )
-    firsts = ""
+        tested = counted(guarantee.comparisons, "comparison")
+        return f"{whom}, there is too little data to promise any accuracy ({tested} held out)."
+    firsts, doubt = "", "; it may be no better than a coin" * (guarantee.lower <= 0.5)
     if guarantee.first_choice is not None:
-        firsts = f" and {percent(guarantee.first_choice)} of first choices (chance: {guarantee.chance:.0%})"
+        rate = percent(guarantee.first_choice)
+        firsts = f" and {rate} of first choices (chance: {guarantee.chance:.0%})"
     return (
         f"{whom}, expect {percent(guarantee.accuracy)} of pairs in the right order "
-        f"(at least {math.floor(100 * guarantee.lower)}%, with 95% confidence){firsts}"
+        f"(at least {math.floor(100 * guarantee.lower)}%, with 95% confidence){firsts}{doubt}."
     )
 
 
