@@ -15,11 +15,11 @@ MOST_INTERACTIONS = 50
 """No new interaction is sought once a fit holds this many."""
 
 _RIDGE = 0.002
-_HALF_PRICE_MASS = 10.0  # In log odds. Large terms pay less, so that small ones need not help.
-_MOST_DEARNESS = 2.5
+_HALF_PRICE_MASS = 20.0  # In log odds. Large terms pay less, so that small ones need not help.
+_MOST_DEARNESS = 4.0
 _NEW_TERMS = 8
 _SEEDS = 5  # The search starts from this many of the largest terms, and as many of the newest.
-_SLACK = 1.1  # A term joins when its gain exceeds its price by this factor.
+_SLACK = 1.05  # A term joins when its gain exceeds its price by this factor.
 _NOTABLE_GAIN = 1e-3  # Of the loss: a round that gains less is the last.
 
 

@@ -32,17 +32,21 @@ class Setting(NamedTuple):
 
 
 class Learner:
-    """Fits any setting to some weighted pairs of a sample's alternatives.
+    """Fits any setting to some weighted pairs of a sample's alternatives."""
 
-    With ``chance``, the ridge pulls towards a random draw from its own prior instead of towards 0.
-    Resamples then spread widely, as they should, where the data say little.
-    """
+    def __init__(self, sample: Sample, pairs: Pairs) -> None:
+        self.sample, self.pairs, self._total = sample, pairs, max(float(pairs.weight.sum()), 1.0)
+        self._chance: np.random.Generator | None = None
+        self._near: Solution | None = None
 
-    def __init__(
-        self, sample: Sample, pairs: Pairs, chance: np.random.Generator | None = None
-    ) -> None:
-        self.sample, self.pairs, self._chance = sample, pairs, chance
-        self._total = max(float(pairs.weight.sum()), 1.0)
+    def resampled(self, weight: Floats, chance: np.random.Generator) -> "Learner":
+        """A learner on other weights, whose ridge pulls towards a draw from its own prior.
+
+        Resamples then spread widely, as they should, where the data say little.
+        """
+        learner = Learner(self.sample, self.pairs.weighted(weight))
+        learner._chance, learner._near = chance, self._base
+        return learner
 
     def solve(self, setting: Setting, start: Solution | None = None) -> Solution:
         """The fit for a setting, sought from ``start``, a fit on the same path."""
@@ -96,7 +100,7 @@ class Learner:
     @cached_property
     def _base(self) -> Solution:
         """A lightly shrunk additive fit, which gives the directions and the levels' worths."""
-        return self._additive(_LIGHT_RIDGE, None)
+        return self._additive(_LIGHT_RIDGE, self._near)
 
     @cached_property
     def _base_curves(self) -> list[Floats]:

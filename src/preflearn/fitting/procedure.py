@@ -32,7 +32,7 @@ PATHS: dict[str, list[Path]] = {
 }
 _UNVALIDATED = {
     "additive": 0.02,
-    "choquet": 0.03,
+    "choquet": 0.04,
     "multilinear": 0.012,
     "gai": 0.17,
     "curves": 0.05,

@@ -7,9 +7,8 @@ import numpy as np
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.scaling import Scale
 from preflearn.fitting.interactions import Solution
-from preflearn.fitting.learner import Learner, Setting
+from preflearn.fitting.learner import Setting
 from preflearn.fitting.parallel import Workers
-from preflearn.fitting.sample import Pairs
 from preflearn.fitting.selection import Search
 from preflearn.fitting.summaries import Resamples
 from preflearn.mobius.terms import Term
@@ -48,13 +47,12 @@ def _refits(
     draws: range,
 ) -> dict[int, Refit]:
     refits, (better, worse) = {}, search.folds.units
-    pairs = Pairs.of(search.data, search.weight)
     for draw in draws:
         chance = np.random.default_rng([seed, draw])
         luck = chance.exponential(size=search.folds.units.max() + 1)
         weight = search.weight * luck[better] * np.where(better == worse, 1.0, luck[worse])
         weight *= search.weight.sum() / weight.sum()
-        learner = Learner(search.sample, pairs.weighted(weight), chance)
+        learner = search.learner().resampled(weight, chance)
         solution = learner.refit(setting, start, _SEARCHES if draw < searched else 0)
         terms, none_score, total = learner.terms(setting.path, solution)
         stretch = total / unit_total

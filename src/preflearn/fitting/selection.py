@@ -16,7 +16,7 @@ from preflearn.fitting.sample import Pairs, Sample
 STRENGTHS: dict[Path, tuple[float, ...]] = {
     "additive": (1e-5, 3e-4, 0.003, 0.02, 0.1),
     "curves": (0.3, 0.05, 0.01, 0.002),
-    "choquet": (0.5, 0.22, 0.09, 0.03),
+    "choquet": (0.5, 0.24, 0.11, 0.04),
     "multilinear": (0.22, 0.09, 0.035, 0.012),
     "gai": (0.6, 0.33, 0.17, 0.07),
 }
@@ -29,6 +29,7 @@ _SURE_GAIN = 2.0
 _STRONG_RIDGE = 0.02
 _CLEAR_GAIN = 1.645
 _SLIGHT_GAIN = 0.7
+_SOME_GAIN = 0.5  # For more terms on one path. Its last step lets noise in, and must gain clearly.
 _JUDGED_INTERACTIONS = 3  # With fewer, a step tells little of where its path is going.
 _HOPED_STEPS = 2
 
@@ -120,7 +121,14 @@ class Search:
             hoped = outcome.loss - _HOPED_STEPS * (before - outcome.loss)
             if telling and len(walked) > 1 and hoped > min(rivals + [x.loss for x in walked]):
                 break
-        return min(walked, key=lambda outcome: outcome.loss)
+        if not walked[-1].interactions:
+            return min(walked, key=lambda outcome: outcome.loss)
+        best = walked[0]
+        for outcome in walked[1:]:
+            loosest = outcome.setting.strength == STRENGTHS[path][-1]
+            if self._beats(outcome, best, _CLEAR_GAIN if loosest else _SOME_GAIN, rows):
+                best = outcome
+        return best
 
     def _validated(self, setting: Setting, rows: Ints, unseen: tuple[int, ...]) -> Outcome:
         """Score each side of each comparison by the fit that held its fold out."""

@@ -22,6 +22,7 @@ class WideDesign:
         sizes = [len(self.dense)] + [len(sample.axes[j].points) for j in self.wide]
         self.starts, self.count = np.cumsum(sizes)[:-1], sum(sizes)
         self.codes = sample.values[self.wide].astype(np.int64) + self.starts[:, None]
+        self.spreads = self.dense[:, :: sample.size // 500 + 1].var(axis=1)
         self.real = np.ones(sample.size) if sample.none is None else 1.0 - sample.none
 
     def scores(self, coefficients: Floats) -> Floats:
@@ -84,7 +85,7 @@ class WideDesign:
         touched = np.asarray(
             np.bincount(sides, np.tile(curvature, 2), self.sample.size), np.float64
         )
-        diagonal = size + self._by_coefficient(self.dense.var(axis=1) * touched.sum(), touched)
+        diagonal = size + self._by_coefficient(self.spreads * touched.sum(), touched)
 
         def hessian(vector: Floats) -> Floats:
             bent = self._gathered(pairs, curvature * pairs.leads(self.scores(vector)))

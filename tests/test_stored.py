@@ -1,0 +1,29 @@
+"""Models saved by earlier releases, from simulated data. Add to them; never regenerate them."""
+
+import json
+from pathlib import Path
+
+import msgspec
+import pytest
+
+import preflearn
+
+STORED = Path(__file__).parent / "stored"
+SCORES = json.loads((STORED / "scores.json").read_text())
+
+
+def holds(new, old):
+    """Whether everything in ``old`` is still there. New fields may have joined it."""
+    if isinstance(old, dict):
+        return all(name in new and holds(new[name], part) for name, part in old.items())
+    if isinstance(old, list):
+        return len(new) == len(old) and all(map(holds, new, old))
+    return new == old
+
+
+@pytest.mark.parametrize("name", SCORES)
+def test_a_stored_model_opens_whole_and_scores_as_it_did(name):
+    model, known = preflearn.load(STORED / name), SCORES[name]
+    assert model.score(known["table"], known["group"]) == pytest.approx(known["scores"])
+    assert holds(msgspec.to_builtins(model), json.loads((STORED / name).read_text())["model"])
+    assert model.attributes[0] in preflearn.report.html(model)
