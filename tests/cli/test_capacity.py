@@ -43,3 +43,10 @@ def test_mistakes(command, tmp_path):
         result = command("capacity", *arguments)
         assert result.status == 2
         assert message in result.err
+
+
+def test_the_model_is_not_overwritten(command, tmp_path):
+    planted_model(3).save(path := tmp_path / "model.json")
+    saved = path.read_bytes()
+    assert "is an input" in command("capacity", path, "--output", path).err
+    assert path.read_bytes() == saved

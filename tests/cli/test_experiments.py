@@ -35,7 +35,14 @@ def test_a_method_stops_at_the_cut_off_or_where_it_cannot_fit(command, tmp_path,
 
 
 @pytest.mark.parametrize(
-    "wrong", [("--sizes", "9-4"), ("--sizes", "1"), ("--shape", "mean"), ("--cut-off", "0")]
+    "wrong",
+    [
+        ("--sizes", "9-4"),
+        ("--sizes", "1"),
+        ("--shape", "mean"),
+        ("--cut-off", "0"),
+        ("--sizes", "none", "--monotone-sizes", "none"),
+    ],
 )
 def test_mistakes_are_refused_before_any_work(command, tmp_path, wrong):
     assert command("experiments", "-o", tmp_path / "out", *wrong).status == 2

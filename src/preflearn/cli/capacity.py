@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from preflearn.cli.options import Json, Person
+from preflearn.cli.options import Json, Person, require_other_file
 from preflearn.cli.output import show, show_json
 from preflearn.cli.predicting import opened
 from preflearn.errors import PreflearnError
@@ -32,7 +32,10 @@ def capacity(
         typer.Option(metavar="X,Y,...", help="The Choquet and multilinear values here. Repeat."),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option(metavar="FILE.xml", help="Write the Möbius masses as XMCDA.")
+        Path | None,
+        typer.Option(
+            "--output", "-o", metavar="FILE.xml", help="Write the Möbius masses as XMCDA."
+        ),
     ] = None,
     person: Person = None,
     json: Json = False,
@@ -44,6 +47,7 @@ def capacity(
 
     if (model is not None) + bool(mass) + bool(value) != 1:
         raise PreflearnError("give one of a saved model, --mass and --value")
+    require_other_file(output, model)
     if model is not None:
         found = Capacity.from_model(opened(model, person))
     elif mass:

@@ -53,7 +53,7 @@ def solve(
         penalty=penalty,
         margin=margin,
         monotone=monotone,
-        method=method,
+        method=method.lower(),
         time_limit=time_limit,
         **models.keywords(data.attributes),
     )

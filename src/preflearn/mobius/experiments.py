@@ -47,6 +47,8 @@ class Design:
             require_choice("shape", shape, SHAPES)
         if not all(2 <= size <= MOST_ATTRIBUTES for size in (*self.sizes, *self.monotone_sizes)):
             raise PreflearnError(f"each size must be from 2 to {MOST_ATTRIBUTES} attributes")
+        if not (self.sizes or self.monotone_sizes):
+            raise PreflearnError("there is nothing to run: give at least one size")
         if min(self.simulations, self.comparisons, require_size("cut_off", self.cut_off)) <= 0:
             raise PreflearnError("the simulations, comparisons and cut-off must be above 0")
 
