@@ -79,6 +79,21 @@ def test_stopping_early_is_said(limit, reason):
     assert found.gap > 0
 
 
+def test_a_singular_newton_system_is_survived(monkeypatch):
+    calls, linear_solve = iter(range(10**9)), np.linalg.solve
+
+    def failing_once(matrix, right):
+        if next(calls) == 6:
+            raise np.linalg.LinAlgError
+        return linear_solve(matrix, right)
+
+    data = planted(4, 30)
+    best = solve(data, penalty=0.1).certificate.objective
+    monkeypatch.setattr(np.linalg, "solve", failing_once)
+    found = solve(data, penalty=0.1, method="irls").certificate
+    assert found.lower_bound - 1e-9 <= best <= found.objective + 1e-9 <= 1.01 * best
+
+
 def test_the_history_is_saved(tmp_path):
     model = solve(planted(4, 30), method="irls")
     model.save(tmp_path / "model.json")

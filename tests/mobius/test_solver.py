@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 
 import preflearn
 from preflearn import Comparisons, PreflearnError
-from preflearn.mobius import ScoringModel, Term, columns, pivots, solve, solver
+from preflearn.mobius import Required, ScoringModel, Term, columns, pivots, solve, solver
 from preflearn.mobius.master import Master
 from preflearn.mobius.planted import planted_comparisons, planted_model
 from tests.mobius.lp_twin import SHAPE_SETS, Twin, awkward, objective, steepest_fall
@@ -146,10 +146,38 @@ def test_the_order_of_rows_does_not_matter():
     assert solve(data, penalty=0).terms == solve(data.take(np.arange(60)[::-1]), penalty=0).terms
 
 
-@pytest.mark.parametrize("factor", [1e-6, 1e7])
-def test_weights_and_penalty_scale_together(factor):
+@pytest.mark.parametrize("method", ["columns", "lp"])
+def test_a_huge_weight_on_a_sure_comparison_changes_nothing(method):
+    data = planted(4, 40)
+    better, worse = (data.alternatives.values[rows] for rows in (data.better, data.worse))
+    better[0], worse[0] = 1, 0
+    best = Twin(Comparisons(better, worse), ["min"]).optimum(0.1, 0.05)
+    heavy = Comparisons(better, worse, weight=np.append(1e10, np.ones(39)))
+    certificate = solve(heavy, penalty=0.1, method=method).certificate
+    assert certificate.optimal
+    assert (certificate.lower_bound, certificate.objective) == pytest.approx((best, best))
+
+
+def test_the_full_lp_claims_no_optimum_that_its_model_misses():
+    better, worse = np.random.default_rng(0).random((2, 150, 5)) ** 6
+    data, shapes = Comparisons(better, worse), ("min", "max", "product")
+    reached = solve(data, shapes, 0, 0.3).certificate.objective
+    assert solve(data, shapes, 0, 0.3, method="lp").certificate.lower_bound < reached + 1e-6
+
+
+def test_options_may_be_arrays_or_none():
+    data = planted(3, 20)
+    plain = solve(data, ("min", "max"), lower=["x1", "x2"])
+    arrays = solve(data, np.array(["min", "max"]), lower=np.array(["x1", "x2"]), knowledge=None)
+    assert arrays.terms == plain.terms
+
+
+@pytest.mark.parametrize("method", ["columns", "lp"])
+@pytest.mark.parametrize("factor", [1e-12, 1e7])
+def test_weights_and_penalty_scale_together(factor, method):
     data = awkward(3, 6, 80)
-    scaled = solve(data.replace(weight=data.weight * factor), penalty=0.2 * factor).certificate
+    heavy = data.replace(weight=data.weight * factor)
+    scaled = solve(heavy, penalty=0.2 * factor, method=method).certificate
     assert scaled.optimal
     assert scaled.objective / factor == pytest.approx(
         solve(data, penalty=0.2).certificate.objective
@@ -185,6 +213,9 @@ def test_too_much_memory_is_refused_with_a_setting_that_works(monkeypatch):
         ({"method": "fast"}, "method must be"),
         ({"penalty": -1}, "penalty must be"),
         ({"margin": float("nan")}, "margin must be"),
+        ({"margin": 1e300, "method": "irls"}, "margin must be at most"),
+        ({"knowledge": [Required(3)]}, "no attribute '3'"),
+        ({"knowledge": [Required([])]}, "must name its attributes"),
         ({"max_size": 0}, "max_size must be"),
         ({"time_limit": "soon"}, "time_limit must be"),
         ({"monotone": "no"}, "monotone must be"),

@@ -82,12 +82,13 @@ class DualQP:
             in_leads = np.abs(slope - prices[0] + prices[1]).max()
             if max(in_leads, max(np.abs(unbalanced).max(), 10 * mean) / self.unit) < _PRECISION:
                 return x, masses, True
-            if (
-                prices.max() > 1e9 or mean < 1e-18 * self.unit
-            ):  # No point is feasible, or no progress.
-                break
+            if prices.max() > 1e9 or mean < 1e-18 * self.unit:
+                break  # No point is feasible, or there is no progress.
             system[range(rows), range(rows)] = diagonal + (prices / room).sum(axis=0)
-            move, repricing, length = step(np.zeros_like(room))
+            try:
+                move, repricing, length = step(np.zeros_like(room))
+            except np.linalg.LinAlgError:
+                break  # Weights of very different sizes: rounding allows no further step.
             reached = (room + length * sides * move[:rows]) * (prices + length * repricing)
             centre = mean * (reached.mean() / mean) ** 3
             move, repricing, length = step(centre - sides * move[:rows] * repricing)

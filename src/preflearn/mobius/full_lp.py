@@ -36,7 +36,7 @@ def solve_full(best: Incumbent) -> ScoringModel:
         joint = values[own : own + 2 * count : 2] - values[own + 1 : own + 2 * count : 2]
         masses |= {keys[k]: float(joint[k]) for k in np.flatnonzero(joint)}
         best.offer(masses)
-        best.lower_bound = 0.0 if reason else problem.objective(masses)
+        best.lower_bound = 0.0 if reason else problem.unit * program.objective()
     return best.model(reason, len(cuts))
 
 
@@ -67,7 +67,7 @@ def _write(
     for start in range(0, len(keys), block):
         entries = term_rows(problem, constraints, cuts, keys[start : start + block])
         parts = np.stack([entries, -entries], axis=1).reshape(-1, len(lower))
-        program.add_columns(np.full(len(parts), problem.penalty), 0, np.inf, parts)
+        program.add_columns(np.full(len(parts), problem.penalty / problem.unit), 0, np.inf, parts)
     for sign, rows in ((1.0, np.arange(len(problem.tie))), (-1.0, np.flatnonzero(problem.tie))):
         ones = np.full((len(rows), 1), sign)
-        program.add_columns(problem.weight[rows], 0, np.inf, ones, rows[:, None])
+        program.add_columns(problem.weight[rows] / problem.unit, 0, np.inf, ones, rows[:, None])

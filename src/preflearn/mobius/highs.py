@@ -13,6 +13,8 @@ from preflearn.arrays import Bools, Floats, Ints
 from preflearn.errors import PreflearnError
 
 _STATUS, _BASIS = highspy.HighsModelStatus, highspy.HighsBasisStatus
+# HiGHS reads small entries as 0, and long products fall below its default of 1e-9.
+_OPTIONS = {"output_flag": False, "small_matrix_value": 1e-12}
 
 
 class Program:
@@ -20,7 +22,7 @@ class Program:
 
     def __init__(self, **options: bool | int | float | str) -> None:
         self.highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
-        for name, value in {"output_flag": False, **options}.items():
+        for name, value in (_OPTIONS | options).items():
             _checked(self.highs.setOptionValue(name, value))
 
     def add_columns(
@@ -91,6 +93,10 @@ class Program:
     def duals(self) -> Floats:
         """The rows' duals."""
         return np.array(self.highs.getSolution().row_dual)
+
+    def objective(self) -> float:
+        """The objective as the solver reckons it."""
+        return float(self.highs.getObjectiveValue())
 
     def pivots(self) -> int:
         """The simplex iterations of the last solve."""

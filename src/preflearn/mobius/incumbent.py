@@ -14,7 +14,7 @@ from preflearn.mobius.model import Certificate, ScoringModel
 from preflearn.mobius.monotone import repaired
 from preflearn.mobius.problem import Key, Masses, Problem
 
-_GAP = 1e-7  # As a share of the objective, or of the mean weight if that is larger.
+_GAP = 1e-7  # As a share of the objective, or of the median weight if that is larger.
 _BREACH = 1e-6  # By how much a model may miss the analyst's constraints.
 _GRACE = 0.5  # Seconds to make a model monotone once time is up.
 
@@ -65,7 +65,7 @@ class Incumbent:
         return self.objective - self.lower_bound <= self._rounding()
 
     def _rounding(self) -> float:
-        return _GAP * max(self.lower_bound, float(self.problem.weight.mean()))
+        return _GAP * max(self.lower_bound, self.problem.unit)
 
     def model(self, reason: str, cuts: int) -> ScoringModel:
         """The model with its certificate. ``reason`` counts only where it is not proven."""

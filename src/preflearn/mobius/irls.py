@@ -213,7 +213,7 @@ class _Run:
 
 
 def _unit(problem: Problem) -> float:
-    return min(float(problem.weight.mean()), problem.penalty)
+    return min(problem.unit, problem.penalty)
 
 
 def _require_solvable(problem: Problem, smoothing: float | None, iterations: int) -> None:

@@ -15,7 +15,7 @@ import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.errors import PreflearnError, listed, require_choice
-from preflearn.mobius.notation import typed_set
+from preflearn.mobius.notation import one_or_many, typed_set
 from preflearn.mobius.problem import Key, Problem, require_size
 from preflearn.mobius.sets import membership
 from preflearn.mobius.terms import SHAPES, Members, Shape
@@ -43,8 +43,10 @@ class Knowledge(ABC):
         """The statement in the problem's own terms."""
 
     def _members(self, problem: Problem, *names: str) -> Members:
+        if not names:
+            raise PreflearnError("a required or forbidden term must name its attributes")
         members = tuple(typed_set([name], problem.names)[0] for name in names)
-        if not names or len(set(members)) < len(names):
+        if len(set(members)) < len(names):
             raise PreflearnError(f'"{self}": it must name different attributes')
         return members
 
@@ -125,8 +127,7 @@ class _OnTerm(Knowledge):
     shape: Shape | None = None
 
     def __post_init__(self) -> None:
-        names = [self.attributes] if isinstance(self.attributes, str) else self.attributes
-        object.__setattr__(self, "attributes", tuple(names))
+        object.__setattr__(self, "attributes", one_or_many(self.attributes))
 
     def _term(self) -> str:
         names = ", ".join(map(str, self.attributes))
@@ -177,13 +178,11 @@ class Forbidden(_OnTerm):
 
 
 def constraints_of(
-    knowledge: Iterable[Knowledge] | Knowledge, problem: Problem
+    knowledge: Iterable[Knowledge] | Knowledge | None, problem: Problem
 ) -> list[Constraint]:
     """Check the statements against the problem and turn them into constraints."""
-    if isinstance(knowledge, str) or not isinstance(knowledge, Iterable):
-        knowledge = [knowledge]
     constraints: list[Constraint] = []
-    for statement in knowledge:
+    for statement in () if knowledge is None else one_or_many(knowledge):
         if not isinstance(statement, Knowledge):
             raise PreflearnError(
                 "knowledge takes MoreImportant, Importance, Complement, Substitute, Required and "

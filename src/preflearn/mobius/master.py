@@ -43,7 +43,7 @@ class Master:
 
     A constraint or cut may fail at a price, the cap on its multiplier, so there is always a
     solution and every basis is a valid start. Caps grow until nothing fails. Weights and penalty
-    are held in multiples of ``unit``, the mean weight. With ``split``, products have singletons
+    are held in multiples of the problem's ``unit``. With ``split``, products have singletons
     of their own. With ``positive``, negative masses cost too much to use.
     """
 
@@ -55,9 +55,8 @@ class Master:
         positive: bool = False,
     ) -> None:
         self.problem, self.constraints = problem, constraints
-        self._positive = positive
-        self.unit = float(problem.weight.mean())
-        self.penalty = problem.penalty / self.unit
+        weight, self.penalty = problem.weight / problem.unit, problem.penalty / problem.unit
+        self._positive, self._total = positive, float(weight.sum())
         self.keys: list[Key] = []
         self.cuts: list[Cut] = []
         self.generated: set[Cut] = set()
@@ -66,9 +65,9 @@ class Master:
         self._random = np.random.default_rng(0)
         self._count = count = len(problem.tie)
         self._first_cut = count + 1 + len(constraints)
-        self._highest_cap = 1e4 * (count + self.penalty)
+        self._highest_cap = 1e4 * (self._total + self.penalty)
         self._targets = np.concatenate([problem.targets, [1], [c.bound for c in constraints]])
-        weight, zeros = problem.weight / self.unit, np.zeros(self._first_cut)
+        zeros = np.zeros(self._first_cut)
         self.program = Restricted(
             matrix=np.zeros((0, self._first_cut)),
             targets=self._targets - self._noise(self._first_cut) * (np.arange(len(zeros)) != count),
@@ -105,7 +104,7 @@ class Master:
 
     def dual_value(self) -> float:
         """A lower bound on the objective, if no term outside gains more than the penalty."""
-        return self.unit * float(self._all_targets() @ self._multipliers())
+        return self.problem.unit * float(self._all_targets() @ self._multipliers())
 
     def weighted(self, shape: Shape) -> tuple[Floats, Floats, Floats | None]:
         """The multipliers as `Pricer` takes them: alternatives, their weights, and the bonus."""
@@ -143,7 +142,7 @@ class Master:
             return
         rows = term_rows(self.problem, self.constraints, self.cuts, keys)
         limits = np.array([self.penalty * (len(key.members) > 1) for key in keys])
-        self.program.add_terms(rows, -limits - self._positive * 4.0 * self._count, limits)
+        self.program.add_terms(rows, -limits - self._positive * 4.0 * self._total, limits)
         self.keys += keys
 
     def add_cuts(self, cuts: list[Cut]) -> None:

@@ -24,11 +24,12 @@ from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.data.scaling import Scale
 from preflearn.errors import PreflearnError, require_choice
 from preflearn.mobius.model import Certificate, ScoringModel
-from preflearn.mobius.notation import typed_set
+from preflearn.mobius.notation import one_or_many, typed_set
 from preflearn.mobius.sets import interactions
 from preflearn.mobius.terms import COMBINE, SHAPES, Members, Shape, Term
 
 _NEGLIGIBLE_MASS = 1e-12
+_MOST_MARGIN = 1e6
 
 
 class Key(NamedTuple):
@@ -86,11 +87,14 @@ class Problem:
         data, shapes = require_comparisons(data), _shapes(shape)
         if max_size is not None and not (isinstance(max_size, Integral) and max_size >= 1):
             raise PreflearnError(f"max_size must be a whole number of 1 or more; got {max_size!r}")
+        if require_size("margin", margin) > _MOST_MARGIN:
+            raise PreflearnError(f"margin must be at most {_MOST_MARGIN:,.0f}; got {margin!r}")
         if not (weight := data.influence()).any():
             raise PreflearnError(f"{data.source}: there are no comparisons")
         data = data.replace(lines=np.arange(len(data))).take(weight > 0)
         used = _numbers(data.alternatives.take(np.unique([data.better, data.worse])))
-        scales = _range_scales(data.alternatives, lower) if rescale or lower else ()
+        falling = typed_set(() if lower is None else lower, used.attributes)
+        scales = _range_scales(data.alternatives, falling) if rescale or falling else ()
         worths(used, scales)  # Names the first fault in the user's own order.
         data, width = canonical(data), len(data.schema)
         assert data.lines is not None
@@ -104,7 +108,7 @@ class Problem:
             rows=data.lines,
             shapes=shapes,
             penalty=require_size("penalty", penalty),
-            margin=require_size("margin", margin),
+            margin=float(margin),
             max_size=min(int(max_size or width), width),
             scales=scales,
         )
@@ -128,6 +132,11 @@ class Problem:
     def targets(self) -> Floats:
         """The lead that each comparison asks for."""
         return np.where(self.tie, 0.0, self.margin)
+
+    @cached_property
+    def unit(self) -> float:
+        """The median weight, which sets the tolerances. A few huge weights would blunt a mean."""
+        return float(np.quantile(self.weight, 0.5, method="lower"))
 
     @cached_property
     def columns(self) -> Floats:
@@ -244,8 +253,7 @@ def _numbers(table: Alternatives) -> Alternatives:
     return table.require_complete()
 
 
-def _range_scales(table: Alternatives, lower: Collection[str]) -> tuple[Scale, ...]:
-    falling = typed_set(lower, table.attributes)
+def _range_scales(table: Alternatives, falling: Members) -> tuple[Scale, ...]:
     ranges = np.transpose([np.nanmin(table.values, axis=0), np.nanmax(table.values, axis=0)])
     return tuple(
         Scale(
@@ -257,7 +265,7 @@ def _range_scales(table: Alternatives, lower: Collection[str]) -> tuple[Scale, .
 
 
 def _shapes(shape: Shape | Sequence[Shape]) -> tuple[Shape, ...]:
-    asked = list(shape) if isinstance(shape, tuple | list | set | frozenset) and shape else [shape]
-    for one in asked:
+    asked = one_or_many(shape)
+    for one in asked or [asked]:
         require_choice("shape", one, SHAPES)
     return tuple(one for one in SHAPES if one in asked)
