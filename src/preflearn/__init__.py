@@ -14,10 +14,10 @@ if TYPE_CHECKING:
     from preflearn import mobius as mobius
     from preflearn.data.comparisons import Comparisons as Comparisons
     from preflearn.files.models import load as load
+    from preflearn.files.read import read as read
     from preflearn.fitting.comparison import compare as compare
     from preflearn.fitting.evaluation import evaluate as evaluate
     from preflearn.fitting.fit import fit as fit
-    from preflearn.files.read import read as read
 
 __version__ = "0.1.0"
 

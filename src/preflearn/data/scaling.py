@@ -1,6 +1,6 @@
 """Scales: how good each value of one attribute is, from 0 to 1."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress, pairwise
 
 import numpy as np
@@ -14,12 +14,15 @@ _CLEAR_CHANGE = 0.2  # Of a scale's height.
 class Scale:
     """A broken line through (``knots``, ``worths``); without knots, one worth for each level.
 
+    ``beyond`` are the slopes below and above the knots, if not those of the outer segments.
+
     >>> Scale(worths=(1.0, 0.0), knots=(20.0, 40.0))(np.array([25.0, 90.0]))
     array([0.75, 0.  ])
     """
 
     worths: tuple[float, ...]
     knots: tuple[float, ...] = ()
+    beyond: tuple[float, float] | None = None
 
     def __post_init__(self) -> None:
         if not self.worths or (self.knots and len(self.knots) != len(self.worths)):
@@ -49,15 +52,22 @@ class Scale:
         """Worths of held values, continued in straight lines beyond the outer knots."""
         worths = self(values)
         if len(self.knots) > 1:
-            worths += self._outer_slope(1) * np.minimum(values - self.knots[0], 0)
-            worths += self._outer_slope(-1) * np.maximum(values - self.knots[-1], 0)
+            below, above = self.beyond or (self._outer_slope(1, 0), self._outer_slope(-1, 0))
+            worths += below * np.minimum(values - self.knots[0], 0)
+            worths += above * np.maximum(values - self.knots[-1], 0)
         return worths
 
-    def _outer_slope(self, inwards: int) -> float:
-        """From an end to the first knot of a clearly different worth: a wiggle sets no trend."""
-        (end, worth), *inner = list(zip(self.knots, self.worths, strict=True))[::inwards]
+    def steadied(self) -> "Scale":
+        """This scale, continued along its trend at each end rather than along a last wiggle."""
+        if len(self.knots) < 3:
+            return self
         clear = _CLEAR_CHANGE * (max(self.worths) - min(self.worths))
-        knot, other = next(point for point in inner if abs(point[1] - worth) >= clear)
+        return replace(self, beyond=(self._outer_slope(1, clear), self._outer_slope(-1, clear)))
+
+    def _outer_slope(self, inwards: int, change: float) -> float:
+        """From an end to the first knot whose worth differs by at least ``change``."""
+        (end, worth), *inner = list(zip(self.knots, self.worths, strict=True))[::inwards]
+        knot, other = next(point for point in inner if abs(point[1] - worth) >= change)
         return (other - worth) / (knot - end)
 
     @property

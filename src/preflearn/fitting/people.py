@@ -118,7 +118,8 @@ def normalised(
     own, floor = [], 0.0
     for name, part, knots in curves:
         low, mass = float(part.min()), float(np.ptp(part))
-        own.append(Term(shape, (name,), mass, (Scale.through((part - low) / (mass or 1), knots),)))
+        scale = Scale.through((part - low) / (mass or 1), knots).steadied()
+        own.append(Term(shape, (name,), mass, (scale,)))
         floor += low
     terms = own + sorted(interactions, key=lambda term: -abs(term.mass))
     total = sum(abs(term.mass) for term in terms)

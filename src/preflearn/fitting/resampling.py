@@ -1,11 +1,11 @@
 """The Bayesian bootstrap: each unit gets a random weight, so none drops out altogether."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
 from preflearn.data.comparisons import Comparisons
-from preflearn.data.scaling import Scale
 from preflearn.fitting.interactions import Solution
 from preflearn.fitting.learner import Setting
 from preflearn.fitting.parallel import Workers
@@ -64,7 +64,7 @@ def _refits(
 def _shortened(term: Term, stretch: float) -> Term:
     """A resample's term with few digits, since a hundred refits are saved with the model."""
     scales = tuple(
-        Scale(tuple(round(worth, _DECIMALS) for worth in scale.worths), scale.knots)
+        replace(scale, worths=tuple(round(worth, _DECIMALS) for worth in scale.worths))
         for scale in term.scales
     )
     return Term(term.shape, term.attributes, round(term.mass * stretch, _DECIMALS), scales)

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
+import numpy as np
+
 from preflearn.elicit.sitting import Screen, Sitting
 from preflearn.elicit.store import Action
 from preflearn.elicit.survey import Survey
@@ -60,4 +62,8 @@ def _pooled_report(survey: Survey) -> str:
     else:
         personal = len(data.respondents) > 1
         model = fit(data, "auto", personal, plan.seed, directions=plan.directions)
-    return html(model, survey.items)
+    known = np.ones(len(survey.items), dtype=bool)  # A level that nobody has met has no worth yet.
+    for given, fitted, codes in zip(data.schema, model.schema, survey.items.values.T, strict=True):
+        if given.levels != fitted.levels:
+            known &= np.isin(codes, [given.levels.index(level) for level in fitted.levels])
+    return html(model, survey.items.take(np.flatnonzero(known)))
