@@ -40,13 +40,16 @@ def theirs(attributes, full):
     table, points = np.column_stack([rows, ratings]), np.ascontiguousarray(test.alternatives.values)
     if full:
         env = pyfmtools.fm_init(attributes)
-        seconds, masses = timed(lambda: pyfmtools.FuzzyMeasureFitMob(ROWS, attributes, env, table))
-        scores = np.array([pyfmtools.ChoquetMob(point, masses, env) for point in points])
+        # With no limit on sets, this is its quickest way to the optimum of FuzzyMeasureFit.
+        fit = pyfmtools.FuzzyMeasureFitLPKinteractive
+        seconds, capacity = timed(lambda: fit(ROWS, attributes, env, 1.0, table))
+        scores = np.array([pyfmtools.Choquet(point, capacity, env) for point in points])
     else:
         options = 0, None, None, 0, None, table
         seconds, masses = timed(
             lambda: pyfmtools.FuzzyMeasureFit2Additive(ROWS, attributes, *options)
         )
+        assert abs(masses.sum() - 1) < 1e-6
         sets = [x for size in (1, 2) for x in itertools.combinations(range(attributes), size)]
         scores = sum(m * points[:, x].min(axis=1) for m, x in zip(masses, sets, strict=True))
     return f"{seconds:.2f} s, {np.mean(scores[test.better] > scores[test.worse]):.1%}"

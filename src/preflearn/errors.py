@@ -1,6 +1,6 @@
 """The one error that users can cause, and the wording that messages share."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Hashable, Iterable
 
 
 class PreflearnError(ValueError):
@@ -29,5 +29,5 @@ def counted(number: int, noun: str) -> str:
 
 def require_choice(option: str, value: object, choices: Collection[object]) -> None:
     """Refuse an option's value unless it is among the choices."""
-    if not any(value == choice for choice in choices):
+    if not isinstance(value, Hashable) or value not in choices:
         raise PreflearnError(f"{option} must be one of {listed(choices, 20)}; got {value!r}")

@@ -230,3 +230,18 @@ def test_the_shared_forms_of_one_survey(shared):
         assert len(data) == int(case["comparisons"]), path
         if case["same_as_clean"] == "yes":
             assert (data.attributes, found(data, attributes)) == (attributes, clean), path
+
+
+@pytest.mark.parametrize(
+    ("start", "message"),
+    [
+        (b'[{"a": 1, "b": 2}]', "JSON"),
+        (b"SQLite format 3\0", "preflearn answers"),
+        (b"\x1f\x8b\x08", "gzip"),
+        (b"$FL2@(#)", "SPSS"),
+    ],
+)
+def test_other_kinds_of_file_are_named(tmp_path, start, message):
+    (tmp_path / "table").write_bytes(start)
+    with pytest.raises(PreflearnError, match=message):
+        read(tmp_path / "table")

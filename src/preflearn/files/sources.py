@@ -31,6 +31,12 @@ _WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!|(\w+:)?xmcda)", re.IGNORECASE)
 _PREFLIB = re.compile(rb"^# DATA TYPE:", re.MULTILINE)
 _ARFF = re.compile(rb"^@relation\b", re.MULTILINE | re.IGNORECASE)
+_OTHERS = {
+    b"SQLite format 3": "a database; if it holds an interview, export it with preflearn answers",
+    b"\x1f\x8b": "compressed with gzip; unpack it, or pipe it in",
+    rb"<stata_dta>|\$FL[23]": "a Stata or SPSS file; export it as CSV",
+    rb'\s*(\[\s*)?\{\s*"': "JSON, where a table is needed; a saved model goes before the table",
+}
 
 
 def open_sheet(
@@ -128,6 +134,9 @@ def _from_file(
         from preflearn.files.arff import read_arff
 
         return read_arff(decoded(content(limits.FORMAT_BYTES), source, options.encoding), source)
+    for signature, advice in _OTHERS.items():
+        if re.match(signature, start):
+            raise PreflearnError(f"{source} is {advice}")
     return read_delimited(origin, source, options)
 
 

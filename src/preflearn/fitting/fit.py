@@ -19,6 +19,7 @@ from preflearn.fitting.prepare import (
     point_out_outliers,
     point_out_useless,
     sampled,
+    search_size,
     seen_levels,
 )
 from preflearn.fitting.procedure import PATHS, Procedure, Recipe, guarantee_over
@@ -28,7 +29,9 @@ if TYPE_CHECKING:
     from preflearn.cpnet.net import CPNet
 
 MODELS = (*PATHS, "cpnet")
-_THREADED_VALUES = 20_000  # Below this many comparisons × attributes, threads only cost time.
+_THREADED_VALUES = (
+    40_000  # Below this many searched comparisons × attributes, threads only cost time.
+)
 
 
 def fit(
@@ -63,7 +66,8 @@ def fit(
         if not isinstance(number, int | np.integer) or number < 0:
             raise PreflearnError(f"{name} must be a whole number of 0 or more; got {number!r}")
     if jobs is None:
-        jobs = -1 if len(data) * len(data.schema) >= _THREADED_VALUES else 1
+        searched = min(len(data), search_size(data))
+        jobs = -1 if searched * len(data.schema) >= _THREADED_VALUES else 1
     if model == "cpnet":
         if personal or directions or ranges:
             raise PreflearnError("personal models, directions and ranges need a scoring model")
