@@ -8,7 +8,6 @@ preflearn uses only the ratings' order, and learns the rest.
 """
 
 import importlib.util
-import itertools
 import multiprocessing
 import resource
 from concurrent.futures import ProcessPoolExecutor
@@ -49,9 +48,7 @@ def theirs(attributes, full):
         seconds, masses = timed(
             lambda: pyfmtools.FuzzyMeasureFit2Additive(ROWS, attributes, *options)
         )
-        assert abs(masses.sum() - 1) < 1e-6
-        sets = [x for size in (1, 2) for x in itertools.combinations(range(attributes), size)]
-        scores = sum(m * points[:, x].min(axis=1) for m, x in zip(masses, sets, strict=True))
+        scores = np.array([pyfmtools.Choquet2addMob(x, masses, attributes) for x in points])
     return f"{seconds:.2f} s, {np.mean(scores[test.better] > scores[test.worse]):.1%}"
 
 

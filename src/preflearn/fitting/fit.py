@@ -29,9 +29,7 @@ if TYPE_CHECKING:
     from preflearn.cpnet.net import CPNet
 
 MODELS = (*PATHS, "cpnet")
-_THREADED_VALUES = (
-    40_000  # Below this many searched comparisons × attributes, threads only cost time.
-)
+_THREADED_VALUES = 40_000  # Searched comparisons × attributes; with fewer, threads only cost time.
 
 
 def fit(
