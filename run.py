@@ -3,6 +3,7 @@
 Usage: python3 run.py COMMAND [ARGUMENT ...]
 """
 
+import compileall
 import hashlib
 import os
 import subprocess
@@ -26,6 +27,7 @@ def set_up() -> None:
     install = [PROGRAMS / "python", "-m", "pip", "install", "--quiet", "--no-deps"]
     if subprocess.call([*install, "--requirement", lock, "--editable", ROOT]):
         sys.exit("The installation failed: see the messages above.")
+    compileall.compile_dir(ROOT / "src", quiet=1)  # As any install but an editable one does.
     stamp.write_text(wanted)
 
 

@@ -33,7 +33,9 @@ class _FirstCompile(event.Listener):
     def on_start(self, event: Any) -> None:
         if not self.said and event.data["dispatcher"].py_func.__module__.startswith("preflearn"):
             self.said = True
-            log.warning("Compiling numerical kernels. This takes a few seconds, once.")
+            log.warning(
+                "Compiling numerical kernels. This takes a few seconds; they are then kept."
+            )
 
     def on_end(self, event: Any) -> None:
         pass
