@@ -16,7 +16,7 @@ from preflearn.fitting.parallel import Workers
 from preflearn.fitting.prepare import sampled
 from preflearn.fitting.resampling import resampled
 from preflearn.fitting.sample import Pairs, Sample
-from preflearn.fitting.selection import STRENGTHS, Choice, Search, calibrated
+from preflearn.fitting.selection import STRENGTHS, Choice, Search, own_factor
 from preflearn.fitting.trust import FEWEST_COMPARISONS, FEWEST_UNITS, guarantee
 from preflearn.model import Guarantee
 
@@ -85,9 +85,7 @@ class Procedure:
         learner, solution = search.learner(), search.solution(setting)
         if choice.trials:
             # The folds' factor is too timid for a fit on more data, and the fit's own too bold.
-            pairs = learner.pairs
-            own = calibrated(pairs.leads(solution.scores), np.ones(len(pairs.weight)), pairs.weight)
-            factor = factor ** (2 / 3) * own[0] ** (1 / 3)
+            factor = factor ** (2 / 3) * own_factor(learner, solution) ** (1 / 3)
         if search.data is not self.whole:
             # With the same total weight, the chosen penalties keep their meaning.
             weight = self.whole.influence() * (search.weight.sum() / self.whole.weight.sum())

@@ -9,7 +9,7 @@ from preflearn.data.comparisons import Comparisons
 from preflearn.fitting.interactions import Solution
 from preflearn.fitting.learner import Setting
 from preflearn.fitting.parallel import Workers
-from preflearn.fitting.selection import Search
+from preflearn.fitting.selection import Search, own_factor
 from preflearn.fitting.summaries import Resamples
 from preflearn.mobius.terms import Term
 
@@ -47,6 +47,7 @@ def _refits(
     draws: range,
 ) -> dict[int, Refit]:
     refits, (better, worse) = {}, search.folds.units
+    factor = own_factor(search.learner(), start)
     for draw in draws:
         chance = np.random.default_rng([seed, draw])
         luck = chance.exponential(size=search.folds.units.max() + 1)
@@ -55,7 +56,8 @@ def _refits(
         learner = search.learner().resampled(weight, chance)
         solution = learner.refit(setting, start, _SEARCHES if draw < searched else 0)
         terms, none_score, total = learner.terms(setting.path, solution)
-        stretch = total / unit_total
+        # A ridge steadies a refit's scale more than the data do, so each is rescaled freely.
+        stretch = total / unit_total * (own_factor(learner, solution) / factor if factor else 1.0)
         none_score = None if none_score is None else none_score * stretch
         refits[draw] = tuple(_shortened(term, stretch) for term in terms), none_score
     return refits

@@ -157,6 +157,12 @@ class Search:
         return bool(gain * weight.sum() > errors * error + 1e-9)
 
 
+def own_factor(learner: Learner, solution: Solution) -> float:
+    """The factor that undoes a fit's shrinkage on the pairs that it learned from."""
+    pairs = learner.pairs
+    return calibrated(pairs.leads(solution.scores), np.ones(len(pairs.weight)), pairs.weight)[0]
+
+
 def calibrated(leads: Floats, wins: Floats, weight: Floats) -> tuple[float, Floats]:
     """The factor on ``leads`` with the least logistic loss, and each comparison's loss under it.
 
