@@ -152,6 +152,21 @@ class Comparisons:
         vars(changed).update(changes)
         return changed
 
+    def used(self) -> Bools:
+        """Per alternative: whether it takes part in a comparison."""
+        used = np.zeros(len(self.alternatives), dtype=bool)
+        used[self.better] = used[self.worse] = True
+        return used
+
+    def compacted(self) -> Self:
+        """Without the alternatives that take part in no comparison."""
+        if (used := self.used()).all():
+            return self
+        table, position = self.alternatives.take(np.flatnonzero(used)), np.cumsum(used) - 1
+        return self.replace(
+            alternatives=table, better=position[self.better], worse=position[self.worse]
+        )
+
     def take(self, rows: Ints | Bools) -> Self:
         """Some of the comparisons, possibly none. They keep their places and all alternatives."""
         fields = {name: getattr(self, name) for name in _PER_COMPARISON}

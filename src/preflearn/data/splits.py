@@ -1,6 +1,7 @@
 """Folds that hold out whole respondents or alternatives, since their pairs are not independent."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -38,6 +39,13 @@ class Folds:
     def test(self, fold: int) -> Ints:
         """The comparisons that lie wholly inside a fold."""
         return np.flatnonzero((self.sides == fold).all(axis=0))
+
+    def gathered(self, tested: Iterable[Floats]) -> Floats:
+        """One value a comparison, from each fold's values for its `test`; NaN where in none."""
+        values = np.full(self.sides.shape[1], np.nan)
+        for fold, own in enumerate(tested):
+            values[self.test(fold)] = own
+        return values
 
 
 def folds(data: Comparisons, count: int = 5, seed: int = 0) -> Folds:

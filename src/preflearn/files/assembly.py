@@ -215,15 +215,7 @@ def _weights(
 
 def _without_unused(data: Comparisons) -> Comparisons:
     """Without the alternatives and respondents that take part in no comparison."""
-    used = np.zeros(len(data.alternatives), dtype=bool)
-    used[data.better] = used[data.worse] = True
-    if not used.all():
-        position = np.cumsum(used) - 1
-        data = data.replace(
-            alternatives=data.alternatives.take(np.flatnonzero(used)),
-            better=position[data.better],
-            worse=position[data.worse],
-        )
+    data = data.compacted()
     if data.group is None:
         return data
     present, group = distinct_codes(data.group)

@@ -101,9 +101,7 @@ def _fit_net(data: Comparisons, seed: int, options: dict[str, Any], team: Worker
     part = sampled(data, seed)[1]
     held = folds(part, seed=seed)
     work = partial(_net_leads, part, held, {**options, "seed": seed})
-    leads = np.full(len(part), np.nan)
-    for fold, own in enumerate(team.map(work, range(held.count), "Validating")):
-        leads[held.test(fold)] = own
+    leads = held.gathered(team.map(work, range(held.count), "Validating"))
     return replace(net, guarantee=guarantee_over(part, leads, held))
 
 

@@ -84,10 +84,8 @@ def personalised(
     if part is not data:
         people = _of(people, model, data)
     held = folds_within_respondents(part, seed=recipe.seed)
-    leads = np.full(len(part), np.nan)
     work = partial(_held_out_leads, part, held, recipe)
-    for fold, own in enumerate(workers.map(work, range(held.count), "Validating personal models")):
-        leads[held.test(fold)] = own
+    leads = held.gathered(workers.map(work, range(held.count), "Validating personal models"))
     assert part.group is not None
     if len(part.respondents) >= FEWEST_UNITS:  # One person's answers are not independent.
         held = replace(held, unit="respondent", units=np.stack([part.group] * 2))

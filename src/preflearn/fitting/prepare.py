@@ -38,12 +38,10 @@ def complete(data: Comparisons) -> Comparisons:
 
 def seen_levels(data: Comparisons) -> Comparisons:
     """Without the levels that are in no comparison, of which a model could only invent a worth."""
-    used = np.zeros(len(data.alternatives), dtype=bool)
-    counting = data.influence() > 0
-    used[data.better[counting]] = used[data.worse[counting]] = True
-    schema = list(data.schema)
+    counting = data.take(data.influence() > 0)
+    used, schema = counting.used(), list(data.schema)
     for column, attribute in enumerate(schema):
-        if not attribute.ordered and counting.any():
+        if not attribute.ordered and len(counting):
             codes = np.unique(data.alternatives.values[used, column])
             seen = tuple(attribute.decode(code) for code in codes[~np.isnan(codes)])
             if len(seen) < len(attribute.levels):
@@ -54,9 +52,8 @@ def seen_levels(data: Comparisons) -> Comparisons:
                 schema[column] = replace(attribute, levels=seen)
     if tuple(schema) == data.schema:
         return data
-    data, place = data.take(counting), np.cumsum(used) - 1
-    table = data.alternatives.take(np.flatnonzero(used)).conformed(tuple(schema))
-    return data.replace(alternatives=table, better=place[data.better], worse=place[data.worse])
+    data = counting.compacted()
+    return data.replace(alternatives=data.alternatives.conformed(tuple(schema)))
 
 
 def ordered(data: Comparisons) -> Comparisons:
@@ -79,9 +76,7 @@ def search_size(data: Comparisons) -> int:
     if data.layout != "ratings":
         return most
     # Pairs of rated rows tell little more than the rows do.
-    used = np.zeros(len(data.alternatives), dtype=bool)
-    used[data.better] = used[data.worse] = True
-    return min(most, max(_FEWEST_PAIRS, _PAIRS_PER_RATING * int(used.sum())))
+    return min(most, max(_FEWEST_PAIRS, _PAIRS_PER_RATING * int(data.used().sum())))
 
 
 def sampled(data: Comparisons, seed: int) -> tuple[Comparisons, Comparisons]:

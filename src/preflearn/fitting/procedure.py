@@ -3,8 +3,6 @@
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-import numpy as np
-
 from preflearn.arrays import Floats
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.splits import Folds, exhaustive, folds
@@ -105,10 +103,9 @@ class Procedure:
 
     def _guarantee(self, scores: list[Floats]) -> Guarantee:
         data, held = self.search.data, self.search.folds
-        leads = np.full(len(data), np.nan)
-        for fold, own in enumerate(scores):
-            rows = held.test(fold)
-            leads[rows] = own[data.better[rows]] - own[data.worse[rows]]
+        leads = held.gathered(
+            (own[data.better] - own[data.worse])[held.test(fold)] for fold, own in enumerate(scores)
+        )
         return guarantee_over(data, leads.round(12), held)
 
 
