@@ -1,4 +1,7 @@
-"""Every `python` and `sh` block of the manual runs, and every link leads somewhere."""
+"""Every `python` and `sh` block of the manual runs, and every link leads somewhere.
+
+`released/` holds the blocks of the manual of release 0.1.0, which must keep running unedited.
+"""
 
 import os
 import re
@@ -17,10 +20,17 @@ SHELL_SYNTAX = re.compile(r"[|<>$]|&&")
 
 
 def pages(paths):
-    return pytest.mark.parametrize("page", paths, ids=lambda path: path.name)
+    return pytest.mark.parametrize("page", paths, ids=lambda x: f"{x.parent.name}/{x.name}")
 
 
-@pages([page for page in PAGES if BLOCK.search(page.read_text("utf-8"))])
+def examples():
+    """The pages with examples; of two with the same ones, just one."""
+    released = sorted((ROOT / "tests" / "released").glob("*.md"))
+    distinct = {tuple(BLOCK.findall(page.read_text("utf-8"))): page for page in released + PAGES}
+    return [page for blocks, page in distinct.items() if blocks]
+
+
+@pages(examples())
 def test_the_examples_run(page, tmp_path, monkeypatch, command):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
