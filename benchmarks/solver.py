@@ -10,7 +10,7 @@ from benchmarks.harness import Figure, peak_megabytes, process_seconds, timed, y
 from preflearn import Comparisons
 from preflearn.mobius import solve
 from preflearn.mobius.planted import planted_comparisons, planted_model
-from preflearn.mobius.terms import SHAPES
+from preflearn.utility.terms import SHAPES
 
 ALONE = """
 from benchmarks.solver import planted, solve, timed

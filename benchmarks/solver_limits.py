@@ -6,7 +6,7 @@ from benchmarks.harness import Figure, timed, yardstick
 from benchmarks.solver import planted, proven, share
 from preflearn.mobius import ScoringModel, Term, conflicts, robust_answers, solve
 from preflearn.mobius.planted import planted_comparisons, planted_model
-from preflearn.mobius.terms import SHAPES
+from preflearn.utility.terms import SHAPES
 
 EVERY = tuple(f"x{number}" for number in range(1, 9))
 HURWICZ = (Term("min", EVERY, 0.5), Term("max", EVERY, 0.5))

@@ -13,14 +13,15 @@ def lazy_names(
 ) -> tuple[Callable[[str], Any], Callable[[], list[str]], list[str]]:
     """A package's ``__getattr__``, ``__dir__`` and ``__all__``, from name -> submodule.
 
-    A name that equals its submodule is that submodule. So no function may share its name with a
-    module of the same package: importing the module would hide it.
+    A leading dot reaches a sibling package. A name that equals its submodule is that submodule.
+    So no function may share its name with a module of the same package: importing the module would
+    hide it.
     """
 
     def find(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        module = import_module(f"{package}.{homes[name]}")
+        module = import_module(f".{homes[name]}", package)
         return module if homes[name] == name else getattr(module, name)
 
     return find, lambda: sorted(homes), sorted(homes)

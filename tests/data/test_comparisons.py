@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 
 from preflearn import Comparisons, PreflearnError
-from preflearn.data.scaling import Scale
+from preflearn.utility.values import ValueFunction
 
 BETTER = {"price": [20, 25], "view": ["Sea", "Garden"]}
 WORSE = {"view": ["Street", "sea "], "price": [30, 40]}
@@ -48,7 +48,7 @@ def test_sampling_weights_add_no_evidence():
 
 
 def test_a_scale_drops_idle_knots_and_continues_its_ends():
-    scale = Scale.through(np.array([0, 0.25, 0.5, 0.0]), (0.0, 1.0, 2.0, 3.0))
+    scale = ValueFunction.through(np.array([0, 0.25, 0.5, 0.0]), (0.0, 1.0, 2.0, 3.0))
     assert scale.knots == (0, 2, 3)
     assert scale(np.array([-4.0, 4.0])).tolist() == [0, 0]
     assert scale.continued(np.array([-4.0, 4.0])).tolist() == [-1, -0.5]

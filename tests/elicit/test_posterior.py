@@ -6,8 +6,8 @@ from preflearn.elicit.plan import Plan
 from preflearn.elicit.posterior import Posterior, Walk
 from preflearn.elicit.prior import Prior, win_chances
 from preflearn.elicit.strategy import Answer
-from preflearn.mobius.model import ScoringModel
-from preflearn.mobius.terms import Term
+from preflearn.utility.model import ScoringModel
+from preflearn.utility.terms import Term
 from tests.elicit.people import hotels
 
 ITEMS = interview_items(hotels(10))

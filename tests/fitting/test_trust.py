@@ -5,7 +5,7 @@ import preflearn
 from preflearn import Comparisons
 from preflearn.cpnet.planted import planted_comparisons, planted_net
 from preflearn.data.splits import canonical, folds
-from preflearn.fitting.trust import guarantee
+from preflearn.validation.bound import guarantee
 from tests.fitting.simulated import choices, hotel_utility, hotels
 
 

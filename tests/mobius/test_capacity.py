@@ -10,9 +10,9 @@ from pytest import approx  # noqa: PT013
 
 from preflearn import PreflearnError, fit
 from preflearn.data.attributes import Attribute
-from preflearn.data.scaling import Scale
 from preflearn.mobius import Capacity, ScoringModel, Term
 from preflearn.mobius.planted import planted_comparisons, planted_model
+from preflearn.utility.values import ValueFunction
 
 SLIDES = ("1", "2", "3", "1,2", "1,3", "2,3", "1,2,3")
 
@@ -195,7 +195,7 @@ def test_a_models_capacity_gives_its_scores(shape, extension):
 
 
 def scaled_model(first, second):
-    falling, rising = Scale((1.0, 0.0), (10.0, 30.0)), Scale((0.0, 1.0), (1.0, 5.0))
+    falling, rising = ValueFunction((1.0, 0.0), (10.0, 30.0)), ValueFunction((0.0, 1.0), (1.0, 5.0))
     terms = (
         Term("product", ("price",), 3.0, (falling,)),
         Term("product", ("stars",), 4.0, (rising,)),
@@ -203,7 +203,7 @@ def scaled_model(first, second):
             "product",
             ("price", "stars"),
             -2.0,
-            (Scale(first, falling.knots), Scale(second, rising.knots)),
+            (ValueFunction(first, falling.knots), ValueFunction(second, rising.knots)),
         ),
     )
     return ScoringModel(schema=(Attribute("price"), Attribute("stars")), terms=terms)

@@ -13,10 +13,10 @@ import preflearn
 from preflearn import Comparisons, PreflearnError
 from preflearn.cpnet import CPNet
 from preflearn.data.attributes import Attribute
-from preflearn.data.scaling import Scale
 from preflearn.mobius import ScoringModel, Term, solve
 from preflearn.mobius.planted import planted_comparisons, planted_model
 from preflearn.report import html, measures, plots
+from preflearn.utility.values import ValueFunction
 from tests.browser import DESKTOP, PHONE, browser  # noqa: F401
 
 MARKUP = '<script>alert(1)</script> "$x$" {{ 7*7 }} & </svg>'
@@ -67,7 +67,7 @@ def irls_model():
 
 def item_model(count):
     item = Attribute("film", "item", tuple(f"film {k}" for k in range(count)))
-    scale = Scale(tuple(np.linspace(0, 1, count).tolist()))
+    scale = ValueFunction(tuple(np.linspace(0, 1, count).tolist()))
     return ScoringModel(schema=(item,), terms=(Term("min", ("film",), 1.0, (scale,)),))
 
 
@@ -131,7 +131,7 @@ def test_the_map_shows_interaction_indices_or_else_sizes():
     joint = [Term("min", ("a", "b"), 0.3), Term("max", ("a", "b", "c"), 0.4)]
     model = ScoringModel(schema=tuple(map(Attribute, "abc")), terms=(*own, *joint))
     assert {"a and b: +0.100", "c and b: -0.200"} <= {*texts(plots.interactions(model))}
-    steep = Scale((0.0, 1.0), (0.5, 0.6))
+    steep = ValueFunction((0.0, 1.0), (0.5, 0.6))
     general = replace(model, terms=(*own, Term("min", ("a", "b"), -0.3, (steep, steep))))
     assert "a and b: +0.300" in texts(plots.interactions(general))
 

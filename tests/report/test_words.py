@@ -1,11 +1,11 @@
 import pytest
 
 from preflearn.data.attributes import Attribute
-from preflearn.data.scaling import Scale
 from preflearn.fitting.model import FittedModel
 from preflearn.mobius import ScoringModel, Term
 from preflearn.report import words
 from preflearn.report.explanation import explanation, formula
+from preflearn.utility.values import ValueFunction
 
 NUMBER, VIEW = Attribute("size"), Attribute("view", "category", ("garden", "sea", "street"))
 KNOTS = (0.0, 1.0, 2.0, 3.0, 4.0)
@@ -14,17 +14,17 @@ KNOTS = (0.0, 1.0, 2.0, 3.0, 4.0)
 @pytest.mark.parametrize(
     ("attribute", "scale", "said"),
     [
-        (NUMBER, Scale((1.0, 0.0), (10.0, 25.5)), "lower is better (10 to 25.5)"),
-        (NUMBER, Scale((0, 0.7, 1, 0.6, 0.1), KNOTS), "best near 2 (0 to 4)"),
-        (NUMBER, Scale((1, 0, 0.2, 0.6, 0.9), KNOTS), "worst near 1 (0 to 4)"),
+        (NUMBER, ValueFunction((1.0, 0.0), (10.0, 25.5)), "lower is better (10 to 25.5)"),
+        (NUMBER, ValueFunction((0, 0.7, 1, 0.6, 0.1), KNOTS), "best near 2 (0 to 4)"),
+        (NUMBER, ValueFunction((1, 0, 0.2, 0.6, 0.9), KNOTS), "worst near 1 (0 to 4)"),
         (
             NUMBER,
-            Scale((0, 0.8, 0.9, 1, 1), KNOTS),
+            ValueFunction((0, 0.8, 0.9, 1, 1), KNOTS),
             "higher is better (0 to 4, mostly at the low end)",
         ),
-        (NUMBER, Scale((0, 0.7, 0.5, 0.4, 1), KNOTS), "higher is mostly better (0 to 4)"),
-        (NUMBER, Scale((0.0, 0.0), (0.0, 1.0)), "no effect"),
-        (VIEW, Scale((0.0, 1.0, 0.0)), "sea > garden = street"),
+        (NUMBER, ValueFunction((0, 0.7, 0.5, 0.4, 1), KNOTS), "higher is mostly better (0 to 4)"),
+        (NUMBER, ValueFunction((0.0, 0.0), (0.0, 1.0)), "no effect"),
+        (VIEW, ValueFunction((0.0, 1.0, 0.0)), "sea > garden = street"),
     ],
 )
 def test_a_scale_in_words(attribute, scale, said):
@@ -56,7 +56,7 @@ def test_a_conditional_taste_names_its_conditions_and_no_main_direction():
         Attribute("dish", "category", ("fish", "meat")),
         Attribute("wine", "category", ("red", "white")),
     )
-    first, second = Scale((1.0, 0.0)), Scale((0.0, 1.0))
+    first, second = ValueFunction((1.0, 0.0)), ValueFunction((0.0, 1.0))
     terms = (
         Term("min", ("dish",), 0.0, (first,)),
         Term("min", ("wine",), 0.0, (first,)),

@@ -165,7 +165,7 @@ def _open(path: Path) -> "CPNet":
 
 
 def _write(net: "CPNet", path: Path, tables: bool = True) -> None:
-    from preflearn.files.disk import write_atomically
+    from preflearn.disk import write_atomically
 
     match path.suffix.lower():
         case ".json":

@@ -56,8 +56,8 @@ def show_table(
     columns: "Columns", *, json: bool = False, output: Path | None = None, most: int | None = None
 ) -> None:
     """Write named columns to ``output``, or print their first ``most`` rows as a table or JSON."""
+    from preflearn.display.tables import columns_text
     from preflearn.fitting.summaries import as_frame
-    from preflearn.report.tables import columns_text
 
     count = len(next(iter(columns.values())))
     if output is not None:

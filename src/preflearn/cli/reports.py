@@ -25,7 +25,7 @@ def report(
     spelling: Spelling,
 ) -> None:
     """Write a model's report as one HTML file that needs no network."""
-    from preflearn.files.disk import write_atomically
+    from preflearn.disk import write_atomically
     from preflearn.report.page import html
 
     saved = opened(model, person)

@@ -13,7 +13,7 @@ from preflearn.progress import log
 if TYPE_CHECKING:
     from preflearn.arrays import Columns
     from preflearn.data.comparisons import Comparisons
-    from preflearn.mobius.terms import Shape
+    from preflearn.utility.terms import Shape
 
 _SHAPES: "dict[str, Shape]" = {
     "choquet": "min",

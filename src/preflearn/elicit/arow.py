@@ -12,14 +12,14 @@ import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.data.alternatives import Alternatives
-from preflearn.data.scaling import Scale
 from preflearn.elicit.curves import Curve, varying_curves
 from preflearn.elicit.plan import Plan
 from preflearn.elicit.prior import SHAPE
 from preflearn.elicit.summary import with_idle_terms
 from preflearn.errors import PreflearnError
-from preflearn.mobius.model import ScoringModel
-from preflearn.mobius.terms import COMBINE, Term
+from preflearn.utility.model import ScoringModel
+from preflearn.utility.terms import COMBINE, Term
+from preflearn.utility.values import ValueFunction
 
 MOST_FEATURES = 2000
 
@@ -106,7 +106,7 @@ class Arow:
                 terms.append(Term(self.shape, names, mass, tuple(map(self._scale, worths_of_set))))
         return with_idle_terms(self.items, terms)
 
-    def _scale(self, worth: _Worth) -> Scale:
+    def _scale(self, worth: _Worth) -> ValueFunction:
         curve = self.curves[worth.column]
         if worth.zero == worth.one:
             return curve.scale((curve.knots == worth.one).astype(np.float64))

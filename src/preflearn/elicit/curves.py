@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from preflearn.arrays import Floats
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute
-from preflearn.data.scaling import Scale
 from preflearn.elicit.plan import Plan
+from preflearn.utility.values import ValueFunction
 
 Singles: TypeAlias = NDArray[np.float32]
 
@@ -48,10 +48,10 @@ class Curve:
         """Where held values lie among the knots: 1.5 is halfway from the second to the third."""
         return np.interp(values, self.knots, np.arange(len(self.knots)))
 
-    def scale(self, worths: Floats) -> Scale:
+    def scale(self, worths: Floats) -> ValueFunction:
         """The scale with these worths at the knots."""
         knots = self.knots.tolist() if self.attribute.kind == "number" else []
-        return Scale(tuple(worths.tolist()), tuple(knots))
+        return ValueFunction(tuple(worths.tolist()), tuple(knots))
 
     def _ordered(self, uniform: Singles) -> Floats:
         sign, evenness, bend = uniform[:3]

@@ -12,7 +12,7 @@ from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.elicit.curves import Singles, interpolated, varying_curves
 from preflearn.elicit.plan import Plan
-from preflearn.mobius.terms import COMBINE, Shape
+from preflearn.utility.terms import COMBINE, Shape
 
 SHAPE: dict[str, Shape] = {
     "additive": "min",

@@ -13,7 +13,7 @@ from preflearn.elicit.prior import Prior, win_chances
 from preflearn.elicit.strategy import SETTLED, Answer, History, Standing, Twins
 from preflearn.elicit.summary import summary
 from preflearn.machine import one_blas_thread
-from preflearn.mobius.model import ScoringModel
+from preflearn.utility.model import ScoringModel
 
 _SAMPLE = 200  # Items that stand for the whole table; as many of the leaders join them.
 _MIXES = 50  # Mixes of the items' values, so that the model holds beyond a short table.

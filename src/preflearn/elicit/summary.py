@@ -6,11 +6,11 @@ import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.data.alternatives import Alternatives
-from preflearn.data.scaling import Scale
 from preflearn.elicit.curves import Curve, Singles, interpolated
 from preflearn.elicit.prior import Prior
-from preflearn.mobius.model import ScoringModel
-from preflearn.mobius.terms import Members, Shape, Term, combined
+from preflearn.utility.model import ScoringModel
+from preflearn.utility.terms import Members, Shape, Term, combined
+from preflearn.utility.values import ValueFunction
 
 _CANDIDATES = 40
 _MOST_INTERACTIONS = 8
@@ -57,7 +57,7 @@ def with_idle_terms(items: Alternatives, terms: list[Term]) -> ScoringModel:
     for attribute, value in zip(items.schema, items.values[0].tolist(), strict=True):
         if attribute.name not in names:
             levels = len(attribute.levels)
-            scale = Scale((0.0,) * levels) if levels else Scale((0.0,), (value,))
+            scale = ValueFunction((0.0,) * levels) if levels else ValueFunction((0.0,), (value,))
             idle.append(Term(terms[0].shape, (attribute.name,), 0.0, (scale,)))
     return ScoringModel(schema=items.schema, terms=(*terms, *idle))
 

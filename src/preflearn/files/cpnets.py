@@ -11,8 +11,8 @@ from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.rules import Rule
 from preflearn.cpnet.wording import chains, conditions
 from preflearn.data.attributes import spelling
+from preflearn.disk import PathLike, write_atomically
 from preflearn.errors import PreflearnError
-from preflearn.files.disk import PathLike, write_atomically
 from preflearn.files.xml import parse_xml
 from preflearn.progress import log
 

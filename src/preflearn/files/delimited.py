@@ -16,9 +16,9 @@ from preflearn.data.cells import Cells
 from preflearn.data.columns import marks_a_gap
 from preflearn.data.frames import polars_cells
 from preflearn.data.numerals import numeral, proven_mark
+from preflearn.disk import read_bytes
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
-from preflearn.files.disk import read_bytes
 from preflearn.files.header import HEAD_ROWS, header_row
 from preflearn.files.options import Options
 from preflearn.files.sheet import Sheet

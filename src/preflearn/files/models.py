@@ -4,15 +4,15 @@ from importlib import import_module
 
 import msgspec
 
+from preflearn.disk import PathLike, read_bytes, write_atomically
 from preflearn.errors import PreflearnError
-from preflearn.files.disk import PathLike, read_bytes, write_atomically
 from preflearn.model import Model
 
 VERSION = 1
 MOST_BYTES = 500 * 10**6
 
 _CLASSES = {
-    "scoring": ("preflearn.mobius.model", "ScoringModel"),
+    "scoring": ("preflearn.utility.model", "ScoringModel"),
     "fitted": ("preflearn.fitting.model", "FittedModel"),
     "cpnet": ("preflearn.cpnet.net", "CPNet"),
 }

@@ -14,10 +14,10 @@ from preflearn.data.attributes import Level, level_key
 from preflearn.data.cells import Cells
 from preflearn.data.frames import polars_cells, table_cells
 from preflearn.data.numerals import numeral, plain_number, proven_mark
+from preflearn.disk import read_bytes
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.delimited import decoded, read_delimited
-from preflearn.files.disk import read_bytes
 from preflearn.files.options import Options
 from preflearn.files.roles import id_columns
 from preflearn.files.sheet import Sheet

@@ -5,9 +5,9 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from preflearn.disk import PathLike, write_atomically
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
-from preflearn.files.disk import PathLike, write_atomically
 
 if TYPE_CHECKING:
     import polars as pl

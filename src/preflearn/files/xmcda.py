@@ -13,9 +13,9 @@ import numpy as np
 
 from preflearn.data.cells import Cells
 from preflearn.data.numerals import plain_number
+from preflearn.disk import PathLike, write_atomically
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
-from preflearn.files.disk import PathLike, write_atomically
 from preflearn.files.sheet import Sheet
 from preflearn.files.xml import parse_xml
 

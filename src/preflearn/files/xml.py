@@ -6,9 +6,9 @@ from xml.etree.ElementTree import Element, ParseError
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
+from preflearn.disk import PathLike, read_bytes
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
-from preflearn.files.disk import PathLike, read_bytes
 
 
 def parse_xml(path: PathLike, content: bytes | None = None) -> Element:

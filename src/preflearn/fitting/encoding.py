@@ -12,8 +12,8 @@ from preflearn.arrays import Floats
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute
 from preflearn.data.frames import match_names
-from preflearn.data.scaling import Scale
 from preflearn.errors import PreflearnError
+from preflearn.utility.values import ValueFunction
 
 Directions = Mapping[str, int]
 Ranges = Mapping[str, tuple[float, float]]
@@ -57,12 +57,12 @@ class Axis:
 
     @cached_property
     def knots(self) -> tuple[float, ...]:
-        """The points as a `Scale` holds them: none for levels."""
+        """The points as a `ValueFunction` holds them: none for levels."""
         return tuple(self.points.tolist()) if self.attribute.kind == "number" else ()
 
-    def scale(self, worths: Floats) -> Scale:
+    def scale(self, worths: Floats) -> ValueFunction:
         """The scale with these worths at the points."""
-        return Scale.through(worths, self.knots)
+        return ValueFunction.through(worths, self.knots)
 
     def shapes(self, curved: bool) -> Floats:
         """The attribute's own columns, as (columns, worths at the points)."""

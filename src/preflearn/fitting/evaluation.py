@@ -9,8 +9,8 @@ from preflearn.data.splits import canonical, folds
 from preflearn.errors import PreflearnError
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.prepare import complete
-from preflearn.fitting.trust import guarantee
 from preflearn.model import Model
+from preflearn.validation.bound import guarantee
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 from preflearn.arrays import Bools, Floats
 from preflearn.fitting.newton import minimise
 from preflearn.fitting.sample import Basis, Pairs, Source
-from preflearn.mobius.terms import Members
+from preflearn.utility.terms import Members
 
 MOST_INTERACTIONS = 50
 """No new interaction is sought once a fit holds this many."""

@@ -12,7 +12,7 @@ from preflearn.fitting.newton import curvature, logistic, minimise
 from preflearn.fitting.people import normalised
 from preflearn.fitting.sample import Basis, Orientation, Pairs, Sample, Source
 from preflearn.fitting.wide import WideDesign
-from preflearn.mobius.terms import Shape, Term
+from preflearn.utility.terms import Shape, Term
 
 Path: TypeAlias = Literal["additive", "curves", "choquet", "multilinear", "gai"]
 

@@ -13,8 +13,8 @@ from preflearn.errors import PreflearnError
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.people import features
 from preflearn.fitting.summaries import average_part, own_points, profiles, with_intervals
-from preflearn.mobius.model import ScoringModel
 from preflearn.progress import log
+from preflearn.utility.model import ScoringModel
 
 NONE = "none of these"
 _LEAST_COST = 1e-15  # A resample in which price does not matter would pay any amount.

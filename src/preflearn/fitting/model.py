@@ -14,7 +14,7 @@ from preflearn.errors import PreflearnError
 from preflearn.fitting import summaries
 from preflearn.fitting.people import People
 from preflearn.fitting.summaries import Resamples, frame
-from preflearn.mobius.model import ScoringModel
+from preflearn.utility.model import ScoringModel
 
 if TYPE_CHECKING:
     import polars as pl

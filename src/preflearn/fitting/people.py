@@ -10,11 +10,11 @@ from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import spelling
 from preflearn.data.comparisons import respondent_codes
-from preflearn.data.scaling import Scale
 from preflearn.errors import PreflearnError, listed
 from preflearn.fitting.summaries import own_part, own_points
-from preflearn.mobius.model import ScoringModel
-from preflearn.mobius.terms import Shape, Term
+from preflearn.utility.model import ScoringModel
+from preflearn.utility.terms import Shape, Term
+from preflearn.utility.values import ValueFunction
 
 _NEGLIGIBLE = 1e-6  # In log odds: dividing by less would make a formula of rounding errors.
 
@@ -118,7 +118,7 @@ def normalised(
     own, floor = [], 0.0
     for name, part, knots in curves:
         low, mass = float(part.min()), float(np.ptp(part))
-        scale = Scale.through((part - low) / (mass or 1), knots).steadied()
+        scale = ValueFunction.through((part - low) / (mass or 1), knots).steadied()
         own.append(Term(shape, (name,), mass, (scale,)))
         floor += low
     terms = own + sorted(interactions, key=lambda term: -abs(term.mass))

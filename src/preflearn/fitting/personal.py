@@ -8,7 +8,6 @@ import numpy as np
 from preflearn.arrays import Floats, Ints
 from preflearn.data.canonical import canonical, renumbered, scrambled
 from preflearn.data.comparisons import Comparisons, require_comparisons
-from preflearn.data.scaling import Scale
 from preflearn.data.splits import Folds, folds_within_respondents
 from preflearn.errors import PreflearnError, listed
 from preflearn.fitting.encoding import WIDE_LEVELS
@@ -18,8 +17,9 @@ from preflearn.fitting.people import People, features
 from preflearn.fitting.prepare import complete
 from preflearn.fitting.procedure import Procedure, Recipe
 from preflearn.fitting.propagation import log_odds_factor, sweep
-from preflearn.fitting.trust import FEWEST_UNITS, guarantee
-from preflearn.mobius.terms import Term
+from preflearn.utility.terms import Term
+from preflearn.utility.values import ValueFunction
+from preflearn.validation.bound import FEWEST_UNITS, guarantee
 
 _PRIOR_COMPARISONS = 40_000  # Of whole respondents, from which the Gaussian is learned.
 _FIRST_SPREADS = (0.1, 0.3, 0.6, 1.0, 2.0)
@@ -176,11 +176,15 @@ def _tastes(model: FittedModel) -> tuple[Term, ...]:
         if len(scale.worths) < 2:
             continue
         if attribute.kind == "number":
-            scales = [Scale((0.0, 1.0), (scale.knots[0], scale.knots[-1]))]
+            scales = [ValueFunction((0.0, 1.0), (scale.knots[0], scale.knots[-1]))]
         elif attribute.ordered:
-            scales = [Scale.through(np.linspace(0, 1, levels))]
+            scales = [ValueFunction.through(np.linspace(0, 1, levels))]
         else:
-            scales = [scale] if levels > WIDE_LEVELS else list(map(Scale.through, np.eye(levels)))
+            scales = (
+                [scale]
+                if levels > WIDE_LEVELS
+                else list(map(ValueFunction.through, np.eye(levels)))
+            )
         tastes += [Term(own.shape, own.attributes, 1.0, (each,)) for each in scales]
     return tuple(tastes)
 

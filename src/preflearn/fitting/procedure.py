@@ -15,8 +15,8 @@ from preflearn.fitting.prepare import sampled
 from preflearn.fitting.resampling import resampled
 from preflearn.fitting.sample import Pairs, Sample
 from preflearn.fitting.selection import STRENGTHS, Choice, Search, own_factor
-from preflearn.fitting.trust import FEWEST_COMPARISONS, FEWEST_UNITS, guarantee
 from preflearn.model import Guarantee
+from preflearn.validation.bound import FEWEST_COMPARISONS, FEWEST_UNITS, guarantee
 
 PLAIN_LOGIT = "logit"
 """The baseline: the additive fit with next to no shrinkage, and nothing chosen."""

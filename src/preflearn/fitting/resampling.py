@@ -11,7 +11,7 @@ from preflearn.fitting.learner import Setting
 from preflearn.fitting.parallel import Workers
 from preflearn.fitting.selection import Search, own_factor
 from preflearn.fitting.summaries import Resamples
-from preflearn.mobius.terms import Term
+from preflearn.utility.terms import Term
 
 _TASKS = 10
 _DECIMALS = 5

@@ -8,8 +8,8 @@ import numpy as np
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.comparisons import Comparisons
 from preflearn.fitting.encoding import Axis
-from preflearn.mobius.pricing import Pricer
-from preflearn.mobius.terms import Members, Shape, combined
+from preflearn.pricing.pricer import Pricer
+from preflearn.utility.terms import Members, Shape, combined
 
 _KEPT_VALUES = 4 * 10**6  # Times about 100 bytes: the memory that kept orientations may take.
 _KEPT_LEADS = 10**6

@@ -9,8 +9,8 @@ import numpy as np
 from preflearn.arrays import Columns, Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute, Level, spelling
-from preflearn.mobius.model import ScoringModel
-from preflearn.mobius.terms import Term, combined
+from preflearn.utility.model import ScoringModel
+from preflearn.utility.terms import Term, combined
 
 if TYPE_CHECKING:
     import polars as pl

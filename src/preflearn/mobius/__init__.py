@@ -17,26 +17,26 @@ if TYPE_CHECKING:
     from preflearn.mobius.knowledge import MoreImportant as MoreImportant
     from preflearn.mobius.knowledge import Required as Required
     from preflearn.mobius.knowledge import Substitute as Substitute
-    from preflearn.mobius.model import Certificate as Certificate
-    from preflearn.mobius.model import ScoringModel as ScoringModel
     from preflearn.mobius.robust import robust_answers as robust_answers
     from preflearn.mobius.solver import solve as solve
-    from preflearn.mobius.terms import Term as Term
+    from preflearn.utility.model import Certificate as Certificate
+    from preflearn.utility.model import ScoringModel as ScoringModel
+    from preflearn.utility.terms import Term as Term
 
 __getattr__, __dir__, __all__ = lazy_names(
     __name__,
     {
         "Capacity": "capacity",
-        "Certificate": "model",
+        "Certificate": ".utility.model",
         "Complement": "knowledge",
         "Conflict": "contradictions",
         "Forbidden": "knowledge",
         "Importance": "knowledge",
         "MoreImportant": "knowledge",
         "Required": "knowledge",
-        "ScoringModel": "model",
+        "ScoringModel": ".utility.model",
         "Substitute": "knowledge",
-        "Term": "terms",
+        "Term": ".utility.terms",
         "choquet_kernel": "kernels",
         "conflicts": "contradictions",
         "multilinear_kernel": "kernels",

@@ -11,15 +11,15 @@ from preflearn.arrays import Bools, Floats
 from preflearn.data.alternatives import as_alternatives
 from preflearn.data.attributes import Attribute
 from preflearn.data.frames import Table
-from preflearn.data.scaling import Scale
 from preflearn.errors import PreflearnError, counted, listed, require_choice
-from preflearn.mobius.indices import Index, extension, mean_integral, mean_without, shares
 from preflearn.mobius.marginals import marginals
-from preflearn.mobius.masses import Masses, by_size, positions, require_tabulable
-from preflearn.mobius.model import ScoringModel
 from preflearn.mobius.notation import Entries, Typed, typed_entries, typed_set
-from preflearn.mobius.terms import SHAPES, Members, Shape, Term
 from preflearn.model import Model
+from preflearn.utility.indices import Index, extension, mean_integral, mean_without, shares
+from preflearn.utility.masses import Masses, by_size, positions, require_tabulable
+from preflearn.utility.model import ScoringModel
+from preflearn.utility.terms import SHAPES, Members, Shape, Term
+from preflearn.utility.values import ValueFunction
 
 if TYPE_CHECKING:
     import polars as pl
@@ -231,7 +231,7 @@ def _normalised(terms: list[tuple[Members, bool, float]], attributes: int) -> Ma
 def _corner_terms(model: ScoringModel) -> Iterator[tuple[Members, bool, float]]:
     """The model's terms on sets, less a constant. On sets, a product is a minimum."""
     columns = {name: column for column, name in enumerate(model.attributes)}
-    scales: dict[str, Scale] = {}
+    scales: dict[str, ValueFunction] = {}
     for term in sorted(model.terms, key=lambda term: len(term.attributes)):
         flat = any(np.ptp(scale.worths) == 0 for scale in term.scales)
         if not term.mass and (flat or len(term.attributes) > 1):
@@ -249,7 +249,7 @@ def _corner_terms(model: ScoringModel) -> Iterator[tuple[Members, bool, float]]:
             )
 
 
-def _alike(scale: Scale, usual: Scale, reverse: bool = False) -> bool:
+def _alike(scale: ValueFunction, usual: ValueFunction, reverse: bool = False) -> bool:
     worths = np.array(usual.worths)
     return scale.knots == usual.knots and np.allclose(
         scale.worths, 1 - worths if reverse else worths

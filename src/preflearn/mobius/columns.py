@@ -15,10 +15,10 @@ from preflearn.errors import PreflearnError
 from preflearn.mobius import knowledge, monotone
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.master import SLACK, Master
-from preflearn.mobius.model import ScoringModel
-from preflearn.mobius.pricing import MOST_TABULATED, Pricer
 from preflearn.mobius.problem import Key, Problem
+from preflearn.pricing.pricer import MOST_TABULATED, Pricer
 from preflearn.progress import advance
+from preflearn.utility.model import ScoringModel
 
 _NEW_TERMS = 40  # A round's new terms; more where the model has many.
 _NEW_CUTS = 5  # A round's new cuts for each attribute.

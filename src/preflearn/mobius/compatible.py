@@ -15,9 +15,9 @@ from preflearn.errors import PreflearnError
 from preflearn.mobius import monotone
 from preflearn.mobius.highs import Program
 from preflearn.mobius.knowledge import Constraint, coefficients, sources
-from preflearn.mobius.masses import subset_sums
 from preflearn.mobius.problem import Key, Problem, features
-from preflearn.mobius.sets import level_sets, members_of
+from preflearn.utility.masses import subset_sums
+from preflearn.utility.sets import level_sets, members_of
 
 MARGIN = 1e-4
 """The default lead of a preferred alternative: just enough to tell it from a tie."""

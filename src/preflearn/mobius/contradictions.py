@@ -17,8 +17,8 @@ from preflearn.mobius.compatible import MARGIN, Compatible
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.knowledge import Constraint, Knowledge, constraints_of, sources
 from preflearn.mobius.problem import Problem, deadline_in
-from preflearn.mobius.terms import Shape
 from preflearn.progress import advance
+from preflearn.utility.terms import Shape
 
 TIME_LIMIT = 20.0
 

@@ -11,8 +11,8 @@ from preflearn.errors import PreflearnError, require_choice
 from preflearn.mobius.planted import planted_comparisons, planted_model
 from preflearn.mobius.problem import require_size
 from preflearn.mobius.solver import solve
-from preflearn.mobius.terms import SHAPES, Shape
 from preflearn.progress import advance, log
+from preflearn.utility.terms import SHAPES, Shape
 
 METHODS: dict[str, dict[str, Any]] = {
     "LP": {"method": "lp"},

@@ -9,9 +9,9 @@ from preflearn.mobius import knowledge, monotone
 from preflearn.mobius.highs import Program
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.master import term_rows
-from preflearn.mobius.model import ScoringModel
 from preflearn.mobius.monotone import Cut
 from preflearn.mobius.problem import Key, Problem
+from preflearn.utility.model import ScoringModel
 
 _BLOCK_ENTRIES = 1 << 23
 _BYTES_PER_ENTRY = 100  # Measured: HiGHS keeps several copies of the matrix while it presolves.

@@ -13,10 +13,10 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.compiled import kernel
-from preflearn.mobius.masses import subset_sums
-from preflearn.mobius.pricing_kernels import block_gains
-from preflearn.mobius.sets import level_sets
-from preflearn.mobius.terms import COMBINE, Shape
+from preflearn.pricing.kernels import block_gains
+from preflearn.utility.masses import subset_sums
+from preflearn.utility.sets import level_sets
+from preflearn.utility.terms import COMBINE, Shape
 
 _BLOCK_VALUES = 1 << 20  # Features held at a time.
 _LOOKUP_COST = 25  # A look-up takes about as long as this many steps of a matrix product.

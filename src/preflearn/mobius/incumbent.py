@@ -10,9 +10,9 @@ import numpy as np
 
 from preflearn.errors import PreflearnError
 from preflearn.mobius.knowledge import Constraint, coefficients
-from preflearn.mobius.model import Certificate, ScoringModel
 from preflearn.mobius.monotone import repaired
 from preflearn.mobius.problem import Key, Masses, Problem
+from preflearn.utility.model import Certificate, ScoringModel
 
 _GAP = 1e-7  # As a share of the objective, or of the median weight if that is larger.
 _BREACH = 1e-6  # By how much a model may miss the analyst's constraints.

@@ -18,11 +18,11 @@ from preflearn.machine import memory, one_blas_thread
 from preflearn.mobius.dual_qp import DualQP
 from preflearn.mobius.gram import Differences
 from preflearn.mobius.master import Master
-from preflearn.mobius.model import Certificate, ScoringModel
-from preflearn.mobius.pricing import Pricer
 from preflearn.mobius.problem import Key, Problem, require_size
-from preflearn.mobius.sets import largest, members_of
+from preflearn.pricing.pricer import Pricer
 from preflearn.progress import advance
+from preflearn.utility.model import Certificate, ScoringModel
+from preflearn.utility.sets import largest, members_of
 
 MOST_COMPARISONS = 5000
 

@@ -11,7 +11,7 @@ from preflearn.data.attributes import Attribute
 from preflearn.data.frames import Table
 from preflearn.errors import PreflearnError, require_choice
 from preflearn.mobius.gram import Differences, minimum_sums, product_sums
-from preflearn.mobius.terms import SHAPES, Shape
+from preflearn.utility.terms import SHAPES, Shape
 
 
 def multilinear_kernel(a: Table, b: Table | None = None) -> Floats:

@@ -17,8 +17,8 @@ from preflearn.arrays import Floats
 from preflearn.errors import PreflearnError, listed, require_choice
 from preflearn.mobius.notation import one_or_many, typed_set
 from preflearn.mobius.problem import Key, Problem, require_size
-from preflearn.mobius.sets import membership
-from preflearn.mobius.terms import SHAPES, Members, Shape
+from preflearn.utility.sets import membership
+from preflearn.utility.terms import SHAPES, Members, Shape
 
 
 @dataclass(frozen=True)

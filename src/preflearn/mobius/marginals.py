@@ -10,7 +10,7 @@ import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.errors import PreflearnError
-from preflearn.mobius.masses import MOST_TABULATED, Masses, positions
+from preflearn.utility.masses import MOST_TABULATED, Masses, positions
 
 MOST_TERMS = 16
 

@@ -11,7 +11,7 @@ from preflearn.mobius.knowledge import Constraint
 from preflearn.mobius.monotone import Cut
 from preflearn.mobius.problem import Key, Problem
 from preflearn.mobius.restricted import Restricted
-from preflearn.mobius.terms import Shape
+from preflearn.utility.terms import Shape
 
 SLACK = 1e-8
 """By how much a constraint may fail. It is looser than the perturbation of the targets."""

@@ -13,10 +13,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from preflearn.arrays import Floats
-from preflearn.mobius.pricing_kernels import block_gains
 from preflearn.mobius.problem import Key, Masses, Problem
-from preflearn.mobius.sets import largest, members_of, membership
-from preflearn.mobius.terms import Members, Shape
+from preflearn.pricing.kernels import block_gains
+from preflearn.utility.sets import largest, members_of, membership
+from preflearn.utility.terms import Members, Shape
 
 _TABLE_BITS = 15
 

@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 
 from preflearn.data.attributes import level_key, spelling
 from preflearn.errors import PreflearnError, listed
-from preflearn.mobius.terms import Members
+from preflearn.utility.terms import Members
 
 Typed: TypeAlias = str | int | Iterable[str | int]
 """A set of attributes: one name, names with commas between them, or a collection of names."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.compiled import kernel
-from preflearn.mobius.sets import largest
+from preflearn.utility.sets import largest
 
 OPTIMAL, UNFINISHED, UNBOUNDED = 0, 1, 2
 

@@ -5,8 +5,8 @@ import numpy as np
 from preflearn.data.attributes import Attribute
 from preflearn.data.comparisons import Comparisons
 from preflearn.errors import PreflearnError, require_choice
-from preflearn.mobius.model import ScoringModel
-from preflearn.mobius.terms import SHAPES, Shape, Term
+from preflearn.utility.model import ScoringModel
+from preflearn.utility.terms import SHAPES, Shape, Term
 
 _INTERACTION_MASS = 0.7
 _LARGEST_SET = 6

@@ -21,12 +21,12 @@ from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Schema
 from preflearn.data.canonical import canonical
 from preflearn.data.comparisons import Comparisons, require_comparisons
-from preflearn.data.scaling import Scale
 from preflearn.errors import PreflearnError, require_choice
-from preflearn.mobius.model import Certificate, ScoringModel
 from preflearn.mobius.notation import one_or_many, typed_set
-from preflearn.mobius.sets import interactions
-from preflearn.mobius.terms import COMBINE, SHAPES, Members, Shape, Term
+from preflearn.utility.model import Certificate, ScoringModel
+from preflearn.utility.sets import interactions
+from preflearn.utility.terms import COMBINE, SHAPES, Members, Shape, Term
+from preflearn.utility.values import ValueFunction
 
 _NEGLIGIBLE_MASS = 1e-12
 _MOST_MARGIN = 1e6
@@ -70,7 +70,7 @@ class Problem:
     penalty: float
     margin: float
     max_size: int
-    scales: tuple[Scale, ...] = ()
+    scales: tuple[ValueFunction, ...] = ()
 
     @classmethod
     def of(
@@ -218,7 +218,7 @@ def deadline_in(time_limit: float | None, default: float) -> float:
     )
 
 
-def worths(table: Alternatives, scales: tuple[Scale, ...]) -> Floats:
+def worths(table: Alternatives, scales: tuple[ValueFunction, ...]) -> Floats:
     """A table's values, through ``scales`` if there are any. They must lie within their range."""
     values = _numbers(table).values
     low, high = np.array([scale.knots for scale in scales] or [(0.0, 1.0)]).T
@@ -253,10 +253,10 @@ def _numbers(table: Alternatives) -> Alternatives:
     return table.require_complete()
 
 
-def _range_scales(table: Alternatives, falling: Members) -> tuple[Scale, ...]:
+def _range_scales(table: Alternatives, falling: Members) -> tuple[ValueFunction, ...]:
     ranges = np.transpose([np.nanmin(table.values, axis=0), np.nanmax(table.values, axis=0)])
     return tuple(
-        Scale(
+        ValueFunction(
             (1.0, 0.0) if column in falling else (0.0, 1.0),
             (low, high if high > low else low + max(abs(low), 1.0)),
         )

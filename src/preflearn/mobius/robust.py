@@ -13,8 +13,8 @@ from preflearn.errors import PreflearnError
 from preflearn.mobius.compatible import MARGIN, TOLERANCE, Compatible
 from preflearn.mobius.knowledge import Knowledge, constraints_of
 from preflearn.mobius.problem import Problem, deadline_in, worths
-from preflearn.mobius.terms import Shape
 from preflearn.progress import advance, log
+from preflearn.utility.terms import Shape
 
 if TYPE_CHECKING:
     import polars as pl

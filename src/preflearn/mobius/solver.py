@@ -10,10 +10,10 @@ from preflearn.mobius.columns import columns_bytes, solve_columns
 from preflearn.mobius.full_lp import full_bytes, solve_full
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.knowledge import Knowledge, constraints_of
-from preflearn.mobius.model import ScoringModel
 from preflearn.mobius.problem import Problem, deadline_in
-from preflearn.mobius.terms import Shape
 from preflearn.progress import log
+from preflearn.utility.model import ScoringModel
+from preflearn.utility.terms import Shape
 
 METHODS = ("columns", "irls", "lp")
 TIME_LIMIT = 60.0

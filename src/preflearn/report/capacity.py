@@ -4,9 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from preflearn.display.tables import aligned
 from preflearn.errors import PreflearnError
 from preflearn.mobius.capacity import Capacity, Names
-from preflearn.report.tables import aligned
 
 Index = TypeVar("Index")
 

@@ -7,12 +7,12 @@ import numpy as np
 from preflearn.cpnet.net import CPNet
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import level_key
+from preflearn.display.tables import aligned
 from preflearn.errors import PreflearnError, listed
 from preflearn.fitting.model import FittedModel
-from preflearn.mobius.model import ScoringModel
 from preflearn.model import Model
 from preflearn.report import words
-from preflearn.report.tables import aligned
+from preflearn.utility.model import ScoringModel
 
 _STANDING = {
     True: "The net proves it",

@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import msgspec
 
+from preflearn.disk import write_atomically
+from preflearn.display import charts
+from preflearn.display.svg import Plot
+from preflearn.display.tables import aligned
 from preflearn.errors import counted
-from preflearn.files.disk import write_atomically
 from preflearn.mobius.experiments import METHODS, MONOTONE_METHODS, Experiments, Mean, Result
-from preflearn.report import charts
 from preflearn.report.page import rendered
-from preflearn.report.svg import Plot
-from preflearn.report.tables import aligned
 
 _MODELS = {"min": "Choquet (minima)", "max": "Choquet (maxima)", "product": "Multilinear"}
 _MEASURES = (("seconds", "Seconds", 1), ("error", "Test error (%)", 100))

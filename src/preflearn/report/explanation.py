@@ -7,14 +7,14 @@ import numpy as np
 from preflearn.arrays import Floats
 from preflearn.cpnet.net import CPNet
 from preflearn.data.attributes import Attribute
-from preflearn.data.scaling import Scale
 from preflearn.errors import counted
 from preflearn.fitting import summaries
 from preflearn.fitting.model import FittedModel, Trial
 from preflearn.fitting.summaries import Resamples, Worth
-from preflearn.mobius.model import Certificate, ScoringModel
 from preflearn.model import Guarantee, Model
 from preflearn.report import words
+from preflearn.utility.model import Certificate, ScoringModel
+from preflearn.utility.values import ValueFunction
 
 SHOWN_TERMS = 12
 """A formula shows at least this many terms, and every attribute's own; the rest are summed up."""
@@ -152,7 +152,7 @@ def _taste(model: ScoringModel, attribute: Attribute, others: dict[str, Floats])
     part = summaries.average_part(model, attribute.name, points, others)
     if np.ptp(part) < _SLIGHT * max(_conditional_masses(model, attribute.name), default=0):
         return "it depends on other attributes"
-    return words.taste(attribute, Scale.through(part, knots))
+    return words.taste(attribute, ValueFunction.through(part, knots))
 
 
 def _conditional_masses(model: ScoringModel, name: str) -> list[float]:

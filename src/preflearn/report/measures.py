@@ -13,8 +13,8 @@ from preflearn.data.attributes import Attribute
 from preflearn.fitting import summaries
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.people import People
-from preflearn.mobius.model import ScoringModel
 from preflearn.report.explanation import resamples_of
+from preflearn.utility.model import ScoringModel
 
 MOST_PEOPLE = 400
 

@@ -12,13 +12,13 @@ from preflearn.arrays import Columns
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.wording import row_words, table_lines
 from preflearn.data.frames import Table
+from preflearn.display.svg import Plot
 from preflearn.errors import PreflearnError
-from preflearn.mobius.model import ScoringModel
 from preflearn.model import Model
 from preflearn.report import plots, words
 from preflearn.report.explanation import explanation
-from preflearn.report.svg import Plot
 from preflearn.report.text import summands
+from preflearn.utility.model import ScoringModel
 
 MOST_PLACES = 1000
 MOST_ROWS = 200

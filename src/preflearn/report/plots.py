@@ -8,15 +8,16 @@ from preflearn.arrays import Columns
 from preflearn.cpnet.net import CPNet
 from preflearn.data.alternatives import Alternatives, named_items
 from preflearn.data.frames import Table
+from preflearn.display import charts
+from preflearn.display.charts import Bar, Series
+from preflearn.display.svg import Plot
 from preflearn.errors import PreflearnError, listed
 from preflearn.fitting.model import FittedModel
 from preflearn.mobius.capacity import Capacity
-from preflearn.mobius.model import ScoringModel
 from preflearn.model import Model
-from preflearn.report import charts, measures, predictions, words
-from preflearn.report.charts import Bar, Series
+from preflearn.report import measures, predictions, words
 from preflearn.report.explanation import Explanation, explanation
-from preflearn.report.svg import Plot
+from preflearn.utility.model import ScoringModel
 
 MOST_LEVELS = 20
 MOST_IN_MAP = 24

@@ -15,10 +15,10 @@ from preflearn.errors import counted, listed
 from preflearn.files.offers import Offers
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.summaries import own_part, rank_intervals, ranks
-from preflearn.mobius.model import ScoringModel
 from preflearn.model import Model
 from preflearn.progress import log
 from preflearn.report.explanation import resamples_of
+from preflearn.utility.model import ScoringModel
 
 MOST_WITH_INTERVALS = 20_000
 _BLOCK = 1 << 15

@@ -4,10 +4,10 @@ import re
 from html import escape
 from typing import NamedTuple
 
+from preflearn.display.tables import aligned
 from preflearn.model import Model
 from preflearn.report import words
 from preflearn.report.explanation import SHOWN_TERMS, Explanation, explanation
-from preflearn.report.tables import aligned
 
 _WIDTH = 100
 _SHOWN_ITEMS = 20

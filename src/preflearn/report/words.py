@@ -7,13 +7,13 @@ import numpy as np
 
 from preflearn.cpnet.record import Learning
 from preflearn.data.attributes import Attribute, Level, spelling
-from preflearn.data.scaling import Scale
 from preflearn.errors import counted
 from preflearn.fitting.model import Trial
-from preflearn.fitting.trust import FEWEST_UNITS
-from preflearn.mobius.model import Certificate, ScoringModel
-from preflearn.mobius.terms import Term
 from preflearn.model import Guarantee
+from preflearn.utility.model import Certificate, ScoringModel
+from preflearn.utility.terms import Term
+from preflearn.utility.values import ValueFunction
+from preflearn.validation.bound import FEWEST_UNITS
 
 _LISTED_LEVELS = 8
 _NOTABLE = 0.1  # Of a curve's height: smaller wiggles are not worth a word.
@@ -44,7 +44,7 @@ def joined(words: Sequence[str], last: str = "and") -> str:
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
-def taste(attribute: Attribute, scale: Scale) -> str:
+def taste(attribute: Attribute, scale: ValueFunction) -> str:
     """Which values of an attribute are better."""
     worths = np.array(scale.worths)
     if np.ptp(worths) == 0:
@@ -157,7 +157,7 @@ def _promise(guarantee: Guarantee, whom: str) -> str:
     )
 
 
-def _steepest(scale: Scale) -> str:
+def _steepest(scale: ValueFunction) -> str:
     """Where a bent curve does most of its rising."""
     knots, worths = np.array(scale.knots), np.array(scale.worths)
     risen = abs(np.interp(knots[[0, -1]].mean(), knots, worths) - worths[0]) / np.ptp(worths)
@@ -175,7 +175,7 @@ def _conditions(model: ScoringModel, term: Term) -> list[str]:
     return [_condition(attributes[name], scale) for name, scale in term.factors]
 
 
-def _condition(attribute: Attribute, scale: Scale) -> str:
+def _condition(attribute: Attribute, scale: ValueFunction) -> str:
     worths, name = np.array(scale.worths), attribute.name
     if attribute.kind == "number":
         if not scale.direction:

@@ -11,10 +11,10 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.errors import PreflearnError
-from preflearn.mobius import pricing_kernels as kernels
-from preflearn.mobius.pricing_pass import THREADED_WORK, Leaders, Pass, Priced
-from preflearn.mobius.sets import largest, level_sets, members_of, membership
-from preflearn.mobius.terms import Members, Shape
+from preflearn.pricing import kernels
+from preflearn.pricing.passes import THREADED_WORK, Leaders, Pass, Priced
+from preflearn.utility.sets import largest, level_sets, members_of, membership
+from preflearn.utility.terms import Members, Shape
 
 MOST_TABULATED = 40
 """Attributes beyond which no pass over all minima or maxima is tried."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.machine import cores
-from preflearn.mobius.terms import Members
+from preflearn.utility.terms import Members
 
 Priced: TypeAlias = list[tuple[Members, float]]
 

@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from preflearn.arrays import Bools, Floats
 from preflearn.data.alternatives import as_alternatives
 from preflearn.data.frames import Table
-from preflearn.data.scaling import IDENTITY, Scale
 from preflearn.errors import PreflearnError
-from preflearn.mobius.terms import Term, combined
 from preflearn.model import Model
+from preflearn.utility.terms import Term, combined
+from preflearn.utility.values import IDENTITY, ValueFunction
 
 _BLOCK = 1 << 15  # Rows scored at a time, so that their worths stay in the processor's cache.
 
@@ -108,7 +108,7 @@ class ScoringModel(Model):
         columns = dict(zip(self.attributes, values.T, strict=True))
 
         @cache
-        def worths(name: str, scale: Scale) -> Floats:
+        def worths(name: str, scale: ValueFunction) -> Floats:
             return scale(columns[name])
 
         for term in self.terms:

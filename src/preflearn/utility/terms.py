@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from preflearn.arrays import Floats
-from preflearn.data.scaling import IDENTITY, Scale
+from preflearn.utility.values import IDENTITY, ValueFunction
 
 Shape: TypeAlias = Literal["min", "max", "product"]
 Members: TypeAlias = tuple[int, ...]
@@ -28,14 +28,14 @@ class Term:
     shape: Shape
     attributes: tuple[str, ...]
     mass: float
-    scales: tuple[Scale, ...] = field(default=(), repr=False)
+    scales: tuple[ValueFunction, ...] = field(default=(), repr=False)
 
     def __post_init__(self) -> None:
         if not self.attributes or len(self.scales) not in (0, len(self.attributes)):
             raise ValueError("a term needs attributes, and a scale for each or for none")
 
     @property
-    def factors(self) -> tuple[tuple[str, Scale], ...]:
+    def factors(self) -> tuple[tuple[str, ValueFunction], ...]:
         """Each attribute with its scale."""
         scales = self.scales or (IDENTITY,) * len(self.attributes)
         return tuple(zip(self.attributes, scales, strict=True))

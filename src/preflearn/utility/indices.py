@@ -9,8 +9,8 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.errors import require_choice
-from preflearn.mobius.masses import Masses
-from preflearn.mobius.terms import COMBINE
+from preflearn.utility.masses import Masses
+from preflearn.utility.terms import COMBINE
 
 Index: TypeAlias = Literal["shapley", "banzhaf"]
 

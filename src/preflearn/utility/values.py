@@ -11,12 +11,12 @@ _CLEAR_CHANGE = 0.2  # Of a scale's height.
 
 
 @dataclass(frozen=True)
-class Scale:
+class ValueFunction:
     """A broken line through (``knots``, ``worths``); without knots, one worth for each level.
 
     ``beyond`` are the slopes below and above the knots, if not those of the outer segments.
 
-    >>> Scale(worths=(1.0, 0.0), knots=(20.0, 40.0))(np.array([25.0, 90.0]))
+    >>> ValueFunction(worths=(1.0, 0.0), knots=(20.0, 40.0))(np.array([25.0, 90.0]))
     array([0.75, 0.  ])
     """
 
@@ -31,7 +31,7 @@ class Scale:
             raise ValueError("a scale's knots must rise")
 
     @classmethod
-    def through(cls, worths: Floats, knots: tuple[float, ...] = ()) -> "Scale":
+    def through(cls, worths: Floats, knots: tuple[float, ...] = ()) -> "ValueFunction":
         """The scale with these worths, less the knots at which it does not bend."""
         heights = worths.tolist()
         if len(knots) < 3:
@@ -57,7 +57,7 @@ class Scale:
             worths += above * np.maximum(values - self.knots[-1], 0)
         return worths
 
-    def steadied(self) -> "Scale":
+    def steadied(self) -> "ValueFunction":
         """This scale, continued along its trend at each end rather than along a last wiggle."""
         if len(self.knots) < 3:
             return self
@@ -77,4 +77,4 @@ class Scale:
         return int((steps > 0).any()) - int((steps < 0).any())
 
 
-IDENTITY = Scale((0.0, 1.0), (0.0, 1.0))
+IDENTITY = ValueFunction((0.0, 1.0), (0.0, 1.0))

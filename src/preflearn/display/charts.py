@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
-from preflearn.report.svg import (
+from preflearn.display.svg import (
     BLUE,
     COLOURS,
     INK,

@@ -7,10 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from preflearn import PreflearnError
-from preflearn.mobius import pricing, pricing_pass
-from preflearn.mobius.pricing import Pricer
-from preflearn.mobius.sets import interactions
-from preflearn.mobius.terms import COMBINE, SHAPES
+from preflearn.pricing.pricer import Pricer
+from preflearn.utility.sets import interactions
+from preflearn.utility.terms import COMBINE, SHAPES
 
 
 def gain(values, weights, shape, members, bonus=None):

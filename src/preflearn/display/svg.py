@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree.ElementTree import Element, SubElement, tostring
 
+from preflearn.disk import PathLike, write_atomically
 from preflearn.errors import PreflearnError
-from preflearn.files.disk import PathLike, write_atomically
 
 WIDTH = 340  # Legible on a phone without shrinking; a wider page shows plots side by side.
 INK, MUTED, RULE, PALE = "#1c2430", "#5d6878", "#dde2e8", "#f1f3f6"

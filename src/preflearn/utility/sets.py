@@ -6,7 +6,7 @@ from itertools import chain, combinations
 import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
-from preflearn.mobius.terms import Members
+from preflearn.utility.terms import Members
 
 
 def members_of(mask: int) -> Members:

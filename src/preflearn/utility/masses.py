@@ -11,8 +11,8 @@ import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.errors import PreflearnError
-from preflearn.mobius.sets import membership
-from preflearn.mobius.terms import Members
+from preflearn.utility.sets import membership
+from preflearn.utility.terms import Members
 
 MOST_TABULATED = 20
 _ROUNDING = 1e-12

@@ -1,0 +1,1 @@
+"""Tables and charts as data, with their renderers. Knows no model."""

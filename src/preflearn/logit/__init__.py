@@ -1,0 +1,1 @@
+"""Logit likelihoods for every kind of response, and their penalised maximisation."""

@@ -1,0 +1,1 @@
+"""What a utility function says of a market: choice shares and willingness to pay."""

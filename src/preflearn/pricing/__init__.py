@@ -1,0 +1,1 @@
+"""The search over all sets of attributes for the interactions that gain most."""
