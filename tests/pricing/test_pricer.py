@@ -63,7 +63,7 @@ def test_blocks_and_threads_find_a_large_set(shape, monkeypatch):
     corners = np.array([inside] + [inside & (np.arange(20) != j) for j in members], dtype=float)
     values = 1 - corners if shape == "max" else corners
     weights = np.array([5.0, -1, -1, -1, -1, -1]) * (-1 if shape == "max" else 1)
-    for module in (pricing, pricing_pass):
+    for module in (pricing, passes):
         monkeypatch.setattr(module, "THREADED_WORK", 0)
     assert Pricer(values, shape).best(weights, 4.5, 3, signed=False) == [(members, 5.0)]
 
