@@ -11,7 +11,7 @@ import numpy as np
 
 from benchmarks.harness import COMMAND, Figure, process_seconds, shared, timed
 from preflearn.cpnet import planted_comparisons, planted_net, read_xml, uniform_pairs
-from preflearn.files.cpnets import read_query
+from preflearn.cpnet.xml import read_query
 
 # Variables, parents, values, share of unknown rows.
 OTHER_NETS = [(30, 3, 2, 0), (30, 8, 2, 0), (30, 3, 2, 0.2), (30, 3, 3, 0), (100, 3, 2, 0)]

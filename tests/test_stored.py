@@ -3,10 +3,10 @@
 import json
 from pathlib import Path
 
-import msgspec
 import pytest
 
 import preflearn
+from preflearn.storage import encode
 
 STORED = Path(__file__).parent / "stored"
 SCORES = json.loads((STORED / "scores.json").read_text())
@@ -25,5 +25,5 @@ def holds(new, old):
 def test_a_stored_model_opens_whole_and_scores_as_it_did(name):
     model, known = preflearn.load(STORED / name), SCORES[name]
     assert model.score(known["table"], known["group"]) == pytest.approx(known["scores"])
-    assert holds(msgspec.to_builtins(model), json.loads((STORED / name).read_text())["model"])
+    assert holds(json.loads(bytes(encode(model))), json.loads((STORED / name).read_text())["model"])
     assert model.attributes[0] in preflearn.report.html(model)

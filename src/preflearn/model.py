@@ -86,14 +86,14 @@ class Model(ABC):
 
     def ranking_table(self, alternatives: Table, group: ArrayLike | None = None) -> "pl.DataFrame":
         """The alternatives from best to worst, with the reason for each place."""
-        from preflearn.fitting.summaries import as_frame
+        from preflearn.display.frames import as_frame
         from preflearn.report.predictions import ranking
 
         return as_frame(ranking(self, alternatives, group))
 
     def predictions(self, a: Table, b: Table, group: ArrayLike | None = None) -> "pl.DataFrame":
         """For each pair: the winner, and its probability or whether a CP-net proves it."""
-        from preflearn.fitting.summaries import as_frame
+        from preflearn.display.frames import as_frame
         from preflearn.report.predictions import pair_predictions
 
         return as_frame(pair_predictions(self, a, b, group))
@@ -121,6 +121,6 @@ class Model(ABC):
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON, which `preflearn.load` reads back to the same scores."""
-        from preflearn.files.models import save
+        from preflearn.storage import write_model
 
-        save(self, path)
+        write_model(self, self.kind, path)

@@ -12,8 +12,8 @@ from preflearn.files import limits
 from preflearn.files.read import read_alternatives
 from preflearn.files.write import write_table
 from preflearn.files.xmcda import write_capacity
-from preflearn.files.xml import parse_xml
 from preflearn.mobius.capacity import Capacity
+from preflearn.safe_xml import MOST_DEPTH, parse_xml
 from tests.files.surveys import column, found, long_rows, stream, survey, text, wide_rows
 
 PREFLIB = """# FILE NAME: drinks.toi
@@ -220,7 +220,7 @@ def test_a_capacity_is_written_as_its_mobius_masses(tmp_path):
         (xmcda(TABLE), "no alternativesComparisons"),
         (xmcda(TABLE + relation("preference", "a", "z")), "'z'"),
         (xmcda(TABLE)[:-5], "not well-formed"),
-        (xmcda("<a>" * limits.XML_DEPTH + "</a>" * limits.XML_DEPTH), "limit of 100 levels"),
+        (xmcda("<a>" * MOST_DEPTH + "</a>" * MOST_DEPTH), "limit of 100 levels"),
         ('<!DOCTYPE a [<!ENTITY b "c">]><a>&b;</a>', "entities"),
         ('<?xml version="1.0"?><html/>', "neither a table nor XMCDA"),
     ],

@@ -49,7 +49,7 @@ def dominates(
         found = _open(net)
         proof = found.dominates(_typed(found, better), _typed(found, worse), time_limit)
     else:
-        from preflearn.files.cpnets import read_query
+        from preflearn.cpnet.xml import read_query
 
         try:
             asked = read_query(query or net)

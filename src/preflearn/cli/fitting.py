@@ -114,7 +114,7 @@ def fit(
 def evaluate(model: ModelFile, source: Source, json: Json = False) -> None:
     """Score a saved model on a file of answers that it has not seen."""
     import preflearn
-    from preflearn.report.words import percent
+    from preflearn.display.words import percent
 
     saved = preflearn.load(model)
     found = preflearn.evaluate(saved, source.read(schema=saved.schema))
@@ -146,8 +146,8 @@ def compare(
     """Show every family beside a plain logit: held-out accuracy, size and time."""
     require_other_file(output, source.file, source.items)
     data = source.read(seed=seed)
+    from preflearn.display.frames import by_column
     from preflearn.fitting.comparison import Entry, entries
-    from preflearn.fitting.summaries import by_column
 
     rows = entries(data, personal, seed, jobs, scheduler)
     show_table(by_column(Entry, rows), json=json, output=output)

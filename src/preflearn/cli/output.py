@@ -56,8 +56,8 @@ def show_table(
     columns: "Columns", *, json: bool = False, output: Path | None = None, most: int | None = None
 ) -> None:
     """Write named columns to ``output``, or print their first ``most`` rows as a table or JSON."""
-    from preflearn.display.tables import columns_text
-    from preflearn.fitting.summaries import as_frame
+    from preflearn.display.frames import as_frame
+    from preflearn.display.tables import TextTable
 
     count = len(next(iter(columns.values())))
     if output is not None:
@@ -69,7 +69,7 @@ def show_table(
     if json:
         show_json([dict(zip(shown, row, strict=True)) for row in zip(*shown.values(), strict=True)])
     elif output is None:
-        show(columns_text(shown))
+        show(str(TextTable.of(shown)))
     if most is not None and most < count:
         log.info("These are the first %s of %s rows.", f"{most:,}", f"{count:,}")
 

@@ -67,8 +67,8 @@ def simulate(
         true.save(truth)
     if json or output:
         return show_table(_long(data, seed), json=json, output=output)
+    from preflearn.display.frames import as_frame
     from preflearn.files.write import csv_text
-    from preflearn.fitting.summaries import as_frame
 
     return show(csv_text(as_frame(_long(data, seed))).rstrip("\n"))
 

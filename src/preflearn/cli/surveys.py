@@ -28,11 +28,12 @@ def shares(
 ) -> None:
     """The share of choices that each alternative of a scenario would get."""
     require_other_file(output, model, scenario)
-    from preflearn.fitting import market, summaries
+    from preflearn.display.frames import by_column
+    from preflearn.fitting import market
 
     saved = _fitted(model, person)
     rows = market.shares(saved, spelling.alternatives(scenario, saved))
-    show_table(summaries.by_column(market.Share, rows), json=json, output=output)
+    show_table(by_column(market.Share, rows), json=json, output=output)
 
 
 def wtp(
@@ -44,10 +45,11 @@ def wtp(
 ) -> None:
     """Willingness to pay for each level, or for one more unit, with 95% intervals."""
     require_other_file(output, model)
-    from preflearn.fitting import market, summaries
+    from preflearn.display.frames import by_column
+    from preflearn.fitting import market
 
     rows = market.willingness_to_pay(_fitted(model, person), price)
-    show_table(summaries.by_column(market.Payment, rows), json=json, output=output)
+    show_table(by_column(market.Payment, rows), json=json, output=output)
 
 
 @grouped

@@ -100,9 +100,9 @@ class CPNet(Model):
 
     def write_xml(self, path: str | os.PathLike[str]) -> None:
         """Write the XML that GenCPnet and CRISNER use, which `read_xml` reads back."""
-        from preflearn.files.cpnets import write_xml
+        from preflearn.cpnet.xml import write_net
 
-        write_xml(self, path)
+        write_net(self.variables, path)
 
     def dominates(self, better: Outcome, worse: Outcome, time_limit: float | None = 10.0) -> Proof:
         """Prove or refute that every ranking that satisfies the net puts ``better`` first."""
@@ -188,8 +188,8 @@ class CPNet(Model):
         return Vocabulary(self.variables)
 
 
-def read_xml(path: str | os.PathLike[str]) -> CPNet:
+def read_xml(path: str | os.PathLike[str], content: bytes | None = None) -> CPNet:
     """Read the XML that GenCPnet and CRISNER use. Values are text; a missing row is unknown."""
-    from preflearn.files.cpnets import read_net
+    from preflearn.cpnet.xml import read_net
 
-    return read_net(path)
+    return read_net(path, content, CPNet.from_rules)

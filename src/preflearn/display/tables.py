@@ -1,32 +1,105 @@
-"""Tables as aligned text."""
+"""Tables as data, with the one renderer for text and the one for HTML."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from typing import Any
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from html import escape
+from typing import Any, NamedTuple, Self
 
 
-def aligned(header: Sequence[str], rows: Iterable[Sequence[str]], sides: str) -> list[str]:
-    """Lines of a table; ``sides`` has ``<`` or ``>`` for each column.
+class Cell(NamedTuple):
+    """Text to which a page adds ``notes`` in small print, and a bar of length ``share``."""
 
-    >>> aligned(("name", "n"), [("a", "10")], "<>")
-    ['name   n', 'a     10']
+    text: str
+    notes: Sequence[str] = ()
+    share: float | None = None
+
+
+@dataclass(frozen=True)
+class TextTable:
+    """Rows of text under a header. ``sides`` has ``<`` or ``>`` for each column.
+
+    ``name`` is the table's class in HTML.
+
+    >>> print(TextTable(("name", "n"), [("a", "10")], "<>"))
+    name   n
+    a     10
     """
-    lines = [[cell.replace("\n", " ") for cell in row] for row in (header, *rows)]
-    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
-    formats = [f"{side}{width}" for side, width in zip(sides, widths, strict=True)]
-    return ["  ".join(map(format, line, formats)).rstrip() for line in lines]
+
+    header: Sequence[str]
+    rows: Sequence[Sequence[str | Cell]]
+    sides: str
+    name: str = ""
+
+    @classmethod
+    def of(cls, columns: Mapping[str, Sequence[Any]]) -> Self:
+        """Named columns, with numbers to the right and empty columns left out."""
+        cells = {name: [*map(_text, column)] for name, column in columns.items()}
+        filled = {name: column for name, column in cells.items() if not column or any(column)}
+        firsts = (next((x for x in columns[name] if x is not None), "") for name in filled)
+        sides = "".join("<" if isinstance(first, str) else ">" for first in firsts)
+        return cls(list(filled), list(zip(*filled.values(), strict=True)), sides)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def __getitem__(self, rows: slice) -> Self:
+        return replace(self, rows=self.rows[rows])
+
+    def __str__(self) -> str:
+        lines = [
+            [(cell if isinstance(cell, str) else cell.text).replace("\n", " ") for cell in row]
+            for row in (self.header, *self.rows)
+        ]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        formats = [f"{side}{width}" for side, width in zip(self.sides, widths, strict=True)]
+        return "\n".join("  ".join(map(format, line, formats)).rstrip() for line in lines)
+
+    def __html__(self) -> str:
+        # Inline, since a notebook has no style sheet of ours and sets cells to the right.
+        looks = [
+            'class="number"' if side == ">" else 'style="text-align:left"' for side in self.sides
+        ]
+
+        def line(tag: str, row: Sequence[str | Cell]) -> str:
+            cells = zip(looks, map(_html, row), strict=True)
+            return f"<tr>{''.join(f'<{tag} {look}>{x}</{tag}>' for look, x in cells)}</tr>\n"
+
+        head, body = line("th", self.header), "".join(line("td", row) for row in self.rows)
+        return f'<table class="{self.name}"><thead>{head}</thead><tbody>{body}</tbody></table>'
 
 
-def columns_text(columns: Mapping[str, list[Any]]) -> str:
-    """Named columns as a table, with numbers to the right and empty columns left out."""
-    filled = {n: x for n, x in columns.items() if not x or any(c not in (None, "") for c in x)}
-    sides = "".join(">" if x and not isinstance(x[0], str) else "<" for x in filled.values())
-    cells = [[_cell(value) for value in column] for column in filled.values()]
-    return "\n".join(aligned(list(filled), zip(*cells, strict=True), sides))
+Block = str | TextTable
+"""A paragraph or a table. Empty ones are not shown."""
 
 
-def _cell(value: object) -> str:
+def as_text(blocks: Sequence[Block]) -> str:
+    """Paragraphs and tables for a terminal."""
+    return "\n\n".join(map(str, filter(None, blocks)))
+
+
+def as_html(blocks: Sequence[Block]) -> str:
+    """Paragraphs and tables for a notebook."""
+    parts = (
+        f'<p style="white-space: pre-wrap">{escape(x)}</p>' if isinstance(x, str) else x.__html__()
+        for x in filter(None, blocks)
+    )
+    return f"<div>{''.join(parts)}</div>"
+
+
+def _text(value: object) -> str:
     if isinstance(value, float):
+        if math.isnan(value):
+            return ""
         return f"{value:.3g}" if 0 < abs(value) < 1e-3 or abs(value) > 1e12 else f"{value:.3f}"
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "" if value is None else str(value)
+
+
+def _html(cell: str | Cell) -> str:
+    text, notes, share = Cell(cell) if isinstance(cell, str) else cell
+    text = escape(text)
+    if share is not None:
+        text = f'<div class="meter">{text}<span><i style="width: {share:.1%}"></i></span></div>'
+    return text + "".join(f"<small>{escape(note)}</small>" for note in notes if note)

@@ -7,8 +7,6 @@ WORKBOOK_BYTES = 1_000 * 10**6
 """Unpacked."""
 FORMAT_BYTES = 200 * 10**6
 """PrefLib and ARFF."""
-XML_BYTES = 100 * 10**6
-XML_DEPTH = 100
 COLUMNS = 20_000
 CELLS = 500 * 10**6
 """Rows times columns, in files that say so beforehand."""

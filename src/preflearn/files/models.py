@@ -1,14 +1,16 @@
-"""Model files: versioned JSON that holds a model's fields, and nothing that runs."""
+"""Opening model files, of this version or an earlier one."""
 
+from collections.abc import Callable
 from importlib import import_module
+from typing import Any
 
-import msgspec
+from msgspec import Raw, json
 
-from preflearn.disk import PathLike, read_bytes, write_atomically
+from preflearn.disk import PathLike, read_bytes
 from preflearn.errors import PreflearnError
 from preflearn.model import Model
+from preflearn.storage import FORMAT, VERSION, Header, ModelFile, decode
 
-VERSION = 1
 MOST_BYTES = 500 * 10**6
 
 _CLASSES = {
@@ -16,41 +18,23 @@ _CLASSES = {
     "fitted": ("preflearn.fitting.model", "FittedModel"),
     "cpnet": ("preflearn.cpnet.net", "CPNet"),
 }
-
-
-class _Header(msgspec.Struct):
-    format: str
-    version: int
-
-
-class _File(_Header):
-    kind: str
-    model: msgspec.Raw
-
-
-def save(model: Model, path: PathLike) -> None:
-    """Write ``model`` to ``path`` atomically."""
-    file = _File("preflearn", VERSION, model.kind, msgspec.Raw(msgspec.json.encode(model)))
-    try:  # JSON has no NaN, and a file that does not open must not replace one that does.
-        _decoded(file)
-    except ValueError as error:
-        raise PreflearnError(f"cannot write {path}: the model is unsound: {error}") from None
-    write_atomically(path, msgspec.json.encode(file) + b"\n")
+_MIGRATIONS: dict[tuple[str, int], Callable[[dict[str, Any]], dict[str, Any]]] = {}
+"""For a kind and a version: from its fields, as builtins, to those of the next version."""
 
 
 def load(path: PathLike) -> Model:
     """Read a model that `Model.save` or ``preflearn fit --output`` wrote, or a CP-net in XML."""
     content = read_bytes(path, MOST_BYTES)
     if b"<" in content[:1000].partition(b"{")[0]:
-        from preflearn.files.cpnets import read_net
+        from preflearn.cpnet.net import read_xml
 
-        return read_net(path, content)
+        return read_xml(path, content)
     try:
-        header = msgspec.json.decode(content, type=_Header)
-        if header.format != "preflearn" or header.version < 1:
+        header = json.decode(content, type=Header)
+        if header.format != FORMAT or header.version < 1:
             raise ValueError("it does not begin as one")
         if header.version <= VERSION:
-            return _decoded(msgspec.json.decode(content, type=_File))
+            return _model(json.decode(content, type=ModelFile))
     except (ValueError, RecursionError) as error:
         raise PreflearnError(f"{path} is damaged, or is not a model file: {error}") from None
     raise PreflearnError(
@@ -59,9 +43,16 @@ def load(path: PathLike) -> Model:
     )
 
 
-def _decoded(file: _File) -> Model:
+def _model(file: ModelFile) -> Model:
     if file.kind not in _CLASSES:
         raise ValueError(f"unknown kind of model {file.kind!r}")
+    content = file.model
+    for version in range(file.version, VERSION):
+        if migrate := _MIGRATIONS.get((file.kind, version)):
+            try:
+                content = Raw(json.encode(migrate(json.decode(content, type=dict[str, Any]))))
+            except (LookupError, TypeError, AttributeError) as error:  # Its input is unchecked.
+                raise ValueError(f"its fields are not of version {version} ({error})") from None
     module, name = _CLASSES[file.kind]
-    model: Model = msgspec.json.decode(file.model, type=getattr(import_module(module), name))
+    model: Model = decode(content, getattr(import_module(module), name))
     return model

@@ -17,7 +17,7 @@ from preflearn.disk import PathLike, write_atomically
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.sheet import Sheet
-from preflearn.files.xml import parse_xml
+from preflearn.safe_xml import MOST_BYTES, parse_xml
 
 if TYPE_CHECKING:
     import polars as pl
@@ -56,7 +56,7 @@ def _merged(origin: Path | bytes, source: str) -> Element:
     elif origin.is_dir():
         paths = sorted(path for path in origin.iterdir() if path.suffix.lower() == ".xml")
         size = sum(path.stat().st_size for path in paths)
-        limits.require_within(limits.XML_BYTES, size, "bytes of XML", source)
+        limits.require_within(MOST_BYTES, size, "bytes of XML", source)
         roots = [parse_xml(path) for path in paths]
     else:
         roots = [parse_xml(origin)]

@@ -6,13 +6,13 @@ from typing import TYPE_CHECKING
 
 from preflearn.cpnet.net import CPNet
 from preflearn.data.comparisons import Comparisons, require_comparisons
+from preflearn.display.frames import frame
 from preflearn.errors import PreflearnError
 from preflearn.fitting.fit import MODELS, fit
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.parallel import workers
 from preflearn.fitting.prepare import complete
 from preflearn.fitting.procedure import PLAIN_LOGIT, Procedure, Recipe
-from preflearn.fitting.summaries import frame
 from preflearn.mobius.planted import planted_comparisons, planted_model
 from preflearn.progress import advance, log, quiet
 

@@ -10,10 +10,11 @@ from preflearn.arrays import Floats
 from preflearn.data.alternatives import as_alternatives
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import Table
+from preflearn.display.frames import frame
 from preflearn.errors import PreflearnError
 from preflearn.fitting import summaries
 from preflearn.fitting.people import People
-from preflearn.fitting.summaries import Resamples, frame
+from preflearn.fitting.summaries import Resamples
 from preflearn.utility.model import ScoringModel
 
 if TYPE_CHECKING:

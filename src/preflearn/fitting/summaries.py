@@ -1,19 +1,15 @@
 """Importances, worths and ranks of a scoring model, with intervals from its resamples."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from preflearn.arrays import Columns, Floats, Ints
+from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
-from preflearn.data.attributes import Attribute, Level, spelling
+from preflearn.data.attributes import Attribute, Level
 from preflearn.utility.model import ScoringModel
 from preflearn.utility.terms import Term, combined
-
-if TYPE_CHECKING:
-    import polars as pl
 
 _PROFILES = 512
 _TAILS = (0.025, 0.975)
@@ -179,26 +175,6 @@ def average_part(
             worths = rest + [x(values)[:, None] for own, x in term.factors if own == name]
             part += term.mass * combined(term.shape, worths).mean(axis=1)
     return part
-
-
-def by_column(kind: type[Any], rows: Sequence[Any]) -> Columns:
-    """Rows of one dataclass as columns. A ``value`` may be a level or a number: it becomes text."""
-    cells = {field.name: [getattr(row, field.name) for row in rows] for field in fields(kind)}
-    if "value" in cells:
-        cells["value"] = [spelling(value) for value in cells["value"]]
-    return {name: np.fromiter(column, dtype=object) for name, column in cells.items()}
-
-
-def as_frame(columns: Columns) -> "pl.DataFrame":
-    """Named columns as a data frame."""
-    import polars as pl
-
-    return pl.DataFrame({n: x.tolist() if x.dtype == object else x for n, x in columns.items()})
-
-
-def frame(kind: type[Any], rows: Sequence[Any]) -> "pl.DataFrame":
-    """Rows of one dataclass as a data frame."""
-    return as_frame(by_column(kind, rows))
 
 
 def _identity(term: Term) -> object:

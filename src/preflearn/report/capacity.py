@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from preflearn.display.tables import aligned
+from preflearn.display.tables import TextTable
 from preflearn.errors import PreflearnError
 from preflearn.mobius.capacity import Capacity, Names
 
@@ -153,7 +153,7 @@ def _table(
 ) -> str:
     shown = [(name, *map(_figure, figures)) for name, *figures in rows[:most]]
     rest = f"\nand {len(rows) - len(shown):,} more (see --json)" if len(shown) < len(rows) else ""
-    return "\n".join(aligned(header, shown, "<".ljust(len(header), ">"))) + rest if rows else ""
+    return str(TextTable(header, shown, "<".ljust(len(header), ">"))) + rest if rows else ""
 
 
 def _figure(value: float | None) -> str:

@@ -7,7 +7,8 @@ import numpy as np
 from preflearn.cpnet.net import CPNet
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import level_key
-from preflearn.display.tables import aligned
+from preflearn.display.tables import TextTable
+from preflearn.display.words import number, percent
 from preflearn.errors import PreflearnError, listed
 from preflearn.fitting.model import FittedModel
 from preflearn.model import Model
@@ -50,7 +51,9 @@ class Contrast:
     def __str__(self) -> str:
         rows = [(f"{x.lead:+.3f}", x.winner, x.loser, x.term) for x in self.reasons]
         table = (
-            ["", *aligned(("Lead", self.winner, self.loser, "Term"), rows, "><<<")] if rows else []
+            ["", str(TextTable(("Lead", self.winner, self.loser, "Term"), rows, "><<<"))]
+            if rows
+            else []
         )
         steps = [f"{step:3}. {flip}" for step, flip in enumerate(self.flips, 1)]
         return "\n".join([self.verdict, *table, *steps])
@@ -76,7 +79,7 @@ def contrast(model: Model, a: Alternatives, b: Alternatives) -> Contrast:
     verdict += (
         "."
         if chance is None or not lead
-        else f", and is chosen with a probability of {words.percent(chance)}."
+        else f", and is chosen with a probability of {percent(chance)}."
     )
     return Contrast(winner, loser, abs(lead), verdict, chance, _reasons(model, a, b))
 
@@ -111,7 +114,7 @@ def _reasons(model: ScoringModel, a: Alternatives, b: Alternatives) -> tuple[Rea
     rows, reasons = (a.row(0), b.row(0)), []
     for term, lead in zip(model.terms, leads, strict=True):
         if lead:
-            winner, loser = (", ".join(words.number(x[n]) for n in term.attributes) for x in rows)
+            winner, loser = (", ".join(number(x[n]) for n in term.attributes) for x in rows)
             name = words.term_words(model, term) if term.attributes[1:] else term.attributes[0]
             reasons.append(Reason(name, winner, loser, lead))
     return tuple(sorted(reasons, key=lambda reason: -reason.lead))

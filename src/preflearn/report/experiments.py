@@ -9,7 +9,7 @@ import msgspec
 from preflearn.disk import write_atomically
 from preflearn.display import charts
 from preflearn.display.svg import Plot
-from preflearn.display.tables import aligned
+from preflearn.display.tables import TextTable
 from preflearn.errors import counted
 from preflearn.mobius.experiments import METHODS, MONOTONE_METHODS, Experiments, Mean, Result
 from preflearn.report.page import rendered
@@ -23,8 +23,7 @@ class Sheet(NamedTuple):
 
     name: str
     title: str
-    header: list[str]
-    rows: list[list[str]]
+    table: TextTable
     plot: Plot | None
 
 
@@ -44,14 +43,13 @@ def sheets(found: Experiments) -> list[Sheet]:
             plot = charts.lines(
                 title, series, "Attributes", label, log=log, reach=() if log else [0]
             )
-            made.append(Sheet(f"{shape}-{measure}", title, *_table(columns), plot))
+            made.append(Sheet(f"{shape}-{measure}", title, _table(columns), plot))
     if found.monotone:
         columns = {"needed": _column(found.monotone, "constraint generation", "constraints")}
         columns |= {f"{m} (s)": _column(found.monotone, m, "seconds") for m in MONOTONE_METHODS}
-        header, rows = _table(columns)
-        rows = [[n, f"{int(n) << int(n) - 1:,}", *rest] for n, *rest in rows]
-        header.insert(1, "constraints")
-        made.append(Sheet("monotone", "Monotonicity (minima)", header, rows, None))
+        made.append(
+            Sheet("monotone", "Monotonicity (minima)", _table(columns, constraints=True), None)
+        )
     return made
 
 
@@ -73,8 +71,8 @@ def remarks(found: Experiments) -> list[str]:
 
 def experiments_text(found: Experiments) -> str:
     """The tables, for a terminal."""
-    tables = [[x.title, *aligned(x.header, x.rows, ">" * len(x.header))] for x in sheets(found)]
-    return "\n\n".join("\n".join(lines) for lines in [*tables, remarks(found)])
+    tables = [f"{sheet.title}\n{sheet.table}" for sheet in sheets(found)]
+    return "\n\n".join([*tables, "\n".join(remarks(found))])
 
 
 def write_experiments(found: Experiments, folder: Path) -> None:
@@ -95,10 +93,13 @@ def _column(
     return {n: Mean(factor * x.mean, factor * x.deviation) for n, x in means.items()}
 
 
-def _table(columns: dict[str, dict[int, Mean]]) -> tuple[list[str], list[list[str]]]:
+def _table(columns: dict[str, dict[int, Mean]], constraints: bool = False) -> TextTable:
     sizes = sorted({size for column in columns.values() for size in column})
-    rows = [[str(n), *(_cell(column.get(n)) for column in columns.values())] for n in sizes]
-    return ["n", *columns], rows
+    cells = {"n": [*map(str, sizes)]}
+    if constraints:
+        cells["constraints"] = [f"{n << n - 1:,}" for n in sizes]
+    cells |= {name: [_cell(column.get(n)) for n in sizes] for name, column in columns.items()}
+    return TextTable(list(cells), list(zip(*cells.values(), strict=True)), ">" * len(cells))
 
 
 def _cell(value: Mean | None) -> str:

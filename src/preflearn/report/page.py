@@ -13,9 +13,10 @@ from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.wording import row_words, table_lines
 from preflearn.data.frames import Table
 from preflearn.display.svg import Plot
+from preflearn.display.words import joined, percent
 from preflearn.errors import PreflearnError
 from preflearn.model import Model
-from preflearn.report import plots, words
+from preflearn.report import plots
 from preflearn.report.explanation import explanation
 from preflearn.report.text import summands
 from preflearn.utility.model import ScoringModel
@@ -80,8 +81,8 @@ def _templates() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     templates.filters |= {
-        "percent": words.percent,
-        "joined": words.joined,
+        "percent": percent,
+        "joined": joined,
         "as": format,
         "summands": summands,
     }

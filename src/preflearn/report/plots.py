@@ -11,11 +11,12 @@ from preflearn.data.frames import Table
 from preflearn.display import charts
 from preflearn.display.charts import Bar, Series
 from preflearn.display.svg import Plot
+from preflearn.display.words import number
 from preflearn.errors import PreflearnError, listed
 from preflearn.fitting.model import FittedModel
 from preflearn.mobius.capacity import Capacity
 from preflearn.model import Model
-from preflearn.report import measures, predictions, words
+from preflearn.report import measures, predictions
 from preflearn.report.explanation import Explanation, explanation
 from preflearn.utility.model import ScoringModel
 
@@ -156,7 +157,7 @@ def _curve(effect: measures.Effect, reach: tuple[float, float]) -> Plot:
         line = Series("", points, worths, spans)
         return charts.lines(title, [line], "", "Added to the score", reach=reach, height=120)
     rows = [
-        Bar(words.number(level), worth, f"{worth:+z.3f}", spans[k] if spans else None)
+        Bar(number(level), worth, f"{worth:+z.3f}", spans[k] if spans else None)
         for k, (level, worth) in enumerate(zip(attribute.levels, worths, strict=True))
     ]
     if not attribute.ordered or len(rows) > MOST_LEVELS:

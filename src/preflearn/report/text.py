@@ -1,48 +1,28 @@
 """An explanation as text for a terminal, and as a fragment for a notebook."""
 
 import re
-from html import escape
-from typing import NamedTuple
 
-from preflearn.display.tables import aligned
+from preflearn.display.tables import TextTable, as_html, as_text
+from preflearn.display.words import number
 from preflearn.model import Model
-from preflearn.report import words
 from preflearn.report.explanation import SHOWN_TERMS, Explanation, explanation
 
 _WIDTH = 100
 _SHOWN_ITEMS = 20
 
 
-class _Table(NamedTuple):
-    header: tuple[str, ...]
-    rows: list[tuple[str, ...]]
-    sides: str
-
-
 def describe(model: Model, *, full: bool = False) -> str:
     """The model in words. ``full`` adds every interaction, and the worth of every level."""
-    parts = _parts(model, explanation(model), full)
-    return "\n\n".join(x if isinstance(x, str) else "\n".join(aligned(*x)) for x in parts)
+    return as_text(_parts(model, explanation(model), full))
 
 
 def notebook_html(model: Model) -> str:
     """The same as HTML, with the user's text escaped."""
-
-    def rendered(part: str | _Table) -> str:
-        if isinstance(part, str):
-            return f'<p style="white-space: pre-wrap">{escape(part)}</p>'
-        rows = [(part.header, "th"), *((row, "td") for row in part.rows)]
-        cells = (
-            "".join(f'<{tag} style="text-align: left">{escape(x)}</{tag}>' for x in row)
-            for row, tag in rows
-        )
-        return f"<table>{''.join(f'<tr>{row}</tr>' for row in cells)}</table>"
-
-    return f"<div>{''.join(map(rendered, _parts(model, explanation(model), False)))}</div>"
+    return as_html(_parts(model, explanation(model), False))
 
 
-def _parts(model: Model, told: Explanation, full: bool) -> list[str | _Table]:
-    parts: list[str | _Table] = [told.title, "\n".join(told.rules)]
+def _parts(model: Model, told: Explanation, full: bool) -> list[str | TextTable]:
+    parts: list[str | TextTable] = [told.title, "\n".join(told.rules)]
     if told.formula and all(attribute.kind == "item" for attribute in model.schema):
         parts += _items(told, full)
     elif told.formula:
@@ -69,15 +49,15 @@ def _between(low: float | None, high: float | None, form: str) -> str:
     return "" if low is None else f"({low:{form}} to {high:{form}})"
 
 
-def _attributes(told: Explanation) -> _Table:
+def _attributes(told: Explanation) -> TextTable:
     rows: list[tuple[str, ...]] = [
         (x.name, f"{x.importance:.0%}", _between(x.low, x.high, ".0%"), x.words)
         for x in told.attributes
     ]
-    return _Table(("Attribute", "Importance", "", "What is better"), rows, "<><<")
+    return TextTable(("Attribute", "Importance", "", "What is better"), rows, "<><<")
 
 
-def _interactions(told: Explanation, full: bool) -> list[str | _Table]:
+def _interactions(told: Explanation, full: bool) -> list[str | TextTable]:
     terms = told.interactions[: None if full else SHOWN_TERMS // 2 + 1]
     if not terms:
         return []
@@ -87,22 +67,22 @@ def _interactions(told: Explanation, full: bool) -> list[str | _Table]:
     if rest := len(told.interactions) - len(terms):
         rows.append(("", "", f"and {rest} smaller (preflearn explain --full lists them)"))
     again = "" if terms[0].found is None else "Found again"
-    return [_Table(("Mass", again, "Interaction"), rows, ">><")]
+    return [TextTable(("Mass", again, "Interaction"), rows, ">><")]
 
 
-def _worths(told: Explanation) -> _Table:
+def _worths(told: Explanation) -> TextTable:
     rows: list[tuple[str, ...]] = [
-        (x.attribute, words.number(x.value), f"{x.worth:+.3f}", _between(x.low, x.high, "+.3f"))
+        (x.attribute, number(x.value), f"{x.worth:+.3f}", _between(x.low, x.high, "+.3f"))
         for x in told.worths
     ]
-    return _Table(("Attribute", "Value", "Worth", ""), rows, "<<><")
+    return TextTable(("Attribute", "Value", "Worth", ""), rows, "<<><")
 
 
-def _items(told: Explanation, full: bool) -> list[str | _Table]:
+def _items(told: Explanation, full: bool) -> list[str | TextTable]:
     best_first = sorted(
         zip(told.worths, _worths(told).rows, strict=True), key=lambda x: -x[0].worth
     )
     rows = [row[1:] for _, row in best_first[: None if full else _SHOWN_ITEMS]]
     if rest := len(best_first) - len(rows):
         rows.append((f"and {rest:,} more", "", ""))
-    return [_Table(("Item", "Worth", ""), rows, "<><")]
+    return [TextTable(("Item", "Worth", ""), rows, "<><")]

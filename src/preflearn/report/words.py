@@ -6,7 +6,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from preflearn.cpnet.record import Learning
-from preflearn.data.attributes import Attribute, Level, spelling
+from preflearn.data.attributes import Attribute, spelling
+from preflearn.display.words import joined, number, percent
 from preflearn.errors import counted
 from preflearn.fitting.model import Trial
 from preflearn.model import Guarantee
@@ -17,31 +18,6 @@ from preflearn.validation.bound import FEWEST_UNITS
 
 _LISTED_LEVELS = 8
 _NOTABLE = 0.1  # Of a curve's height: smaller wiggles are not worth a word.
-
-
-def number(value: Level | None) -> str:
-    """A level as it is, or a number with the few digits that a reader needs.
-
-    >>> number(1234.567), number(0.012345), number(2.0)
-    ('1235', '0.01235', '2')
-    """
-    if isinstance(value, float):
-        return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
-    return "" if value is None else spelling(value)
-
-
-def percent(share: float) -> str:
-    """A share that is never rounded up to certainty.
-
-    >>> percent(0.784), percent(0.9996)
-    ('78%', '99.9%')
-    """
-    return f"{math.floor(1000 * share) / 1000:.1%}" if 0.99 < share < 1 else f"{share:.0%}"
-
-
-def joined(words: Sequence[str], last: str = "and") -> str:
-    """``a, b and c``."""
-    return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def taste(attribute: Attribute, scale: ValueFunction) -> str:

@@ -6,7 +6,7 @@ import pytest
 import preflearn
 from preflearn import PreflearnError
 from preflearn.cpnet import CPNet, agreement, learn, planted_net, read_xml
-from preflearn.files.cpnets import read_query
+from preflearn.cpnet.xml import read_query
 from tests.cpnet.orders import dinner, ragged_net
 
 AWKWARD = CPNet.from_rules(

@@ -8,19 +8,22 @@ from defusedxml.ElementTree import iterparse
 
 from preflearn.disk import PathLike, read_bytes
 from preflearn.errors import PreflearnError
-from preflearn.files import limits
+
+MOST_BYTES = 100 * 10**6
+MOST_DEPTH = 100
 
 
 def parse_xml(path: PathLike, content: bytes | None = None) -> Element:
     """The root element of a file, or of its ``content``. Tags lose their namespaces."""
-    content = read_bytes(path, limits.XML_BYTES) if content is None else content
-    limits.require_within(limits.XML_BYTES, len(content), "bytes", str(path))
+    content = read_bytes(path, MOST_BYTES) if content is None else content
+    if len(content) > MOST_BYTES:
+        raise PreflearnError(f"{path} has {len(content):,} bytes; the limit is {MOST_BYTES:,}")
     depth = 0
     element: Element
     try:
         for event, element in iterparse(io.BytesIO(content.lstrip()), ("start", "end")):
             depth += 1 if event == "start" else -1
-            if depth > limits.XML_DEPTH:
+            if depth > MOST_DEPTH:
                 break
             element.tag = element.tag.rpartition("}")[2]
     except DefusedXmlException:
@@ -28,5 +31,5 @@ def parse_xml(path: PathLike, content: bytes | None = None) -> Element:
     except (ParseError, LookupError, ValueError) as error:
         raise PreflearnError(f"{path} is not well-formed XML: {error}") from None
     if depth:
-        raise PreflearnError(f"{path} is nested deeper than the limit of {limits.XML_DEPTH} levels")
+        raise PreflearnError(f"{path} is nested deeper than the limit of {MOST_DEPTH} levels")
     return element

@@ -1,20 +1,20 @@
 """CP-nets and dominance queries in the XML that GenCPnet and CRISNER use."""
 
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.rules import Rule
+from preflearn.cpnet.variables import Variable
 from preflearn.cpnet.wording import chains, conditions
 from preflearn.data.attributes import spelling
 from preflearn.disk import PathLike, write_atomically
 from preflearn.errors import PreflearnError
-from preflearn.files.xml import parse_xml
 from preflearn.progress import log
+from preflearn.safe_xml import parse_xml
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
 _STATEMENT_PARTS = ("STATEMENT-ID", "PREFERENCE-VARIABLE", "CONDITION", "PREFERENCE")
@@ -26,6 +26,7 @@ _HOLDERS = {
 """The children that hold elements rather than text."""
 
 Parts = dict[str, list[str]]
+Net = TypeVar("Net")
 
 
 class DominanceQuery(NamedTuple):
@@ -42,13 +43,15 @@ class DominanceQuery(NamedTuple):
         return query.with_name(PureWindowsPath(self.net).name or query.name)
 
 
-def read_net(path: PathLike, content: bytes | None = None) -> CPNet:
-    """Read an acyclic CP-net from a file, or from its ``content``."""
+def read_net(
+    path: PathLike, content: bytes | None, build: Callable[[Parts, Iterator[Rule]], Net]
+) -> Net:
+    """The net that ``build`` makes of the domains and rules in a file, or in its ``content``."""
     root = _root(path, "PREFERENCE-SPECIFICATION", content)
     try:
         _parts(root, _HOLDERS[root.tag], "the net")
         domains = _domains(root)
-        return CPNet.from_rules(domains, _rules(root, domains))
+        return build(domains, _rules(root, domains))
     except PreflearnError as error:
         raise PreflearnError(f"{path}: {error}") from None
 
@@ -66,21 +69,19 @@ def read_query(path: PathLike) -> DominanceQuery:
     return DominanceQuery(outcomes["BETTER"], outcomes["WORSE"], net)
 
 
-def write_xml(net: CPNet, path: PathLike) -> None:
+def write_net(variables: Sequence[Variable], path: PathLike) -> None:
     """Write the variables and rows; the format has no place for the rest of a learned net."""
     root = Element("PREFERENCE-SPECIFICATION")
-    for variable in net.variables:
+    for variable in variables:
         values = [("DOMAIN-VALUE", str(value)) for value in variable.values]
         _add(root, "PREFERENCE-VARIABLE", [("VARIABLE-NAME", variable.name), *values])
-    for number, statement in enumerate(_statements(net), 1):
+    for number, statement in enumerate(_statements(variables), 1):
         _add(root, "PREFERENCE-STATEMENT", [("STATEMENT-ID", f"p{number}"), *statement])
-    if any(
-        ":" in str(x) or "=" in f"{each.name}{x}" for each in net.variables for x in each.values
-    ):
+    if any(":" in str(x) or "=" in f"{each.name}{x}" for each in variables for x in each.values):
         _require_readable(root, path)
     indent(root, " ")
     write_atomically(path, tostring(root, encoding="utf-8", xml_declaration=True) + b"\n")
-    if any(variable.banded for variable in net.variables):
+    if any(variable.banded for variable in variables):
         log.warning("XML keeps the names of bands, not their limits; JSON keeps both.")
 
 
@@ -169,9 +170,10 @@ def _outcome(element: Element, path: PathLike) -> tuple[str, dict[str, str]]:
     return label, outcome
 
 
-def _statements(net: CPNet) -> Iterator[list[tuple[str, str]]]:
-    for variable, positions in zip(net.variables, net.tables.parents, strict=True):
-        parents = [net.variables[position] for position in positions]
+def _statements(variables: Sequence[Variable]) -> Iterator[list[tuple[str, str]]]:
+    by_name = {variable.name: variable for variable in variables}
+    for variable in variables:
+        parents = [by_name[name] for name in variable.parents]
         merged: dict[tuple[int | None, ...], list[tuple[int, int]]] = {}
         for row in variable.rows:
             merged.setdefault(row.when, []).extend(row.pairs)

@@ -1,0 +1,39 @@
+"""Results as named columns, and as data frames."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from preflearn.arrays import Columns
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def by_column(kind: type[Any], rows: Sequence[Any]) -> Columns:
+    """Rows of one dataclass as columns. A ``value`` or ``level`` may be of any type: it is text."""
+    cells = {field.name: [getattr(row, field.name) for row in rows] for field in fields(kind)}
+    for name in cells.keys() & {"value", "level"}:
+        cells[name] = [_text(value) for value in cells[name]]
+    return {name: np.fromiter(column, dtype=object) for name, column in cells.items()}
+
+
+def as_frame(columns: Columns) -> "pl.DataFrame":
+    """Named columns as a data frame. NaN stands for no number, and becomes null."""
+    import polars as pl
+
+    cells = {name: x.tolist() if x.dtype == object else x for name, x in columns.items()}
+    return pl.DataFrame(cells, nan_to_null=True)
+
+
+def frame(kind: type[Any], rows: Sequence[Any]) -> "pl.DataFrame":
+    """Rows of one dataclass as a data frame."""
+    return as_frame(by_column(kind, rows))
+
+
+def _text(value: object) -> str | None:
+    if value is None:
+        return None
+    return repr(float(value)).removesuffix(".0") if isinstance(value, float) else str(value)
