@@ -43,7 +43,7 @@ def capacity(
     """Show a capacity's indices: from a model, or from masses or values typed by hand."""
     from preflearn.mobius.capacity import Capacity
     from preflearn.mobius.notation import split_entry, typed_numbers
-    from preflearn.report.capacity import summarise, summary_text
+    from preflearn.mobius.summary import summarise, summary_text
 
     if (model is not None) + bool(mass) + bool(value) != 1:
         raise PreflearnError("give one of a saved model, --mass and --value")
