@@ -8,7 +8,7 @@ import preflearn
 from benchmarks.harness import Figure, timed
 from preflearn.elicit import Interview, OnlineLearner
 from preflearn.mobius.planted import planted_comparisons, planted_model
-from tests.elicit.people import agreement, conducted, planted, respondent
+from tests.elicit.respondents import agreement, conduct, planted_items, respondent
 
 SEEDS = range(100, 112)
 
@@ -16,9 +16,9 @@ SEEDS = range(100, 112)
 def chosen(questions, declared=False, **errors):
     shares = []
     for seed in SEEDS:
-        table, truth, directions = planted(seed)
+        table, truth, directions = planted_items(seed)
         interview = Interview(table, directions=directions if declared else None, seed=seed)
-        conducted(interview, respondent(truth, seed, **errors), questions)
+        conduct(interview, respondent(truth, seed, **errors), questions)
         shares.append(agreement(interview.model.score(table), truth))
     return np.mean(shares)
 
@@ -26,7 +26,7 @@ def chosen(questions, declared=False, **errors):
 def at_random(questions, declared=False, **errors):
     shares = []
     for seed in SEEDS:
-        table, truth, directions = planted(seed)
+        table, truth, directions = planted_items(seed)
         rng, verdict = np.random.default_rng(seed), respondent(truth, seed, **errors)
         pairs = [rng.choice(len(table), 2, replace=False) for _ in range(questions)]
         better, worse = np.array([pair[:: verdict(*pair) or 1] for pair in pairs]).T
@@ -47,9 +47,9 @@ def ordering(case, questions, least=0.0, **options):
 
 
 def question_seconds(items, attributes):
-    table, truth, _ = planted(0, items, attributes)
+    table, truth, _ = planted_items(0, items, attributes)
     interview, verdict = Interview(table), respondent(truth)
-    return [timed(lambda: conducted(interview, verdict, 1))[0] for _ in range(20)]
+    return [timed(lambda: conduct(interview, verdict, 1))[0] for _ in range(20)]
 
 
 def figures():

@@ -12,7 +12,7 @@ import numpy as np
 import polars as pl
 
 from benchmarks.harness import COMMAND, Figure, SkippedError, process_seconds, timed
-from tests.elicit.people import hotels, planted
+from tests.elicit.respondents import hotels, planted_items
 from tests.web.serving import answer_through_a_crash, served
 
 # From the key to the next question in the document, by the browser's own clock.
@@ -44,7 +44,7 @@ def in_the_browser(site):
 def figures():
     with tempfile.TemporaryDirectory() as folder:
         large, small = Path(folder, "large.csv"), Path(folder, "small.csv")
-        pl.DataFrame(planted(0, 1000, 10)[0]).write_csv(large)
+        pl.DataFrame(planted_items(0, 1000, 10)[0]).write_csv(large)
         hotels().write_csv(small)
         python = process_seconds(sys.executable, "-c", "import numpy, pandas", repeats=3)
         yield Figure(

@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.harness import Figure
 from preflearn.elicit import Interview
-from tests.elicit.people import agreement, conducted, planted, respondent
+from tests.elicit.respondents import agreement, conduct, planted_items, respondent
 
 PEOPLE, MOST_QUESTIONS = 25, 40
 
@@ -12,10 +12,10 @@ PEOPLE, MOST_QUESTIONS = 25, 40
 def settling(**errors):
     counts, right = [], 0
     for seed in range(PEOPLE):
-        table, truth, _ = planted(seed, items=30)
+        table, truth, _ = planted_items(seed, items=30)
         interview, verdict = Interview(table, seed=seed), respondent(truth, seed, **errors)
         while not interview.standing.settled and len(interview.answers) < MOST_QUESTIONS:
-            conducted(interview, verdict, 1)
+            conduct(interview, verdict, 1)
         if interview.standing.settled:
             counts.append(len(interview.answers))
             right += interview.standing.best == truth.argmax()
@@ -36,9 +36,7 @@ def figures():
     ):
         shares = []
         for seed in range(12):
-            table, truth, _ = planted(seed, **person)
-            interview = conducted(
-                Interview(table, seed=seed), respondent(truth, seed, **errors), 20
-            )
+            table, truth, _ = planted_items(seed, **person)
+            interview = conduct(Interview(table, seed=seed), respondent(truth, seed, **errors), 20)
             shares.append(agreement(interview.standing.scores, truth))
         yield Figure(f"pairs ordered rightly after 20 questions, {case}", f"{np.mean(shares):.1%}")

@@ -8,7 +8,7 @@ import sys
 import pytest
 
 import preflearn
-from tests.elicit.people import hotels
+from tests.elicit.respondents import hotels
 
 
 @pytest.fixture

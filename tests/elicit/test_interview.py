@@ -5,7 +5,7 @@ import pytest
 import preflearn
 from preflearn import PreflearnError
 from preflearn.elicit import Interview
-from tests.elicit.people import agreement, conducted, hotels, planted, respondent
+from tests.elicit.respondents import agreement, conduct, hotels, planted_items, respondent
 
 
 def hotel_scores(table):
@@ -17,8 +17,8 @@ def hotel_scores(table):
 def test_twenty_questions_order_nine_pairs_in_ten():
     shares = []
     for seed in range(4):
-        table, truth, _ = planted(seed)
-        model = conducted(Interview(table, seed=seed), respondent(truth), 20).model
+        table, truth, _ = planted_items(seed)
+        model = conduct(Interview(table, seed=seed), respondent(truth), 20).model
         shares.append(agreement(model.score(table), truth))
     assert np.mean(shares) > 0.9
 
@@ -26,7 +26,7 @@ def test_twenty_questions_order_nine_pairs_in_ten():
 @pytest.mark.parametrize("family", ["additive", "choquet", "multilinear", "gai"])
 def test_learns_numbers_flags_and_categories_in_their_own_units(family, tmp_path):
     table, others = hotels(), hotels(seed=1)
-    interview = conducted(Interview(table, family), respondent(hotel_scores(table)), 18)
+    interview = conduct(Interview(table, family), respondent(hotel_scores(table)), 18)
     interview.model.save(tmp_path / "model.json")
     model = preflearn.load(tmp_path / "model.json")
     assert model.attributes == ("price", "distance", "breakfast", "view")
@@ -39,23 +39,23 @@ def test_learns_numbers_flags_and_categories_in_their_own_units(family, tmp_path
 def test_a_general_model_finds_a_peak():
     warmth = np.linspace(10, 30, 41)
     truth = -np.abs(warmth - 20.1)
-    interview = conducted(Interview({"warmth": warmth}, "gai"), respondent(truth), 10)
+    interview = conduct(Interview({"warmth": warmth}, "gai"), respondent(truth), 10)
     assert agreement(interview.standing.scores, truth) > 0.9
 
 
 def test_declared_directions_hold_against_the_answers():
     table = hotels()
     interview = Interview(table, directions={"Price": +1})
-    conducted(interview, respondent(-table["price"].to_numpy()), 5)
+    conduct(interview, respondent(-table["price"].to_numpy()), 5)
     scales = [s for term in interview.model.terms for name, s in term.factors if name == "price"]
     assert {scale.direction for scale in scales} == {1}
 
 
 def test_survives_a_wrong_first_answer():
-    table, truth, _ = planted(5)
+    table, truth, _ = planted_items(5)
     interview = Interview(table)
     interview.answer(truth.argmin(), truth.argmax(), +1)
-    assert agreement(conducted(interview, respondent(truth), 24).standing.scores, truth) > 0.86
+    assert agreement(conduct(interview, respondent(truth), 24).standing.scores, truth) > 0.86
 
 
 def test_ties_teach_that_an_attribute_does_not_matter():
@@ -93,9 +93,9 @@ def test_a_skip_teaches_nothing():
 
 def test_undoing_and_replaying_are_exact():
     table = hotels(12)
-    interview = conducted(Interview(table, seed=3), respondent(hotel_scores(table)), 2)
+    interview = conduct(Interview(table, seed=3), respondent(hotel_scores(table)), 2)
     before = interview.question(), interview.model
-    conducted(interview, lambda i, j: 1, 10)
+    conduct(interview, lambda i, j: 1, 10)
     for _ in range(10):
         interview.undo()
     assert (interview.question(), interview.model) == before
@@ -110,7 +110,7 @@ def test_the_best_item_is_settled_only_when_the_answers_show_it():
     truth, interview = hotel_scores(table), Interview(table)
     assert interview.standing.confidence < 0.5
     while not interview.standing.settled:
-        conducted(interview, respondent(truth), 1)
+        conduct(interview, respondent(truth), 1)
     assert 3 < len(interview.answers) < 25
     assert interview.standing.ranking[0] == interview.standing.best == truth.argmax()
 
@@ -118,7 +118,7 @@ def test_the_best_item_is_settled_only_when_the_answers_show_it():
 def test_items_that_have_only_names_are_ranked():
     interview = Interview({"film": list("abcdefg")})
     truth = np.array([3, 0, 6, 1, 5, 2, 4])
-    assert agreement(conducted(interview, respondent(truth), 16).standing.scores, truth) > 0.9
+    assert agreement(conduct(interview, respondent(truth), 16).standing.scores, truth) > 0.9
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,8 @@ import pytest
 import preflearn
 from preflearn.cpnet.planted import planted_comparisons, planted_net
 from preflearn.elicit import Interview, OnlineLearner, mistake_bound
-from preflearn.elicit.nets.online import DISCOUNT, LARGEST_STEP, Majority, Margins
+from preflearn.elicit.nets.passive_aggressive import LARGEST_STEP, PassiveAggressive
+from preflearn.elicit.nets.weighted_majority import DISCOUNT, WeightedMajority
 from tests.cpnet.exhaustive import accuracy, all_settings, edges
 
 HOTELS = {
@@ -107,13 +108,13 @@ def test_the_vote_is_that_of_every_table_over_every_parent_set():
         for winners in product((0, 1), repeat=2**size)
     ]
     weights = np.array([1 / comb(3, size) / 2 ** len(table) for _, table, size in experts])
-    vote, rng = Majority((2,) * 4, 0, 2), np.random.default_rng(0)
+    vote, rng = WeightedMajority((2,) * 4, 0, 2), np.random.default_rng(0)
     for better in rng.integers(2, size=(30, 4)):
         worse = better ^ [1, 0, 0, 0]
         agree = np.array([table[tuple(better[list(p)])] == better[0] for p, table, _ in experts])
         total = np.exp(vote.weights - vote.weights.max()).sum()
         expected = weights @ (2 * agree - 1) / weights.sum()
-        assert vote.lead(better, worse) / total == pytest.approx(expected, abs=1e-9)
+        assert vote.difference(better, worse) / total == pytest.approx(expected, abs=1e-9)
         vote.update(better, worse)
         weights *= np.where(agree, 1, DISCOUNT)
 
@@ -142,8 +143,8 @@ def test_a_hostile_order_of_any_entailed_pairs_stays_within_the_margin_bound():
     data = planted_comparisons(truth, 300, flips=5)
     codes = truth.encode(data.alternatives)
     pairs = list(zip(codes[data.better], codes[data.worse], strict=True))
-    margins, mistakes = Margins(truth.tables.sizes, 2), 0
-    # The net's ranking leads by 1 or more on each pair; these are its weights on the features.
+    margins, mistakes = PassiveAggressive(truth.tables.sizes, 2), 0
+    # The net's ranking wins each pair by 1 or more; these are its weights on the features.
     ranking, sets = np.zeros(len(margins.sets)), margins.sets
     number = {sets.variables(which): which for which in range(len(sets.starts))}
     for variable, local in enumerate(truth.ranking.local):
@@ -152,7 +153,7 @@ def test_a_hostile_order_of_any_entailed_pairs_stays_within_the_margin_bound():
         scores = local[truth.tables.settings(variable, outcomes), outcomes[:, variable]]
         ranking[sets.cells(outcomes)[:, which]] += scores
     length = (ranking**2 / margins.rates.repeat(sets.counts)).sum()
-    while (pair := next((p for p in pairs if margins.lead(*p) <= 0), None)) is not None:
+    while (pair := next((p for p in pairs if margins.difference(*p) <= 0), None)) is not None:
         margins.update(*pair)
         mistakes += 1
         assert mistakes <= max(2 * margins.rates.sum(), 1 / LARGEST_STEP) * length

@@ -10,7 +10,7 @@ from preflearn.elicit.arow import Arow
 from preflearn.elicit.items import interview_items
 from preflearn.elicit.plan import Plan
 from preflearn.mobius.planted import planted_comparisons, planted_model
-from tests.elicit.people import hotels, planted
+from tests.elicit.respondents import hotels, planted_items
 
 
 @pytest.mark.parametrize("family", ["additive", "choquet", "multilinear", "gai"])
@@ -44,7 +44,7 @@ def test_mistakes_die_down():
 
 
 def test_an_adversary_runs_out_of_mistakes():
-    table, truth, _ = planted(0, items=60, interactions=0)
+    table, truth, _ = planted_items(0, items=60, interactions=0)
     better, worse = np.nonzero(truth[:, None] > truth + 0.03)
     learner = OnlineLearner(table)
     for _ in range(300):

@@ -13,8 +13,8 @@ from preflearn.elicit.store import Store
 from preflearn.elicit.survey import answers_table
 from preflearn.files.read import read_alternatives
 from preflearn.files.write import csv_text
-from tests.elicit.people import hotels
-from tests.elicit.surveys import opened, sat
+from tests.elicit.respondents import hotels
+from tests.elicit.surveys import open_survey, take_turns
 
 KEPT = Path(__file__).with_name("stored")
 
@@ -25,25 +25,25 @@ def path(tmp_path):
 
 
 def test_resumes_exactly_even_after_the_rows_are_sorted(path):
-    with opened(path, hotels()) as survey:
-        screen = sat(survey, "me", "first", "skip", "second", "undo", "tie").screen()
-    with opened(path, hotels().sort("price")) as survey:
-        assert sat(survey, "me").screen() == screen
+    with open_survey(path, hotels()) as survey:
+        screen = take_turns(survey, "me", "first", "skip", "second", "undo", "tie").screen()
+    with open_survey(path, hotels().sort("price")) as survey:
+        assert take_turns(survey, "me").screen() == screen
     assert (screen.turn, screen.answered) == (5, 2)
     assert path.stat().st_mode & 0o077 == 0
 
 
 def test_an_answer_meets_the_pair_that_was_shown_whatever_the_options(path):
-    with opened(path, hotels()) as survey:
-        shown = sat(survey, "me").screen().names
-    with opened(path, hotels(), model="additive", seed=9) as survey:
-        assert sat(survey, "me").act(0, "second")
+    with open_survey(path, hotels()) as survey:
+        shown = take_turns(survey, "me").screen().names
+    with open_survey(path, hotels(), model="additive", seed=9) as survey:
+        assert take_turns(survey, "me").act(0, "second")
         assert answers_table(survey.store).row(0)[:4] == ("me", "B", *shown)
 
 
 def test_a_turn_is_done_once(path):
-    with opened(path, hotels()) as survey, opened(path, hotels()) as elsewhere:
-        one, other = sat(survey, "me", "first", "first", "undo"), sat(elsewhere, "me")
+    with open_survey(path, hotels()) as survey, open_survey(path, hotels()) as elsewhere:
+        one, other = take_turns(survey, "me", "first", "first", "undo"), take_turns(elsewhere, "me")
         one.screen()
         assert other.act(2, "undo")
         assert not other.act(1, "second")
@@ -67,17 +67,17 @@ def test_a_turn_is_done_once(path):
     ],
 )
 def test_a_changed_table_is_refused_and_nothing_is_lost(path, change, cause):
-    with opened(path, hotels()) as survey:
-        sat(survey, "me", "first")
+    with open_survey(path, hotels()) as survey:
+        take_turns(survey, "me", "first")
     before = path.read_bytes()
-    with pytest.raises(PreflearnError, match=cause), opened(path, change(hotels())):
+    with pytest.raises(PreflearnError, match=cause), open_survey(path, change(hotels())):
         pass
     assert path.read_bytes() == before
 
 
 def test_other_files_are_refused_untouched(path):
     path.write_text("name,price\n" * 50)
-    with pytest.raises(PreflearnError, match="not a database"), opened(path, hotels()):
+    with pytest.raises(PreflearnError, match="not a database"), open_survey(path, hotels()):
         pass
     assert path.read_text() == "name,price\n" * 50
     path.unlink()
@@ -85,18 +85,21 @@ def test_other_files_are_refused_untouched(path):
         Store(path)
     with closing(sqlite3.connect(path)) as database:
         database.execute("CREATE TABLE other (x)")
-    with pytest.raises(PreflearnError, match="not a file of preflearn's"), opened(path, hotels()):
+    with (
+        pytest.raises(PreflearnError, match="not a file of preflearn's"),
+        open_survey(path, hotels()),
+    ):
         pass
 
 
 @pytest.mark.parametrize("name", [" ", "person 2"])
 def test_a_name_must_set_its_respondent_apart(path, name):
-    with opened(path, hotels()) as survey, pytest.raises(PreflearnError, match="from others"):
+    with open_survey(path, hotels()) as survey, pytest.raises(PreflearnError, match="from others"):
         survey.store.join(name)
 
 
 def test_a_newer_store_is_refused(path):
-    with opened(path, hotels()), closing(sqlite3.connect(path)) as database:
+    with open_survey(path, hotels()), closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA user_version = 99")
     with pytest.raises(PreflearnError, match="newer preflearn"):
         Store(path)
@@ -104,10 +107,10 @@ def test_a_newer_store_is_refused(path):
 
 def test_a_store_of_version_1_opens_and_resumes(path):
     shutil.copy(KEPT / "version-1.sqlite", path)
-    with opened(path, read_alternatives(KEPT / "items.csv")) as survey:
+    with open_survey(path, read_alternatives(KEPT / "items.csv")) as survey:
         assert csv_text(answers_table(survey.store)) == (KEPT / "answers.csv").read_text()
         assert survey.comparisons().respondents == ("me", "person 2")
-        assert sat(survey, "me", "first").screen().answered == 4
+        assert take_turns(survey, "me", "first").screen().answered == 4
 
 
 @pytest.mark.parametrize(
@@ -123,9 +126,9 @@ def test_a_store_of_version_1_opens_and_resumes(path):
 )
 def test_the_export_reads_back_as_the_same_comparisons(path, names):
     table = hotels().rename(dict(zip(hotels().columns[1:], names, strict=True)))
-    with opened(path, table, model="additive") as survey:
-        sat(survey, "one", "first", "tie", "skip", "second", "second", "first", "undo")
-        sat(survey, "two", "second", "first", "first", "second")
+    with open_survey(path, table, model="additive") as survey:
+        take_turns(survey, "one", "first", "tie", "skip", "second", "second", "first", "undo")
+        take_turns(survey, "two", "second", "first", "first", "second")
         data, text = survey.comparisons(), csv_text(answers_table(survey.store))
     again = preflearn.read(io.BytesIO(text.encode()))
 

@@ -47,10 +47,10 @@ def answer_through_a_crash(items, *options, people=50, each=4, seconds=120):
     acknowledged, count, midway = {}, [], threading.Event()
     deadline = time.monotonic() + seconds
 
-    def insist(client, url, deed=None):
+    def insist(client, url, request=None):
         while time.monotonic() < deadline:
             try:
-                reply = client.get(url) if deed is None else client.post(url, json=deed)
+                reply = client.get(url) if request is None else client.post(url, json=request)
                 return reply.raise_for_status().json()
             except httpx.TransportError:
                 time.sleep(0.3)

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from tests.browser import DESKTOP, PHONE
-from tests.elicit.people import hotels
+from tests.elicit.respondents import hotels
 from tests.web.serving import served
 
 MARKUP = "<img src=x onerror=alert(1)>"

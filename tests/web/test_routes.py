@@ -6,8 +6,8 @@ from starlette.testclient import TestClient
 
 from preflearn.web.guard import Rate
 from preflearn.web.routes import application
-from tests.elicit.people import hotels
-from tests.elicit.surveys import opened
+from tests.elicit.respondents import hotels
+from tests.elicit.surveys import open_survey
 
 URL = "http://127.0.0.1:8000"
 FIRST = {"turn": 0, "action": "first"}
@@ -15,7 +15,7 @@ FIRST = {"turn": 0, "action": "first"}
 
 @pytest.fixture
 def survey(tmp_path):
-    with opened(tmp_path / "answers.sqlite", hotels(), model="additive") as survey:
+    with open_survey(tmp_path / "answers.sqlite", hotels(), model="additive") as survey:
         yield survey
 
 

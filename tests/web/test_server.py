@@ -1,6 +1,6 @@
 import socket
 
-from tests.elicit.people import hotels
+from tests.elicit.respondents import hotels
 from tests.web.serving import answer_through_a_crash
 
 

@@ -21,7 +21,7 @@ from preflearn.progress import log
 if TYPE_CHECKING:
     from preflearn.elicit.survey import Survey
 
-Family = Annotated[
+ModelName = Annotated[
     str, typer.Option(metavar="NAME", help="additive, choquet, multilinear, gai or cpnet.")
 ]
 MaxParents = Annotated[int, typer.Option(min=0, help="Of each variable of a CP-net.")]
@@ -40,7 +40,7 @@ class Setup:
         typer.Option(metavar="FILE", help="Keeps the answers.  [default: ITEMS.answers.sqlite]"),
     ] = None
     questions: Annotated[int, typer.Option(min=1, help="How many answers to ask for.")] = 20
-    model: Family = "choquet"
+    model: ModelName = "choquet"
     higher: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="More is better.")] = None
     lower: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="Less is better.")] = None
     made_up: Annotated[
@@ -61,7 +61,7 @@ class Setup:
         """The survey, open. A fault in the items or the options leaves no file behind."""
         from preflearn.elicit.interview import Interview
         from preflearn.elicit.store import Store
-        from preflearn.elicit.survey import Survey, listing
+        from preflearn.elicit.survey import Survey, stored_items
         from preflearn.files.read import read_alternatives
 
         directions = Declared(self.higher, self.lower).directions()
@@ -81,7 +81,7 @@ class Setup:
             made_up=self.made_up,
         ).plan
         path = self.answers or self.items.with_suffix(".answers.sqlite")
-        with Store(path, listing(items)) as store:
+        with Store(path, stored_items(items)) as store:
             yield Survey(items, store, plan, self.questions)
 
 
@@ -94,23 +94,23 @@ def ask(
     json: Json = False,
 ) -> None:
     """Find your best item by answering questions in the terminal."""
-    from preflearn.cli.terminal import converse, outcome
-    from preflearn.elicit.sitting import Sitting
+    from preflearn.cli.terminal import converse, ranking_text
+    from preflearn.elicit.stored_interview import StoredInterview
 
     with setup.survey(spelling) as survey:
         require_other_file(output, survey.store.path, setup.items)
-        sitting = Sitting(survey, survey.store.join(name)[0])
-        screen = converse(sitting)
+        stored = StoredInterview(survey, survey.store.join(name)[0])
+        screen = converse(stored)
     log.info(f"The answers are in {survey.store.path}. The same command resumes.")
     if output and not screen.answered:
         raise PreflearnError(f"{output} is not written, as there are no answers")
     if output:
-        sitting.interview.model.save(output)
+        stored.interview.model.save(output)
         log.info("Saved the model to %s.", output)
     if json:
         show_json({x: getattr(screen, x) for x in ("answered", "settled", "confidence", "ranking")})
     else:
-        show(outcome(screen))
+        show(ranking_text(screen))
 
 
 @grouped
@@ -167,7 +167,7 @@ def answers(
 @grouped
 def online(
     source: Source,
-    model: Family = "choquet",
+    model: ModelName = "choquet",
     max_parents: MaxParents = 3,
     seed: Seed = 0,
     output: ModelOutput = None,

@@ -13,8 +13,8 @@ from rich.table import Table
 from rich.text import Text
 
 from preflearn.cli.output import plain
-from preflearn.elicit.sitting import Row, Screen, Sitting
 from preflearn.elicit.store import Action
+from preflearn.elicit.stored_interview import AttributeRow, Screen, StoredInterview
 from preflearn.errors import PreflearnError, counted
 
 _KEYS: dict[Action, tuple[str, ...]] = {
@@ -30,9 +30,9 @@ _KEY = re.compile(r"\x1b(?:\[[\d;]*|O)?.?|\xe0.|.", re.DOTALL)
 _HELP = "← or a: first   → or b: second   =: equal   s: skip   u: undo   q: finish"
 
 
-def converse(sitting: Sitting) -> Screen:
+def converse(stored: StoredInterview) -> Screen:
     """Ask until the person finishes or no question is left, and return the last screen."""
-    console, screen = Console(stderr=True, highlight=False), sitting.screen()
+    console, screen = Console(stderr=True, highlight=False), stored.screen()
     with suppress(KeyboardInterrupt, EOFError), _keyboard() as read, ExitStack() as leaving:
         leaving.callback(lambda: console.is_alt_screen and console.set_alt_screen(False))
         keys = (key for typed in iter(read, "") for key in _KEY.findall(typed))
@@ -40,12 +40,12 @@ def converse(sitting: Sitting) -> Screen:
             _draw(console, _view(screen))
             if (action := _next_action(keys, screen)) is None:
                 break
-            sitting.act(screen.turn, action)
-            screen = sitting.screen()
-    return sitting.screen()
+            stored.act(screen.turn, action)
+            screen = stored.screen()
+    return stored.screen()
 
 
-def outcome(screen: Screen) -> str:
+def ranking_text(screen: Screen) -> str:
     """The ranking, and how sure its top is."""
     if not screen.ranking:
         return "No answers yet."
@@ -131,7 +131,7 @@ def _view(screen: Screen) -> RenderableType:
     return Group(title, table, standing, Text(_HELP, "cyan"))
 
 
-def _cell(row: Row, side: int) -> Text:
+def _cell(row: AttributeRow, side: int) -> Text:
     mark = " " if not row.differs else "≠" if row.higher is None else "▼▲"[row.higher == side]
     return Text.assemble((f"{mark} ", "yellow"), _line(row.values[side]))
 
@@ -139,8 +139,8 @@ def _cell(row: Row, side: int) -> Text:
 def _standing(screen: Screen) -> str:
     if not screen.ranking:
         return ""
-    lead = "The best item is settled:" if screen.settled else "Best so far:"
-    return f"{lead} {_line(screen.ranking[0].name)} ({int(100 * screen.confidence)}% sure)."
+    label = "The best item is settled:" if screen.settled else "Best so far:"
+    return f"{label} {_line(screen.ranking[0].name)} ({int(100 * screen.confidence)}% sure)."
 
 
 def _line(text: str) -> str:

@@ -6,7 +6,7 @@ from preflearn.lazy import lazy_names
 
 if TYPE_CHECKING:
     from preflearn.elicit.interview import Interview as Interview
-    from preflearn.elicit.nets.online import mistake_bound as mistake_bound
+    from preflearn.elicit.nets.weighted_majority import mistake_bound as mistake_bound
     from preflearn.elicit.online import OnlineLearner as OnlineLearner
     from preflearn.elicit.strategy import Standing as Standing
 
@@ -14,7 +14,7 @@ __getattr__, __dir__, __all__ = lazy_names(
     __name__,
     {
         "Interview": "interview",
-        "mistake_bound": "nets.online",
+        "mistake_bound": "nets.weighted_majority",
         "OnlineLearner": "online",
         "Standing": "strategy",
     },

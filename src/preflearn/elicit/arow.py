@@ -12,10 +12,10 @@ import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.data.alternatives import Alternatives
-from preflearn.elicit.curves import Curve, varying_curves
 from preflearn.elicit.plan import Plan
 from preflearn.elicit.prior import SHAPE
-from preflearn.elicit.summary import with_idle_terms
+from preflearn.elicit.projection import with_idle_terms
+from preflearn.elicit.value_prior import Curve, varying_curves
 from preflearn.errors import PreflearnError
 from preflearn.utility.model import ScoringModel
 from preflearn.utility.terms import COMBINE, Term

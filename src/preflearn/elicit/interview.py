@@ -10,8 +10,9 @@ from preflearn.data.alternatives import Alternatives
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import Table
 from preflearn.elicit.items import interview_items
-from preflearn.elicit.plan import STRATEGIES, Plan
-from preflearn.elicit.strategy import Answer, History, Outcome, Standing, Strategy
+from preflearn.elicit.plan import Plan
+from preflearn.elicit.strategy import Answer, History, RowOrValues, Standing, Strategy
+from preflearn.elicit.variance_reduction import VarianceReduction
 from preflearn.errors import PreflearnError, counted, require_choice
 from preflearn.model import Model
 
@@ -46,8 +47,8 @@ class Interview:
     ) -> None:
         self.items = interview_items(items)
         plan = Plan(model, {} if directions is None else directions, seed, max_parents, made_up)
-        self.plan = plan.suited(self.items.schema)
-        self._strategy: Strategy = self.plan.chosen(STRATEGIES)(self.items, self.plan)
+        self.plan = plan.for_schema(self.items.schema)
+        self._strategy = _strategy(self.items, self.plan)
         self._history = History(self.items)
         self._questions: dict[tuple[Answer, ...], tuple[int, int] | None] = {}
 
@@ -116,7 +117,7 @@ class Interview:
         self._history = History(self.outcomes, self.answers[:-1])
         return last
 
-    def row_number(self, outcome: Outcome) -> int:
+    def row_number(self, outcome: RowOrValues) -> int:
         """An outcome's row in `outcomes`, which grows by it if it is new."""
         if not isinstance(outcome, tuple):
             return int(outcome)
@@ -133,3 +134,13 @@ class Interview:
             rows = pair and (self.row_number(pair[0]), self.row_number(pair[1]))
             self._questions = {self.answers: rows}
         return self._questions[self.answers]
+
+
+def _strategy(items: Alternatives, plan: Plan) -> Strategy:
+    if plan.model != "cpnet":
+        return VarianceReduction(items, plan)
+    # Late, so that other interviews start without the CP-net learners.
+    from preflearn.elicit.nets.laplace import LaplaceQuestions
+    from preflearn.elicit.nets.swaps import SwapQuestions
+
+    return SwapQuestions(items, plan) if plan.made_up else LaplaceQuestions(items, plan)

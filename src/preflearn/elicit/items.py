@@ -22,7 +22,7 @@ def interview_items(table: Table) -> Alternatives:
     """Any table as items to ask about, or the reason why it will not do."""
     items = as_alternatives(table, source="the items")
     if not isinstance(table, Alternatives):
-        items = _named(items)
+        items = _ids_as_names(items)
     if len(items) > MOST_ITEMS or len(items.schema) > MOST_ATTRIBUTES:
         raise PreflearnError(
             f"{items.source}: {len(items):,} items with {len(items.schema):,} attributes; "
@@ -33,7 +33,7 @@ def interview_items(table: Table) -> Alternatives:
     return items
 
 
-def _named(items: Alternatives) -> Alternatives:
+def _ids_as_names(items: Alternatives) -> Alternatives:
     """The items with their ids as names, since a model learns nothing from those."""
     ids = [column for column in range(len(items.schema)) if _holds_ids(items, column)]
     if not ids or len(ids) == len(items.schema):

@@ -9,14 +9,15 @@ from preflearn.arrays import Floats
 from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.data.frames import Table
-from preflearn.elicit.plan import LEARNERS, Plan
+from preflearn.elicit.arow import Arow
+from preflearn.elicit.plan import Plan
 from preflearn.errors import PreflearnError, counted, require_choice
 from preflearn.model import Model
 from preflearn.progress import advance
 
 
 class Learner(Protocol):
-    """Learns one family of models online; see `plan.LEARNERS`. Outcomes are rows of held values."""
+    """Learns one family of models online. Outcomes are rows of held values."""
 
     def predict(self, first: Floats, second: Floats) -> int:
         """+1 if the first should win, -1 if the second, 0 if it cannot say."""
@@ -62,7 +63,7 @@ class OnlineLearner:
         self.seen = 0
         self.mistaken: list[int] = []
         """For each mistake, how many comparisons with a winner came before it."""
-        self._learner: Learner = self.plan.chosen(LEARNERS)(table, self.plan)
+        self._learner = _learner(table, self.plan)
 
     def __repr__(self) -> str:
         record = f"{counted(self.mistakes, 'mistake')} in {counted(self.seen, 'comparison')}"
@@ -125,3 +126,11 @@ class OnlineLearner:
             raise PreflearnError(f"{source} must be one alternative; it has {len(values):,} rows")
         row: Floats = values[0]
         return row
+
+
+def _learner(items: Alternatives, plan: Plan) -> Learner:
+    if plan.model != "cpnet":
+        return Arow(items, plan)
+    from preflearn.elicit.nets.online import NetLearner  # Late: it loads the CP-net learners.
+
+    return NetLearner(items, plan)

@@ -1,21 +1,16 @@
-"""What is to be learned, and the classes that learn it for each kind of model."""
+"""What is to be learned: the family of models and what the user declared."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from importlib import import_module
 from numbers import Integral
-from typing import Any, Self
+from typing import Self
 
 from preflearn.data.attributes import Schema, level_key
 from preflearn.errors import PreflearnError, listed, require_choice
+from preflearn.utility.families import FAMILIES
 
-_SCORING = ("additive", "choquet", "multilinear", "gai")
-
-# Model -> "module.Class" in this package. Each class is built as Class(items, plan).
-STRATEGIES = dict.fromkeys(_SCORING, "scoring.ScoringStrategy") | {
-    "cpnet": "nets.questions.strategy"
-}
-LEARNERS = dict.fromkeys(_SCORING, "arow.Arow") | {"cpnet": "nets.online.NetLearner"}
+MODELS = (*(name for name in FAMILIES if name != "logit"), "cpnet")
+"""``logit`` is a way of fitting, so it is not offered."""
 
 
 @dataclass(frozen=True)
@@ -33,13 +28,14 @@ class Plan:
     made_up: bool = False
 
     def __post_init__(self) -> None:
+        require_choice("model", self.model, MODELS)
         for option, number in (("seed", self.seed), ("max_parents", self.max_parents)):
             if not isinstance(number, Integral) or number < 0:
                 raise PreflearnError(f"{option} must be a whole number of 0 or more")
         if self.made_up and self.model != "cpnet":
             raise PreflearnError("questions about made-up outcomes need the model cpnet")
 
-    def suited(self, schema: Schema) -> Self:
+    def for_schema(self, schema: Schema) -> Self:
         """The plan with its directions checked, under the attributes' own spelling."""
         if not isinstance(self.directions, Mapping):
             raise PreflearnError("directions must map names to +1 or -1")
@@ -56,9 +52,3 @@ class Plan:
             require_choice(f"the direction of {name!r}", direction, (1, -1))
             directions[attribute.name] = int(direction)
         return replace(self, directions=directions)
-
-    def chosen(self, classes: Mapping[str, str]) -> Any:
-        """The class for this plan's model, out of `STRATEGIES` or `LEARNERS`."""
-        require_choice("model", self.model, classes)
-        module, name = classes[self.model].rsplit(".", 1)
-        return getattr(import_module(f"preflearn.elicit.{module}"), name)

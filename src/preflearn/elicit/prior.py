@@ -10,8 +10,8 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
-from preflearn.elicit.curves import Singles, interpolated, varying_curves
 from preflearn.elicit.plan import Plan
+from preflearn.elicit.value_prior import Singles, interpolated, varying_curves
 from preflearn.utility.terms import COMBINE, Shape
 
 SHAPE: dict[str, Shape] = {

@@ -172,17 +172,17 @@ class Store:
         self.invitation: str = invitation
 
     def _run(self, statement: str, *values: object) -> list[Any]:
-        with self._locked() as database:
+        with self._connection() as database:
             return database.execute(statement, values).fetchall()
 
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
-        with self._locked() as database, database:
+        with self._connection() as database, database:
             database.execute("BEGIN IMMEDIATE")
             yield database
 
     @contextmanager
-    def _locked(self) -> Iterator[sqlite3.Connection]:
+    def _connection(self) -> Iterator[sqlite3.Connection]:
         try:
             with self._lock:
                 yield self._database

@@ -17,7 +17,7 @@ from preflearn.model import Model
 SETTLED = 0.95
 """The confidence at which the best item counts as settled."""
 
-Outcome: TypeAlias = int | tuple[float, ...]
+RowOrValues: TypeAlias = int | tuple[float, ...]
 """A row number, or a made-up outcome's values as `Alternatives.values` holds them."""
 
 
@@ -61,7 +61,7 @@ class Twins:
         self._original: Ints = firsts[twins]
         self.distinct: Ints = np.sort(firsts)
 
-    def unasked(
+    def next_pair(
         self, ranked: Iterable[tuple[int, int]], history: History, turned: bool
     ) -> tuple[int, int] | None:
         """The first ``ranked`` pair that was not asked before, or else any other."""
@@ -87,19 +87,19 @@ class Standing:
 
     @property
     def ranking(self) -> Ints:
-        """Row numbers, best first."""
+        """AttributeRow numbers, best first."""
         order = np.argsort(-self.scores, kind="stable")
         return np.append(self.best, order[order != self.best])
 
 
 class Strategy(Protocol):
-    """Chooses questions for one family of models; see `plan.STRATEGIES`.
+    """Chooses questions for one family of models.
 
     Each method depends only on the items, the plan and the history, whatever it keeps to save
     time. That is what makes undoing and resuming exact.
     """
 
-    def question(self, history: History) -> tuple[Outcome, Outcome] | None:
+    def question(self, history: History) -> tuple[RowOrValues, RowOrValues] | None:
         """A pair that was not asked before, or None when nothing is left to learn."""
 
     def model(self, history: History) -> Model:

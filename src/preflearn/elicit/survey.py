@@ -12,7 +12,7 @@ from preflearn.data.comparisons import Comparisons
 from preflearn.elicit.interview import Interview
 from preflearn.elicit.plan import Plan
 from preflearn.elicit.store import Item, Side, Store
-from preflearn.elicit.strategy import Answer, History, Outcome
+from preflearn.elicit.strategy import Answer, History, RowOrValues
 from preflearn.errors import PreflearnError, counted
 
 if TYPE_CHECKING:
@@ -55,13 +55,13 @@ class Survey:
         data = History(replace(interview.outcomes, source="the answers"), answers).comparisons()
         return data.replace(group=group, respondents=respondents)
 
-    def _outcome(self, side: Side) -> Outcome:
+    def _outcome(self, side: Side) -> RowOrValues:
         if isinstance(side, int):
             return side
         return tuple(as_alternatives(side, self.items.schema).values[0].tolist())
 
 
-def listing(items: Alternatives) -> Iterator[Item]:
+def stored_items(items: Alternatives) -> Iterator[Item]:
     """The items as a store keeps them."""
     for row in range(len(items)):
         yield Item(None if items.names is None else str(items.names[row]), items.row(row))
@@ -94,15 +94,15 @@ def answers_table(store: Store) -> "pl.DataFrame":
 
 def _in_stored_order(items: Alternatives, store: Store) -> Alternatives:
     rows: dict[object, list[int]] = {}
-    for row, item in enumerate(listing(items)):
+    for row, item in enumerate(stored_items(items)):
         rows.setdefault(_content(item), []).append(row)
     order = []
     for item in store.items:
         if not rows.get(_content(item)):
-            raise _changed(items, store, _difference(item, items))
+            raise _change_error(items, store, _difference(item, items))
         order.append(rows[_content(item)].pop(0))
     if added := len(items) - len(order):
-        raise _changed(items, store, f"it has {counted(added, 'new item')}")
+        raise _change_error(items, store, f"it has {counted(added, 'new item')}")
     return items.take(np.array(order))
 
 
@@ -119,14 +119,14 @@ def _difference(old: Item, items: Alternatives) -> str:
         return f"the attribute {min(odd)!r} is {'gone' if min(odd) in _cells(old) else 'new'}"
     if old.name is None:
         return f"the item {old.values} is gone"
-    for new in listing(items):
+    for new in stored_items(items):
         for name, value in old.values.items() if new.name == old.name else ():
             if (now := _cells(new)[level_key(name)]) != level_key(value):
                 return f"the {name} of {old.name!r} was {value} and is now {now}"
     return f"the item {old.name!r} is gone"
 
 
-def _changed(items: Alternatives, store: Store, difference: str) -> PreflearnError:
+def _change_error(items: Alternatives, store: Store, difference: str) -> PreflearnError:
     advice = (
         "Put the table back, or start anew with --answers and another file. "
         "`preflearn answers` still exports the old ones"

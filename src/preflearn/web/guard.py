@@ -64,7 +64,7 @@ class Guard:
         kind, _, rest = scope["path"].lstrip("/").partition("/")
         link = f"{kind}/{rest.partition('/')[0]}"
 
-        async def send_guarded(message: Message) -> None:
+        async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
@@ -73,7 +73,7 @@ class Guard:
                     self.links.add(link)
             await send(message)
 
-        return await (self._refusal(scope, link) or self.app)(scope, receive, send_guarded)
+        return await (self._refusal(scope, link) or self.app)(scope, receive, send_with_headers)
 
     def _refusal(self, scope: Scope, link: str) -> Response | None:
         headers = Headers(scope=scope)

@@ -16,8 +16,8 @@ from preflearn.elicit.survey import Survey, answers_table
 from preflearn.errors import PreflearnError
 from preflearn.files.write import csv_text
 from preflearn.progress import log
-from preflearn.web.desk import Desk
 from preflearn.web.guard import Guard
+from preflearn.web.interview_cache import InterviewCache
 
 _STATIC = Path(__file__).with_name("static")
 _UNKNOWN = "There is nothing at this link. Check that it was copied whole."
@@ -28,7 +28,7 @@ _REPORT_POLICY = (
 
 
 @dataclass(frozen=True)
-class Deed:
+class AnswerRequest:
     """What a respondent did with the question of one turn."""
 
     turn: Annotated[int, Body(ge=0, lt=2**31, strict=True)]
@@ -37,23 +37,23 @@ class Deed:
 
 def application(survey: Survey, url: str) -> Guard:
     """The whole site, for a server that people reach at ``url``."""
-    app, desk = FastAPI(openapi_url=None, redirect_slashes=False), Desk(survey)
+    app, cache = FastAPI(openapi_url=None, redirect_slashes=False), InterviewCache(survey)
     app.include_router(_invitation(survey), prefix="/join/{token}")
-    app.include_router(_respondent(desk), prefix="/me/{token}")
-    app.include_router(_owner(desk, url), prefix="/owner/{token}")
+    app.include_router(_respondent(cache), prefix="/me/{token}")
+    app.include_router(_owner(cache, url), prefix="/owner/{token}")
     app.mount("/static", StaticFiles(directory=_STATIC))
 
     @app.exception_handler(Refusal)
-    def refused(request: Request, error: Refusal) -> Response:
+    def refusal(request: Request, error: Refusal) -> Response:
         text = _UNKNOWN if error.status_code == 404 else error.detail
         return PlainTextResponse(text, error.status_code, error.headers)
 
     @app.exception_handler(RequestValidationError)
-    def malformed(request: Request, error: RequestValidationError) -> Response:
+    def bad_request(request: Request, error: RequestValidationError) -> Response:
         return PlainTextResponse("An answer must be JSON with a turn and an action.", 422)
 
     @app.exception_handler(PreflearnError)
-    def failed(request: Request, error: PreflearnError) -> Response:
+    def failure(request: Request, error: PreflearnError) -> Response:
         if isinstance(error, StoreError):
             log.error(error)
             return PlainTextResponse("The answers cannot be stored just now.", 503)
@@ -84,9 +84,9 @@ def _invitation(survey: Survey) -> APIRouter:
     return router
 
 
-def _respondent(desk: Desk) -> APIRouter:
+def _respondent(cache: InterviewCache) -> APIRouter:
     def number(token: str) -> int:
-        if (found := desk.survey.store.respondent(token)) is None:
+        if (found := cache.survey.store.respondent(token)) is None:
             raise HTTPException(404)
         return found
 
@@ -98,18 +98,18 @@ def _respondent(desk: Desk) -> APIRouter:
 
     @router.get("/screen")
     def screen(respondent: Annotated[int, Depends(number)]) -> Response:
-        return JSONResponse(asdict(desk.screen(respondent)))
+        return JSONResponse(asdict(cache.screen(respondent)))
 
     @router.post("/answer")
-    def answer(respondent: Annotated[int, Depends(number)], deed: Deed) -> Response:
-        done, screen = desk.act(respondent, deed.turn, deed.action)
+    def answer(respondent: Annotated[int, Depends(number)], request: AnswerRequest) -> Response:
+        done, screen = cache.act(respondent, request.turn, request.action)
         return JSONResponse(asdict(screen), 200 if done else 409)
 
     return router
 
 
-def _owner(desk: Desk, url: str) -> APIRouter:
-    survey, store = desk.survey, desk.survey.store
+def _owner(cache: InterviewCache, url: str) -> APIRouter:
+    survey, store = cache.survey, cache.survey.store
     router = _holders_of(store.owner)
 
     @router.get("")
@@ -133,7 +133,7 @@ def _owner(desk: Desk, url: str) -> APIRouter:
     def report() -> Response:
         headers = {"content-security-policy": _REPORT_POLICY}
         try:
-            return HTMLResponse(desk.report(), headers=headers)
+            return HTMLResponse(cache.report(), headers=headers)
         except PreflearnError as error:
             return PlainTextResponse(f"There is no report yet: {error}.", 409, headers)
 

@@ -29,7 +29,7 @@ class Coding:
         limits.optional[list(self.directions)] = False
         self.limits = limits
 
-    def typical(self, variable: int) -> Floats:
+    def typical_values(self, variable: int) -> Floats:
         """For each value, how a column holds it; for a band, the middle item in it."""
         held, codes = self.items.values[:, variable], self.codes[:, variable]
         if self.items.schema[variable].kind != "number":
@@ -48,7 +48,7 @@ class Coding:
         better, worse = self.sides(history, np.array(pairs, dtype=np.int64).reshape(-1, 2).T)
         return Evidence(better, worse, np.ones(len(pairs)), np.arange(len(pairs)), self.sizes)
 
-    def declared(self, variable: int) -> Bools:
+    def declared_table(self, variable: int) -> Bools:
         """The table of a variable with a declared direction."""
         ranks = np.arange(self.sizes[variable]) * self.directions[variable]
         return np.asarray(ranks[:, None] > ranks)[None]
@@ -56,7 +56,7 @@ class Coding:
     def net(self, families: Sequence[Family], evidence: Evidence) -> CPNet:
         """The net, with the declared directions in place of those variables' tables."""
         families = [
-            family._replace(above=self.declared(v)) if v in self.directions else family
+            family._replace(above=self.declared_table(v)) if v in self.directions else family
             for v, family in enumerate(families)
         ]
         variables = list(with_tables(self.variables, families, evidence))

@@ -10,10 +10,10 @@ from preflearn.cpnet.learners.flips import from_swaps
 from preflearn.cpnet.net import CPNet
 from preflearn.data.alternatives import Alternatives
 from preflearn.elicit.nets.coding import Coding
-from preflearn.elicit.nets.hypotheses import Sets, affordable_parents, pair_number
-from preflearn.elicit.nets.knowledge import Knowledge, Swap
+from preflearn.elicit.nets.parent_sets import VariableSets, affordable_parents, pair_number
+from preflearn.elicit.nets.version_space import Swap, VersionSpace
 from preflearn.elicit.plan import Plan
-from preflearn.elicit.strategy import SETTLED, History, Outcome, Standing
+from preflearn.elicit.strategy import SETTLED, History, RowOrValues, Standing
 
 _SURE = 0.99
 
@@ -26,16 +26,18 @@ class SwapQuestions:
         sizes, limits = self.coding.sizes, self.coding.limits
         most = affordable_parents(sizes, plan.max_parents)
         self.sets = {
-            variable: Sets(sizes, np.flatnonzero(limits.optional[variable]), most)
+            variable: VariableSets(sizes, np.flatnonzero(limits.optional[variable]), most)
             for variable, size in enumerate(sizes)
             if size > 1 and variable not in self.coding.directions
         }
-        self.typical = [self.coding.typical(variable) for variable in range(len(sizes))]
-        self._knowledge: dict[int, Knowledge] = {}
+        self.typical = [self.coding.typical_values(variable) for variable in range(len(sizes))]
+        self._spaces: dict[int, VersionSpace] = {}
 
-    def question(self, history: History) -> tuple[Outcome, Outcome] | None:
+    def question(self, history: History) -> tuple[RowOrValues, RowOrValues] | None:
         """A swap in the open variable with the fewest answers."""
-        unknown = [own for own in self._known(history).values() if own.question is not None]
+        unknown = [
+            own for own in self._version_spaces(history).values() if own.question is not None
+        ]
         if not unknown:
             return None
         own = min(unknown, key=lambda own: len(own.replies))
@@ -53,7 +55,7 @@ class SwapQuestions:
 
     def model(self, history: History) -> CPNet:
         """Each variable's smallest remaining set; while those form a cycle, the likeliest net."""
-        known, evidence = self._known(history), self.coding.evidence(history)
+        known, evidence = self._version_spaces(history), self.coding.evidence(history)
         evidence = evidence.take(evidence.distances == 1)
         families = []
         for variable in range(len(evidence.sizes)):
@@ -71,10 +73,12 @@ class SwapQuestions:
         """No item dominates the top if the net is right, so that chance is the confidence."""
         ranking = self.model(history).ranking
         scores = np.asarray(ranking.scores(self.coding.codes.astype(np.int64)), dtype=np.float64)
-        confidence = _SURE * float(np.prod([own.chance for own in self._known(history).values()]))
+        confidence = _SURE * float(
+            np.prod([own.chance for own in self._version_spaces(history).values()])
+        )
         return Standing(int(scores.argmax()), confidence, confidence >= SETTLED, scores)
 
-    def _known(self, history: History) -> dict[int, Knowledge]:
+    def _version_spaces(self, history: History) -> dict[int, VersionSpace]:
         replies: dict[int, list[tuple[Swap, int | None]]] = {variable: [] for variable in self.sets}
         rows = np.array([answer[:2] for answer in history.answers], dtype=np.int64).reshape(-1, 2)
         first, second = self.coding.sides(history, rows.T)
@@ -86,8 +90,8 @@ class SwapQuestions:
                 swap = tuple(outcome), pair_number(min(own, other), max(own, other))
                 replies[variable].append((swap, verdict and (verdict if own > other else -verdict)))
         for variable, given in replies.items():
-            if variable not in self._knowledge or self._knowledge[variable].replies != tuple(given):
-                self._knowledge[variable] = Knowledge(
+            if variable not in self._spaces or self._spaces[variable].replies != tuple(given):
+                self._spaces[variable] = VersionSpace(
                     variable, self.coding.sizes, self.sets[variable], tuple(given), self.seed
                 )
-        return self._knowledge
+        return self._spaces

@@ -7,34 +7,36 @@ from functools import lru_cache
 
 import numpy as np
 
-from preflearn.elicit.sitting import Screen, Sitting
 from preflearn.elicit.store import Action
+from preflearn.elicit.stored_interview import Screen, StoredInterview
 from preflearn.elicit.survey import Survey
 from preflearn.errors import PreflearnError
 from preflearn.progress import quiet
 
-_MOST_SITTINGS = 200  # An interview that is dropped is rebuilt from the store when needed.
+_MOST_INTERVIEWS = 200  # An interview that is dropped is rebuilt from the store when needed.
 _AT_ONCE = 2  # More threads would only take the interpreter's lock from each other.
 
 
-class Desk:
-    """Threads may share a desk. It holds nothing that the store does not."""
+class InterviewCache:
+    """Threads may share a cache. It holds nothing that the store does not."""
 
     def __init__(self, survey: Survey) -> None:
         self.survey = survey
-        self._kept = lru_cache(_MOST_SITTINGS)(lambda n: (Sitting(survey, n), threading.Lock()))
+        self._kept = lru_cache(_MOST_INTERVIEWS)(
+            lambda n: (StoredInterview(survey, n), threading.Lock())
+        )
         self._thinking, self._fitting = threading.Semaphore(_AT_ONCE), threading.Lock()
         self._report: tuple[object, str] = (None, "")
 
     def screen(self, respondent: int) -> Screen:
         """What the respondent should see now."""
-        with self._sitting(respondent) as sitting:
-            return sitting.screen()
+        with self._interview(respondent) as stored:
+            return stored.screen()
 
     def act(self, respondent: int, turn: int, action: Action) -> tuple[bool, Screen]:
         """Whether the turn was done in this way, now or before, and what to see next."""
-        with self._sitting(respondent) as sitting:
-            return sitting.act(turn, action), sitting.screen()
+        with self._interview(respondent) as stored:
+            return stored.act(turn, action), stored.screen()
 
     def report(self) -> str:
         """The page of a model of everyone's answers, fitted again only when those have changed."""
@@ -46,10 +48,10 @@ class Desk:
             return self._report[1]
 
     @contextmanager
-    def _sitting(self, respondent: int) -> Iterator[Sitting]:
-        sitting, lock = self._kept(respondent)
+    def _interview(self, respondent: int) -> Iterator[StoredInterview]:
+        stored, lock = self._kept(respondent)
         with lock, self._thinking:
-            yield sitting
+            yield stored
 
 
 def _pooled_report(survey: Survey) -> str:
@@ -62,7 +64,7 @@ def _pooled_report(survey: Survey) -> str:
     else:
         personal = len(data.respondents) > 1
         model = fit(data, "auto", personal, plan.seed, directions=plan.directions)
-    known = np.ones(len(survey.items), dtype=bool)  # A level that nobody has met has no worth yet.
+    known = np.ones(len(survey.items), dtype=bool)  # A level that nobody has met has no value yet.
     for given, fitted, codes in zip(data.schema, model.schema, survey.items.values.T, strict=True):
         if given.levels != fitted.levels:
             known &= np.isin(codes, [given.levels.index(level) for level in fitted.levels])

@@ -1,4 +1,4 @@
-"""What answers about swaps say of one variable, and which swap to ask about next.
+"""Version-space learning of one variable from swaps, with queries by committee.
 
 It keeps the parent sets that the fewest answers contradict, and asks where those disagree or know
 nothing. The variable is known once they all give the same answer everywhere.
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.cpnet.learners.counting import majority
-from preflearn.elicit.nets.hypotheses import Sets
+from preflearn.elicit.nets.parent_sets import VariableSets
 
 Swap = tuple[tuple[int, ...], int]
 """An outcome with 0 in the place of the variable, and the number of a pair of its values."""
@@ -24,14 +24,14 @@ _CANDIDATES = 24
 _CONFIRMED = 2  # Answers behind each statement of the net, so that one wrong answer shows.
 
 
-class Knowledge:
+class VersionSpace:
     """What the replies say of one variable. ``question`` is None once it is known.
 
     ``parents`` is the smallest remaining set, and ``chance`` how likely its table is the true one.
     """
 
     def __init__(
-        self, variable: int, sizes: tuple[int, ...], sets: Sets, replies: Replies, seed: int
+        self, variable: int, sizes: tuple[int, ...], sets: VariableSets, replies: Replies, seed: int
     ) -> None:
         self.variable, self.sizes, self.sets, self.replies = variable, sizes, sets, replies
         self.random = np.random.default_rng([seed, variable, len(replies)])
@@ -48,19 +48,19 @@ class Knowledge:
         self.parents = sets.variables(self.remaining[0])
         self.cells = np.flatnonzero(np.repeat(agreeing == agreeing.max(), sets.counts))
         self.says = np.zeros_like(self.margins)
-        self.says[self.cells] = self._chained(self.margins[self.cells])
+        self.says[self.cells] = self._transitive_signs(self.margins[self.cells])
         # A tie, or two skips, leave a statement unknown for good.
         self.open: Bools = (self.says == 0) & (self.passed < 2)
         fixed = np.add.reduceat((self.margins != 0).sum(axis=1), sets.starts)[self.remaining]
         weights = sets.prior[self.remaining] - np.log(2) * fixed
         self.weights: Floats = np.exp(weights - np.logaddexp.reduce(weights))
-        self.question = self._most_doubtful()
+        self.question = self._most_uncertain_swap()
         unknown = int(self.open[self._cells_of(self.remaining[0])].sum())
         self.chance = (
             1.0 if self.question is None else min(self.weights[0] / 2.0 ** min(unknown, 999), 0.9)
         )
 
-    def _chained(self, margins: NDArray[np.int32]) -> NDArray[np.int32]:
+    def _transitive_signs(self, margins: NDArray[np.int32]) -> NDArray[np.int32]:
         """The signs of the margins, and of the pairs that follow from them by chaining."""
         size, (high, low) = self.sizes[self.variable], self.pairs
         if size == 2:
@@ -71,15 +71,15 @@ class Knowledge:
         says[heard] = above[:, high, low].astype(np.int64) - above[:, low, high]
         return says
 
-    def _most_doubtful(self) -> Swap | None:
+    def _most_uncertain_swap(self) -> Swap | None:
         asked = {swap for swap, _ in self.replies}
-        for wanted in (self._open_cells, self._disagreements, self._unconfirmed):
+        for wanted in (self._open_cells, self._disagreements, self._weak_statements):
             swaps = [swap for swap in wanted() if swap not in asked]
             if swaps:
                 outcomes, pairs = map(np.array, zip(*swaps, strict=True))
                 says = self.says[self.sets.cells(outcomes, self.remaining), pairs[:, None]]
-                doubt = np.minimum((1 - says) @ self.weights, (1 + says) @ self.weights)
-                return swaps[int(np.log(doubt + 1e-300).round(6).argmax())]
+                minority = np.minimum((1 - says) @ self.weights, (1 + says) @ self.weights)
+                return swaps[int(np.log(minority + 1e-300).round(6).argmax())]
         return None
 
     def _open_cells(self) -> Iterator[Swap]:
@@ -88,7 +88,7 @@ class Knowledge:
         if len(rows):
             drawn = self.random.integers(len(rows), size=_CANDIDATES)
             for at in np.append(np.arange(_CANDIDATES) % len(rows), drawn):
-                yield self._meeting(self.cells[rows[at]], pairs[at])
+                yield self._swap_in(self.cells[rows[at]], pairs[at])
 
     def _disagreements(self) -> Iterator[Swap]:
         """Swaps on which another remaining set contradicts the smallest."""
@@ -104,7 +104,7 @@ class Knowledge:
                 for row, pair in zip(rows[:_CANDIDATES], pairs.tolist(), strict=False):
                     yield tuple(outcomes[row].tolist()), pair
 
-    def _unconfirmed(self) -> Iterator[Swap]:
+    def _weak_statements(self) -> Iterator[Swap]:
         """Statements of the smallest set that rest on one answer, or on as many each way."""
         cells, (high, low) = self._cells_of(self.remaining[0]), self.pairs
         steps = np.zeros((len(cells), *[self.sizes[self.variable]] * 2))
@@ -112,12 +112,12 @@ class Knowledge:
         chained = (chains := steps @ steps)[:, high, low] + chains[:, low, high] > 0
         weak = (abs(self.margins[cells]) < _CONFIRMED) & (self.passed[cells] < 2) & ~chained
         for row, pair in self.random.permutation(np.argwhere(weak))[:_CANDIDATES]:
-            yield from (self._meeting(cells[row], pair) for _ in range(8))
+            yield from (self._swap_in(cells[row], pair) for _ in range(8))
 
     def _cells_of(self, which: int) -> Ints:
         return np.asarray(self.sets.starts[which] + np.arange(self.sets.counts[which]))
 
-    def _meeting(self, cell: int, pair: int) -> Swap:
+    def _swap_in(self, cell: int, pair: int) -> Swap:
         """A random swap that falls in a cell."""
         which = int(np.searchsorted(self.sets.starts, cell, side="right")) - 1
         outcome, members = self._random_outcomes(1)[0], list(self.sets.variables(which))

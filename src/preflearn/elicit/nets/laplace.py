@@ -1,7 +1,7 @@
 """Questions about listed items: the pair whose answer should say most about their scores.
 
-Items differ in many variables, so the answers are read as trade-offs between worths. The doubt
-about the scores is Laplace's approximation, widened by the edges that the net does not have yet.
+Items differ in many variables, so the answers are read as trade-offs between part-worths. The
+scores' covariance is Laplace's approximation, widened by the edges that the net lacks so far.
 """
 
 from math import log
@@ -27,15 +27,15 @@ _DRAWS = 500
 
 
 class _View(NamedTuple):
-    """``pool`` is the items in view, by falling score, and ``doubt`` their scores' covariance."""
+    """``pool`` is the items in view, by falling score, and ``covariance`` is of their scores."""
 
     net: CPNet
     scores: Floats
     pool: Ints
-    doubt: Floats
+    covariance: Floats
 
 
-class ItemQuestions:
+class LaplaceQuestions:
     """Items that fall in the same bands throughout are one to a net, and are not compared."""
 
     def __init__(self, items: Alternatives, plan: Plan) -> None:
@@ -44,13 +44,13 @@ class ItemQuestions:
         self._views: dict[tuple[Answer, ...], _View] = {}
 
     def model(self, history: History) -> CPNet:
-        """The net of the most probable worths."""
+        """The net of the most probable part-worths."""
         return self._view(history).net
 
     def standing(self, history: History) -> Standing:
         """The net's ranking, and how often its top stays the best when the scores are redrawn."""
-        _, scores, pool, doubt = self._view(history)
-        variances, axes = np.linalg.eigh(doubt)
+        _, scores, pool, covariance = self._view(history)
+        variances, axes = np.linalg.eigh(covariance)
         noise = np.random.default_rng([self.seed, 2]).standard_normal((_DRAWS, len(pool)))
         drawn = scores[pool] + noise @ (axes * np.sqrt(variances.clip(0))) @ axes.T
         confidence = (int((drawn.argmax(axis=1) == 0).sum()) + 1) / (_DRAWS + 2)
@@ -58,29 +58,29 @@ class ItemQuestions:
 
     def question(self, history: History) -> tuple[int, int] | None:
         """The pair whose answer should take most from the variance of the scores in view."""
-        _, scores, pool, doubt = self._view(history)
+        _, scores, pool, covariance = self._view(history)
         first, second = np.triu_indices(len(pool), 1)
 
         def between(matrix: Floats) -> Floats:
             return matrix[first, first] + matrix[second, second] - 2 * matrix[first, second]
 
-        centred = doubt - doubt.mean(axis=0)
+        centred = covariance - covariance.mean(axis=0)
         # As answers come in, the leaders' scores count for more than the others'.
         focus = 1 + len(history.given) / (1 + np.arange(len(pool)))
-        variance = between(doubt) + 8 / np.pi  # A logit's own noise, as a normal one.
+        variance = between(covariance) + 8 / np.pi  # A logit's own noise, as a normal one.
         surprise = np.exp(-((scores[pool[first]] - scores[pool[second]]) ** 2) / (1.6 * variance))
         gains = between(centred.T * focus @ centred) * surprise / variance
         order = np.argsort(-gains.round(9), kind="stable")
         ranked = zip(pool[first[order]], pool[second[order]], strict=True)
         turned = np.random.default_rng([self.seed, 1, len(history.answers)]).random() < 0.5
-        return self.twins.unasked(ranked, history, turned)
+        return self.twins.next_pair(ranked, history, turned)
 
     def _view(self, history: History) -> _View:
         if history.given not in self._views:
-            self._views = {history.given: self._viewed(history)}
+            self._views = {history.given: self._new_view(history)}
         return self._views[history.given]
 
-    def _viewed(self, history: History) -> _View:
+    def _new_view(self, history: History) -> _View:
         coding, strict = self.coding, self.coding.evidence(history)
         evidence = strict.joined(self._ties(history)).joined(self._directions())
         logit = Logit(evidence, [attribute.ordered for attribute in coding.items.schema], _SPREAD)
@@ -92,9 +92,9 @@ class ItemQuestions:
         sample = np.random.default_rng([self.seed, 0]).permutation(distinct)[:_POOL]
         pool = np.union1d(leaders, sample)
         pool = pool[np.argsort(-scores[pool], kind="stable")]
-        return _View(net, scores, pool, self._doubt(logit, fit, pool))
+        return _View(net, scores, pool, self._covariance(logit, fit, pool))
 
-    def _doubt(self, logit: Logit, fit: Fit, pool: Ints) -> Floats:
+    def _covariance(self, logit: Logit, fit: Fit, pool: Ints) -> Floats:
         """Laplace's approximation in its dual form, whose size is the number of answers."""
         outcomes = np.vstack([self.coding.codes[pool], *logit.sides])
         features = np.hstack([term.features(outcomes) for term in fit.terms])
@@ -110,8 +110,8 @@ class ItemQuestions:
             prior += edges * _UNSEEN_EDGES * prior.trace() / (edges.trace() or 1.0)
         ends = [len(pool), len(pool) + len(logit.weight)]
         root = np.sqrt(logit.slopes(fit.design @ fit.weights)[1])
-        leads = np.subtract(*np.split(prior, ends)[1:]) * root[:, None]
-        with_pool, better, worse = np.split(leads, ends, axis=1)
+        differences = np.subtract(*np.split(prior, ends)[1:]) * root[:, None]
+        with_pool, better, worse = np.split(differences, ends, axis=1)
         among = (better - worse) * root + np.eye(len(root))
         known = with_pool.T @ np.linalg.solve(among, with_pool)
         return np.asarray(prior[: len(pool), : len(pool)] - known)
@@ -120,7 +120,7 @@ class ItemQuestions:
         """A tie counts as a win for each side."""
         pairs = [(i, j) for i, j, verdict in history.given if not verdict]
         first, second = self.coding.codes[np.array(pairs, dtype=np.int64).reshape(-1, 2).T]
-        return self._made(np.vstack([first, second]), np.vstack([second, first]))
+        return self._evidence(np.vstack([first, second]), np.vstack([second, first]))
 
     def _directions(self) -> Evidence:
         """A declared direction counts as a win of each value over the one before it."""
@@ -133,8 +133,8 @@ class ItemQuestions:
         sides = np.full((2, len(steps), len(sizes)), -1, dtype=np.int8)
         for row, (variable, values) in enumerate(steps):
             sides[:, row, variable] = values
-        return self._made(*sides)
+        return self._evidence(*sides)
 
-    def _made(self, better: Codes, worse: Codes) -> Evidence:
+    def _evidence(self, better: Codes, worse: Codes) -> Evidence:
         count = len(better)
         return Evidence(better, worse, np.ones(count), np.arange(count), self.coding.sizes)

@@ -6,12 +6,12 @@ import numpy as np
 
 from preflearn.arrays import Bools, Ints
 from preflearn.data.alternatives import Alternatives
-from preflearn.elicit.curves import Singles
+from preflearn.elicit.particle_filter import Posterior
 from preflearn.elicit.plan import Plan
-from preflearn.elicit.posterior import Posterior
 from preflearn.elicit.prior import Prior, win_chances
+from preflearn.elicit.projection import summary
 from preflearn.elicit.strategy import SETTLED, Answer, History, Standing, Twins
-from preflearn.elicit.summary import summary
+from preflearn.elicit.value_prior import Singles
 from preflearn.machine import one_blas_thread
 from preflearn.utility.model import ScoringModel
 
@@ -34,7 +34,7 @@ class _View(NamedTuple):
     errors: Singles
 
 
-class ScoringStrategy:
+class VarianceReduction:
     """Keeps a sample of the people who might have given the answers, and asks what splits them."""
 
     def __init__(self, items: Alternatives, plan: Plan) -> None:
@@ -67,15 +67,15 @@ class ScoringStrategy:
             gains = (((unknowns - unknowns.mean(axis=0)).T @ chances) ** 2).sum(axis=0)
         order = np.argsort(-gains, kind="stable")
         ranked = zip(view.pool[first[order]], view.pool[second[order]], strict=True)
-        return self.twins.unasked(ranked, history, turned=random.random() >= 0.5)
+        return self.twins.next_pair(ranked, history, turned=random.random() >= 0.5)
 
     def _view(self, history: History) -> _View:
         if history.given not in self._views:
             with one_blas_thread():
-                self._views = {history.given: self._viewed(history.given)}
+                self._views = {history.given: self._new_view(history.given)}
         return self._views[history.given]
 
-    def _viewed(self, answers: tuple[Answer, ...]) -> _View:
+    def _new_view(self, answers: tuple[Answer, ...]) -> _View:
         prior, people = self.prior, self.posterior.people(answers)
         random = np.random.default_rng([self.seed, 2, len(answers)])
         distinct = self.twins.distinct

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from preflearn.elicit.items import interview_items
+from preflearn.elicit.particle_filter import Posterior, Walk
 from preflearn.elicit.plan import Plan
-from preflearn.elicit.posterior import Posterior, Walk
 from preflearn.elicit.prior import Prior, win_chances
 from preflearn.elicit.strategy import Answer
 from preflearn.utility.model import ScoringModel
 from preflearn.utility.terms import Term
-from tests.elicit.people import hotels
+from tests.elicit.respondents import hotels
 
 ITEMS = interview_items(hotels(10))
 ANSWERS = (Answer(0, 1, 1), Answer(2, 3, -1), Answer(4, 5, 0), Answer(6, 7, 1))

@@ -6,8 +6,8 @@ import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.data.alternatives import Alternatives
-from preflearn.elicit.curves import Curve, Singles, interpolated
 from preflearn.elicit.prior import Prior
+from preflearn.elicit.value_prior import Curve, Singles, interpolated
 from preflearn.utility.model import ScoringModel
 from preflearn.utility.terms import Members, Shape, Term, combined
 from preflearn.utility.values import ValueFunction

@@ -6,7 +6,7 @@ import polars as pl
 from preflearn.mobius.planted import planted_model
 
 
-def planted(seed, items=200, attributes=6, shape="min", interactions=10):
+def planted_items(seed, items=200, attributes=6, shape="min", interactions=10):
     """Uniform items, a planted person's score for each, and the directions, which are mixed."""
     rng = np.random.default_rng([seed, 7])
     table, signs = rng.random((items, attributes)), rng.permutation(np.resize([1, -1], attributes))
@@ -20,13 +20,13 @@ def respondent(truth, seed=0, wrong=0.0, noise=0.0):
     rng = np.random.default_rng([seed, 8])
 
     def verdict(i, j):
-        lead = truth[i] - truth[j] + noise * (rng.normal() - rng.normal())
-        return int(np.sign(lead)) * (-1 if rng.random() < wrong else 1)
+        difference = truth[i] - truth[j] + noise * (rng.normal() - rng.normal())
+        return int(np.sign(difference)) * (-1 if rng.random() < wrong else 1)
 
     return verdict
 
 
-def conducted(interview, verdict, questions):
+def conduct(interview, verdict, questions):
     for _ in range(questions):
         i, j = interview.question()
         interview.answer(i, j, verdict(i, j))

@@ -13,7 +13,7 @@ from preflearn.progress import log as notes
 MOST_CELLS = 30_000_000
 
 
-class Sets:
+class VariableSets:
     """The sets of up to ``most`` of the ``options``, smallest first.
 
     The log ``prior`` gives each size the same share, and each set of a size the same part of it.

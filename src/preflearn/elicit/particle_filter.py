@@ -9,9 +9,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from preflearn.arrays import Bools, Ints
-from preflearn.elicit.curves import Singles, interpolated
 from preflearn.elicit.prior import Prior, win_chances
 from preflearn.elicit.strategy import Answer
+from preflearn.elicit.value_prior import Singles, interpolated
 
 PEOPLE = 384
 _SWEEPS = 2
