@@ -68,7 +68,7 @@ def questions():
             right.append((np.sign(np.subtract.outer(scores, scores)) == wanted)[wanted != 0].mean())
         done = answered(truth, Interview(items, "cpnet", max_parents=2, made_up=True), np.inf)
         asked.append(len(done.answers))
-        exact.append(all(map(np.array_equal, done.model.tables.above, truth.tables.above)))
+        exact.append(all(map(np.array_equal, done.model.tables.cpts, truth.tables.cpts)))
     yield Figure(
         "200 items, 8 variables, up to 2 parents: pairs ordered rightly after 40 questions",
         f"{np.mean(right[::2]):.1%} chosen, {np.mean(right[1::2]):.1%} random",

@@ -24,7 +24,7 @@ def leads_to(net, worse, flips):
     for name, value in flips:
         variable = net.attributes.index(name)
         new = net.variables[variable].values.index(value)
-        row = net.tables.above[variable][net.tables.settings(variable, outcome)[0]]
+        row = net.tables.cpts[variable][net.tables.settings(variable, outcome)[0]]
         if not row[new, outcome[0, variable]]:
             return None
         outcome[0, variable] = new

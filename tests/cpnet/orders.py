@@ -38,7 +38,7 @@ def ragged_net(seed, variables=5, most_values=3, unknown=0.15, worths=False):
     net = CPNet.from_rules(domains, rules)
     if not worths:
         return net
-    cells = [above[:, 0].size for above in net.tables.above]
+    cells = [above[:, 0].size for above in net.tables.cpts]
     weighted = zip(net.variables, cells, strict=True)
     return replace(
         net, variables=tuple(replace(v, worths=tuple(rng.normal(0, 2, n))) for v, n in weighted)

@@ -9,12 +9,12 @@ import pytest
 
 from preflearn import PreflearnError
 from preflearn.cpnet import CPNet, uniform_pairs
-from preflearn.cpnet.dominance.counting import counted_out
+from preflearn.cpnet.dominance.counting import refute_by_counting
 from preflearn.cpnet.dominance.decide import decide
-from preflearn.cpnet.dominance.exhaustive import exhausted
-from preflearn.cpnet.dominance.query import Query, Refutation, narrowed
-from preflearn.cpnet.dominance.schedules import Tries, scheduled, shortened
-from preflearn.cpnet.dominance.sweeps import swept
+from preflearn.cpnet.dominance.exhaustive import search_exhaustively
+from preflearn.cpnet.dominance.query import Query, Refutation, prune_query
+from preflearn.cpnet.dominance.schedules import Tries, schedule_flips, shorten
+from preflearn.cpnet.dominance.sweeps import search_sweeps
 from preflearn.cpnet.planted import planted_comparisons, planted_net
 from tests.cpnet.orders import dinner, dominating, named, outcomes, ragged_net, replayed
 
@@ -35,7 +35,7 @@ def cases(shape):
 def open_cases(shape):
     """Those that pruning alone does not refute."""
     for net, better, worse, truth in cases(shape):
-        if isinstance(query := narrowed(net.tables, better, worse), Query):
+        if isinstance(query := prune_query(net.tables, better, worse), Query):
             yield net, query, truth
 
 
@@ -59,7 +59,7 @@ def test_answers_match_plain_search_and_flips_replay(shape):
     assert min(answers["yes"], answers["values"], answers["search"]) > 0
 
 
-@pytest.mark.parametrize("method", [exhausted, swept])
+@pytest.mark.parametrize("method", [search_exhaustively, search_sweeps])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_each_complete_method_decides_alone(shape, method):
     truths = set()
@@ -75,8 +75,8 @@ def test_each_complete_method_decides_alone(shape, method):
 def test_schedules_and_their_shortening_are_proofs(shape):
     saved = 0
     for net, query, truth in open_cases(shape):
-        if found := finished(scheduled(query, Tries()), 5):
-            short = shortened(query, found)
+        if found := finished(schedule_flips(query, Tries()), 5):
+            short = shorten(query, found)
             assert truth
             assert replayed(net, query.worse, found) == query.better
             assert replayed(net, query.worse, short) == query.better
@@ -90,7 +90,8 @@ def test_a_part_with_loose_variables_refutes_only_what_is_false(shape):
         truth
         for _, query, truth in islice(open_cases(shape), 0, None, 2)
         for variable in query.values
-        if query.children(variable) and finished(exhausted(query.loosened([variable]), trace=False))
+        if query.children(variable)
+        and finished(search_exhaustively(query.loosen([variable]), trace=False))
     ]
     assert refuted
     assert not any(refuted)
@@ -109,7 +110,9 @@ def test_large_nets_are_refuted_by_their_parts():
 
 
 def test_counting_refutes_only_what_is_false():
-    refuted = [truth for _, query, truth in open_cases("binary") if finished(counted_out(query))]
+    refuted = [
+        truth for _, query, truth in open_cases("binary") if finished(refute_by_counting(query))
+    ]
     assert refuted
     assert not any(refuted)
 
@@ -120,8 +123,8 @@ def test_counting_is_exact_on_binary_trees():
         above, every = dominating(net), outcomes(net)
         for worse in every[::17]:
             for better in every:
-                query = narrowed(net.tables, better, worse)
-                refuted = isinstance(query, Refutation) or finished(counted_out(query))
+                query = prune_query(net.tables, better, worse)
+                refuted = isinstance(query, Refutation) or finished(refute_by_counting(query))
                 assert (not refuted) == (better in above[worse])
 
 

@@ -9,11 +9,11 @@ import pytest
 import preflearn
 from preflearn import Comparisons, PreflearnError
 from preflearn.cpnet import NoNetError, agreement, learn
-from preflearn.cpnet.learners.counting import Swaps, likely_parents
 from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.learners.limits import Limits
+from preflearn.cpnet.learners.order_search import best_parents
 from preflearn.cpnet.learners.paths import Paths
-from preflearn.cpnet.learners.structure import best_parents
+from preflearn.cpnet.learners.swaps import Swaps, likely_parents
 from preflearn.cpnet.planted import planted_comparisons, planted_net
 from tests.cpnet.exhaustive import accuracy, edges, pairs_of, plain_standings, random_pairs
 
@@ -89,7 +89,7 @@ def test_redrawn_paths_still_lead_from_the_worse_outcome_to_the_better():
     better, worse = np.array(random_pairs(rng, (3,) * 5, 200), dtype=np.int8)
     evidence = Evidence(better, worse, np.ones(200), np.arange(200), (3,) * 5)
     paths = Paths(evidence, rng)
-    paths.redraw(tables.parents, [np.where(above, 0.3, 0.01) for above in tables.above], 5)
+    paths.redraw(tables.parents, [np.where(above, 0.3, 0.01) for above in tables.cpts], 5)
     assert (paths.lengths > evidence.distances).any()
     for outcome, goal, steps, length in zip(
         worse.copy(), better, paths.steps, paths.lengths, strict=True

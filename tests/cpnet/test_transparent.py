@@ -7,7 +7,7 @@ import preflearn
 from preflearn import Comparisons, PreflearnError
 from preflearn.cpnet import CPNet, NoNetError, learn, transparently_entails
 from preflearn.cpnet.learners import parent_search
-from preflearn.cpnet.learners.clauses import solved
+from preflearn.cpnet.learners.create_cpt import create_cpt
 from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.planted import planted_comparisons, planted_net
 from tests.cpnet.exhaustive import (
@@ -40,7 +40,7 @@ def test_example_1_gives_the_papers_three_rows_and_leaves_the_fourth_unknown():
     data = pairs_of(EXAMPLE_1)
     codes = data.alternatives.values
     evidence = evidence_of(codes[data.better], codes[data.worse], (2, 2, 2))
-    above, forced = solved(evidence.clauses(2, (0, 1)), (4, 2, 2), lambda: None)
+    above, forced = create_cpt(evidence.clauses(2, (0, 1)), (4, 2, 2), lambda: None)
     assert np.argwhere(above).tolist() == [[0, 1, 0], [1, 0, 1], [2, 0, 1]]
     assert forced[:3].all()
 
@@ -116,7 +116,7 @@ def test_the_search_finds_a_set_exactly_when_one_passes(budget, monkeypatch):
             if fresh[list(parents)].any()
             and next(tables_that_fit(better, worse, 0, parents, 2), None) is not None
         }
-        found = list(search.passing(0, (), 3, others, fresh))
+        found = list(search.passing_sets(0, (), 3, others, fresh))
         assert sorted(found) == sorted(expected)
         answers.add(bool(found))
     assert answers == {False, True}
@@ -129,7 +129,7 @@ def test_a_row_is_forced_only_if_every_table_has_it(size):
         better, worse = random_pairs(rng, (size, 3), rng.integers(2, 7))
         tables = list(tables_that_fit(better, worse, 0, (1,), size))
         clauses = evidence_of(better, worse, (size, 3)).clauses(0, (1,))
-        table = solved(clauses, (3, size, size), lambda: None)
+        table = create_cpt(clauses, (3, size, size), lambda: None)
         assert (table is not None) == bool(tables)
         for setting in np.flatnonzero(table[0].any(axis=(1, 2))) if tables else ():
             pairs = np.argwhere(table[0][setting])

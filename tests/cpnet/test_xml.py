@@ -26,7 +26,7 @@ def test_a_net_comes_back_from_xml(net, path):
     net.write_xml(path)
     for back in (read_xml(path), preflearn.load(path)):
         assert back.parents == net.parents
-        assert all(map(np.array_equal, back.tables.above, net.tables.above))
+        assert all(map(np.array_equal, back.tables.cpts, net.tables.cpts))
         assert back.best() == {name: str(value) for name, value in net.best().items()}
 
 

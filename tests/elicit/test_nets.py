@@ -46,7 +46,7 @@ def test_swap_questions_end_with_the_true_net(variables, parents, values, seed):
         interview.answer(i, j, verdict(truth, interview, i, j))
     assert interview.standing.settled
     assert edges(interview.model) == edges(truth)
-    assert all(map(np.array_equal, interview.model.tables.above, truth.tables.above))
+    assert all(map(np.array_equal, interview.model.tables.cpts, truth.tables.cpts))
     asked = {frozenset(answer[:2]) for answer in interview.answers}
     assert len(asked) == len(interview.answers) <= len(all_swaps(truth))
 

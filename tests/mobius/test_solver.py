@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 
 import preflearn
 from preflearn import Comparisons, PreflearnError
-from preflearn.mobius import Required, ScoringModel, Term, columns, pivots, solve, solver
-from preflearn.mobius.master import Master
+from preflearn.mobius import Required, ScoringModel, Term, solve, solver
+from preflearn.mobius.columns import generation, simplex
+from preflearn.mobius.columns.master import Master
 from preflearn.mobius.planted import planted_comparisons, planted_model
 from tests.mobius.lp_twin import SHAPE_SETS, Twin, awkward, objective, steepest_fall
 
@@ -45,7 +46,7 @@ def test_optimum(method, monotone, seed, width, count, shapes, penalty, margin, 
 
 @pytest.mark.parametrize("shape", ["min", "max", "product"])
 def test_searching_near_before_the_full_pass_ends_at_the_optimum(shape, monkeypatch):
-    monkeypatch.setattr(columns, "_CHEAP_PASS", 0)
+    monkeypatch.setattr(generation, "_CHEAP_PASS", 0)
     data = awkward(4, 10, 150)
     certificate = solve(data, shape, 0.3).certificate
     assert certificate.optimal
@@ -54,18 +55,18 @@ def test_searching_near_before_the_full_pass_ends_at_the_optimum(shape, monkeypa
 
 @pytest.mark.parametrize("monotone", [False, True])
 def test_pivoting_on_a_window_of_the_comparisons_and_on_strips(monotone, monkeypatch):
-    monkeypatch.setattr("preflearn.mobius.restricted._LEAST_WINDOW", 10)
-    monkeypatch.setattr(pivots, "_CACHED_ENTRIES", 0)
-    monkeypatch.setattr(pivots, "_STRIP_ROWS", 6)
+    monkeypatch.setattr("preflearn.mobius.columns.restricted._LEAST_WINDOW", 10)
+    monkeypatch.setattr(simplex, "_CACHED_ENTRIES", 0)
+    monkeypatch.setattr(simplex, "_STRIP_ROWS", 6)
     data = awkward(3, 5, 1200)
     narrow = solve(data, monotone=monotone).certificate
     assert narrow.optimal
     assert narrow.objective == pytest.approx(Twin(data, ["min"]).optimum(1, 0.05, monotone))
 
 
-@pytest.mark.parametrize("status", [pivots.UNBOUNDED, pivots.UNFINISHED])
+@pytest.mark.parametrize("status", [simplex.UNBOUNDED, simplex.UNFINISHED])
 def test_highs_takes_over_when_the_pivots_fail(status, monkeypatch):
-    monkeypatch.setattr(pivots.Tableau, "improve", lambda *_: (status, 10**4))
+    monkeypatch.setattr(simplex.Tableau, "improve", lambda *_: (status, 10**4))
     data = awkward(3, 4, 60)
     certificate = solve(data, penalty=0.1, monotone=True).certificate
     assert certificate.optimal

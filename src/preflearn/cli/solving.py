@@ -90,7 +90,7 @@ def robust(
     """
     require_other_file(output, source.file, source.items, pairs)
     data = source.read()
-    from preflearn.mobius.robust import robust_answers
+    from preflearn.decision.robust import robust_answers
 
     ids, a, b = _pairs(pairs, data.schema, source)
     options = models.keywords(data.attributes)
@@ -113,10 +113,10 @@ def conflicts(
     At the time limit (20 s) or on Ctrl-C, the smallest set so far is shown, and marked as such.
     """
     data = source.read()
-    from preflearn.mobius import contradictions
+    from preflearn.decision import inconsistency
 
     options = models.keywords(data.attributes)
-    found = contradictions.conflicts(data, margin=margin, time_limit=time_limit, **options)
+    found = inconsistency.conflicts(data, margin=margin, time_limit=time_limit, **options)
     if json:
         return show_json(vars(found) | {"knowledge": [str(known) for known in found.knowledge]})
     return show(str(found))

@@ -9,25 +9,25 @@ from preflearn.arrays import Ints
 from preflearn.cpnet.bounds import require_count
 from preflearn.cpnet.learners.bands import BANDS, Bands
 from preflearn.cpnet.learners.failure import NoNetError, failure, how_far
-from preflearn.cpnet.learners.families import (
-    Family,
+from preflearn.cpnet.learners.limits import Edges, Limits
+from preflearn.cpnet.learners.negative import BrokenError, prune, relearn
+from preflearn.cpnet.learners.parent_sets import (
+    ParentSet,
     edge_count,
     ranking_of,
     table_shape,
     with_tables,
 )
-from preflearn.cpnet.learners.limits import Edges, Limits
-from preflearn.cpnet.learners.negative import BrokenError, pruned, relearned
-from preflearn.cpnet.learners.problem import Problem
+from preflearn.cpnet.learners.part_worths import nearest_values
 from preflearn.cpnet.learners.tolerant import (
     FEWEST_TO_HOLD_OUT,
     Learner,
     beyond_doubt,
     lead,
-    tolerant,
+    learn_tolerant,
 )
-from preflearn.cpnet.learners.transparent import OutOfTimeError, Placing
-from preflearn.cpnet.learners.worths import nearest_values
+from preflearn.cpnet.learners.training import TrainingData
+from preflearn.cpnet.learners.transparent import Algorithm1, OutOfTimeError
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.record import Learning
 from preflearn.cpnet.standing import CONSISTENT, ENTAILED, INCOMPLETE, STANDINGS, standings
@@ -44,7 +44,7 @@ _PROOF_SECONDS = 5.0
 
 class _Result(NamedTuple):
     method: str
-    families: list[Family]
+    parent_sets: list[ParentSet]
     given_up: tuple[str, ...] = ()
 
 
@@ -81,15 +81,17 @@ def learn(
     limits = Limits.of(
         require_comparisons(data).attributes, max_parents, require, forbid, time_limit
     )
-    problem = Problem.of(data, None if negative is None else require_comparisons(negative), bands)
-    _require_learnable(problem, limits, method)
+    training = TrainingData.of(
+        data, None if negative is None else require_comparisons(negative), bands
+    )
+    _require_learnable(training, limits, method)
     try:
         if method == "transparent":
-            result = _transparent(problem, limits)
+            result = _transparent(training, limits)
         elif method == "tolerant":
-            result, _ = _tolerant(problem, limits, seed)
+            result, _ = _tolerant(training, limits, seed)
         else:
-            result = _auto(problem, limits, seed)
+            result = _auto(training, limits, seed)
     except BrokenError as error:
         assert negative is not None
         raise NoNetError(
@@ -104,67 +106,72 @@ def learn(
             timed_out=True,
         ) from None
     deadline = min(limits.deadline, time.monotonic() + (_PROOF_SECONDS if prove else 0.0))
-    found = _standings(problem, result, deadline)
-    variables = with_tables(problem.variables, result.families, problem.evidence, found == ENTAILED)
+    found = _standings(training, result, deadline)
+    variables = with_tables(
+        training.variables, result.parent_sets, training.evidence, found == ENTAILED
+    )
     return CPNet(
-        schema=problem.schema,
-        variables=tuple(map(nearest_values, variables, problem.schema)),
-        learning=_record(problem, result, found),
+        schema=training.schema,
+        variables=tuple(map(nearest_values, variables, training.schema)),
+        learning=_record(training, result, found),
     )
 
 
-def _require_learnable(problem: Problem, limits: Limits, method: str) -> None:
-    data, evidence = problem.data, problem.evidence
-    if len(problem.selfish) and (method == "transparent" or not evidence.distances.any()):
-        raise PreflearnError(f"{data.place(problem.selfish[0])}: an outcome is preferred to itself")
+def _require_learnable(training: TrainingData, limits: Limits, method: str) -> None:
+    data, evidence = training.data, training.evidence
+    if len(training.selfish) and (method == "transparent" or not evidence.distances.any()):
+        raise PreflearnError(
+            f"{data.place(training.selfish[0])}: an outcome is preferred to itself"
+        )
     required = zip(data.attributes, enumerate(limits.required), strict=True)
     require_room({name: table_shape(evidence.sizes, *family) for name, family in required})
 
 
-def _transparent(problem: Problem, limits: Limits) -> _Result:
-    placing, data = Placing(problem.evidence, limits), problem.data
-    if (families := placing.run()) is None:
-        raise failure(placing, data.attributes, data.source, data.line)
-    if problem.negative is not None:
-        families = relearned(families, problem.evidence, problem.negative, limits)
-    return _Result("transparent", families)
+def _transparent(training: TrainingData, limits: Limits) -> _Result:
+    algorithm, data = Algorithm1(training.evidence, limits), training.data
+    if (parent_sets := algorithm.run()) is None:
+        raise failure(algorithm, data.attributes, data.source, data.line)
+    if training.negative is not None:
+        parent_sets = relearn(parent_sets, training.evidence, training.negative, limits)
+    return _Result("transparent", parent_sets)
 
 
-def _tolerant(problem: Problem, limits: Limits, seed: int) -> tuple[_Result, Learner]:
-    evidence, negative, given_up = problem.discounted(), problem.negative, []
+def _tolerant(training: TrainingData, limits: Limits, seed: int) -> tuple[_Result, Learner]:
+    evidence, negative, given_up = training.discount(), training.negative, []
     if negative is not None:  # A swap that is not reversed is a swap that holds.
-        evidence = evidence.joined(negative.take(negative.distances == 1))
-    searching = limits if negative is None else limits.halved()
-    families, learner = tolerant(evidence, problem.ordered, searching, seed)
+        evidence = evidence.join(negative.take(negative.distances == 1))
+    searching = limits if negative is None else limits.halve()
+    parent_sets, learner = learn_tolerant(evidence, training.ordered, searching, seed)
     if searching.expired:
         given_up.append("The time limit ended the search; a better net may exist.")
     if negative is not None:
-        families, dropped = pruned(families, problem.evidence, negative, limits)
+        parent_sets, dropped = prune(parent_sets, training.evidence, negative, limits)
         if dropped:
             lost = counted(dropped, "statement")
             given_up.append(f"Left out {lost} to respect the negative examples.")
-    return _Result("tolerant", families, tuple(given_up)), learner
+    return _Result("tolerant", parent_sets, tuple(given_up)), learner
 
 
-def _auto(problem: Problem, limits: Limits, seed: int) -> _Result:
-    evidence = problem.evidence
-    placing = Placing(evidence, limits.halved())
-    exact, reason = placing.run(), ""
+def _auto(training: TrainingData, limits: Limits, seed: int) -> _Result:
+    evidence = training.evidence
+    algorithm = Algorithm1(evidence, limits.halve())
+    exact, reason = algorithm.run(), ""
     if exact is None:
-        reason = how_far(placing, problem.data.attributes)
-    elif problem.negative is not None:
+        reason = how_far(algorithm, training.data.attributes)
+    elif training.negative is not None:
         try:
-            exact = relearned(exact, evidence, problem.negative, placing.limits)
+            exact = relearn(exact, evidence, training.negative, algorithm.limits)
         except (BrokenError, OutOfTimeError):
             exact, reason = None, "no transparent net was found that respects the negative examples"
     if exact and (len(evidence) < FEWEST_TO_HOLD_OUT or beyond_doubt(exact, evidence, limits)):
         return _Result("transparent", exact)
-    result, learner = _tolerant(problem, limits, seed)
+    result, learner = _tolerant(training, limits, seed)
     if exact:
-        edges, fewer = edge_count(exact), edge_count(result.families)
+        edges, fewer = edge_count(exact), edge_count(result.parent_sets)
         if (
             fewer >= edges
-            or lead(lambda some: Placing(some, limits).run(), learner, evidence, limits, seed) > 0
+            or lead(lambda some: Algorithm1(some, limits).run(), learner, evidence, limits, seed)
+            > 0
             or limits.expired
         ):
             return _Result("transparent", exact)
@@ -175,28 +182,28 @@ def _auto(problem: Problem, limits: Limits, seed: int) -> _Result:
     return result._replace(given_up=(f"{reason[0].upper()}{reason[1:]}.", *result.given_up))
 
 
-def _standings(problem: Problem, result: _Result, deadline: float) -> Ints:
-    evidence = problem.evidence
+def _standings(training: TrainingData, result: _Result, deadline: float) -> Ints:
+    evidence = training.evidence
     if result.method == "transparent":  # Theorem 2 spares the proofs.
         found = np.where(evidence.distances > 0, ENTAILED, CONSISTENT)
         return np.where(evidence.complete, found, INCOMPLETE)
     sides: Any = evidence.better, evidence.worse
-    return standings(ranking_of(result.families), sides[0], sides[1], deadline)
+    return standings(ranking_of(result.parent_sets), sides[0], sides[1], deadline)
 
 
-def _record(problem: Problem, result: _Result, found: Ints) -> Learning:
-    counts = np.bincount(found, problem.repeats, len(STANDINGS)).astype(int).tolist()
+def _record(training: TrainingData, result: _Result, found: Ints) -> Learning:
+    counts = np.bincount(found, training.repeats, len(STANDINGS)).astype(int).tolist()
     given_up = list(result.given_up)
-    if selfish := len(problem.selfish):
+    if selfish := len(training.selfish):
         given_up.append(f"Left out {counted(selfish, 'comparison')} of an outcome with itself.")
-        log.info("%s: an outcome is preferred to itself", problem.data.place(problem.selfish[0]))
-    if problem.blurred:
-        blurred = counted(problem.blurred, "comparison")
+        log.info("%s: an outcome is preferred to itself", training.data.place(training.selfish[0]))
+    if training.blurred:
+        blurred = counted(training.blurred, "comparison")
         given_up.append(f"Left out {blurred} of outcomes that fall in the same bands.")
     return Learning(
         method=result.method,
-        comparisons=int(problem.repeats.sum()),
-        ties=int(problem.data.tie.sum()),
+        comparisons=int(training.repeats.sum()),
+        ties=int(training.data.tie.sum()),
         given_up=tuple(given_up),
         **dict(zip(STANDINGS, counts, strict=True)),
     )

@@ -13,14 +13,14 @@ from numpy.typing import ArrayLike, NDArray
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.cpnet import wording
 from preflearn.cpnet.best import top_outcomes
-from preflearn.cpnet.dominance.batch import entailed
+from preflearn.cpnet.dominance.batch import prove_pairs
 from preflearn.cpnet.dominance.decide import decide
-from preflearn.cpnet.dominance.proof import Proof, deadline_after, worded
+from preflearn.cpnet.dominance.proof import Proof, as_proof, deadline_after
 from preflearn.cpnet.ranking import Ranking
 from preflearn.cpnet.record import Learning
-from preflearn.cpnet.rules import Rule, Vocabulary, ruled
+from preflearn.cpnet.rules import Rule, Vocabulary, variables_from_rules
 from preflearn.cpnet.tables import Tables
-from preflearn.cpnet.variables import MISSING, Variable, conformed, encoded
+from preflearn.cpnet.variables import MISSING, Variable, conform, encode_outcomes
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Level
 from preflearn.data.frames import Table
@@ -65,7 +65,7 @@ class CPNet(Model):
         >>> net.dominates({"main": "meat", "wine": "white"}, {"main": "fish", "wine": "red"}).flips
         [('wine', 'white'), ('main', 'meat')]
         """
-        built = ruled(variables, rules)
+        built = variables_from_rules(variables, rules)
         return cls(schema=tuple(each.as_category() for each in built), variables=built)
 
     def __repr__(self) -> str:
@@ -108,7 +108,7 @@ class CPNet(Model):
         """Prove or refute that every ranking that satisfies the net puts ``better`` first."""
         deadline = deadline_after(time_limit)
         pair = self._words.outcome(better, "better"), self._words.outcome(worse, "worse")
-        return worded(decide(self.tables, *pair, deadline), self.variables, *pair)
+        return as_proof(decide(self.tables, *pair, deadline), self.variables, *pair)
 
     def best(self, fixed: Outcome | None = None) -> dict[str, Level]:
         """An outcome with the ``fixed`` values that no other with those values dominates.
@@ -140,7 +140,7 @@ class CPNet(Model):
 
     def lead(self, a: Table, b: Table, group: ArrayLike | None = None) -> Floats:
         """Per row: the score of ``a`` less that of ``b``. Its sign is always exact."""
-        return self.ranking.leads(*map(self.encode, self.paired(a, b)))
+        return self.ranking.utility_differences(*map(self.encode, self.paired(a, b)))
 
     def rank(self, alternatives: Table) -> Ints:
         """Row numbers, best first, in an order that satisfies the net. Ties keep their order."""
@@ -155,27 +155,27 @@ class CPNet(Model):
         deadline = deadline_after(time_limit)
         first, second, strict = self.winners_first(a, b)
         verdicts = np.where((first == second).all(axis=1), "same", "consistent")
-        proven, undecided = entailed(self.tables, first[strict], second[strict], deadline)
+        proven, undecided = prove_pairs(self.tables, first[strict], second[strict], deadline)
         verdicts[strict] = np.select([proven, undecided], ["proven", "undecided"], "consistent")
         return verdicts
 
     def winners_first(self, a: Table, b: Table) -> tuple[Ints, Ints, Bools]:
         """Encoded pairs with the winner of `prefers` first, and whether it could dominate."""
         first, second = map(self.encode, self.paired(a, b))
-        lead = self.ranking.leads(first, second)
+        lead = self.ranking.utility_differences(first, second)
         turned = (lead < 0)[:, None]
         ordered = (lead != 0) & (first[:, 0] != MISSING) & (second[:, 0] != MISSING)
         return np.where(turned, second, first), np.where(turned, first, second), ordered
 
     def encode(self, alternatives: Table) -> Ints:
         """A table as (outcomes, variables) positions in values; -1 for "none of these"."""
-        table = conformed(self.variables, self.schema, alternatives, "the alternatives")
-        return encoded(self.variables, table.require_complete())
+        table = conform(self.variables, self.schema, alternatives, "the alternatives")
+        return encode_outcomes(self.variables, table.require_complete())
 
     def paired(self, a: Table, b: Table) -> tuple[Alternatives, Alternatives]:
         """Two tables of equal length in the net's own columns."""
-        first = conformed(self.variables, self.schema, a, "a")
-        return super().paired(first, conformed(self.variables, self.schema, b, "b"))
+        first = conform(self.variables, self.schema, a, "a")
+        return super().paired(first, conform(self.variables, self.schema, b, "b"))
 
     def decode(self, outcomes: Ints, source: str = "the outcomes") -> Alternatives:
         """The reverse of `encode`."""

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from preflearn.arrays import Bools, Ints
 from preflearn.cpnet.bounds import require_count
-from preflearn.cpnet.dominance.batch import at_sight, entailed
+from preflearn.cpnet.dominance.batch import at_sight, prove_pairs
 from preflearn.cpnet.dominance.proof import deadline_after
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.planted import comparisons_of, uniform_outcomes
@@ -125,7 +125,7 @@ class Oracle:
         return better[kept], worse[kept]
 
     def _proven(self, net: CPNet, better: Ints, worse: Ints, deadline: float) -> Bools:
-        proven, undecided = entailed(net.tables, better, worse, deadline)
+        proven, undecided = prove_pairs(net.tables, better, worse, deadline)
         if undecided.any():  # Leaving the hard pairs out would change the distribution.
             raise PreflearnError(
                 f"the oracle's time limit of {self.time_limit} s came with "

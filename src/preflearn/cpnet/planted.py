@@ -99,13 +99,13 @@ def entailed_pairs(
     tables: Tables, count: int, flips: int, rng: np.random.Generator
 ) -> tuple[Ints, Ints]:
     """Better and worse outcomes: a random swap, then further random improving flips."""
-    if not any(above.any() for above in tables.above):
+    if not any(cpt.any() for cpt in tables.cpts):
         raise PreflearnError("the net entails no comparison: all of its rows are unknown")
     better, worse = _swaps(tables, count, rng)
     lengths = rng.integers(1, flips + 1, count)
     for step in range(1, flips):
         walking = np.flatnonzero(lengths > step)
-        better[walking] = _improved(tables, better[walking], rng)
+        better[walking] = _improve(tables, better[walking], rng)
     return better, worse
 
 
@@ -114,7 +114,7 @@ def _swaps(tables: Tables, count: int, rng: np.random.Generator) -> tuple[Ints, 
     better = uniform_outcomes(tables, count, rng)
     worse = better.copy(order="K")
     pairs = [max(size * (size - 1) // 2, 1) for size in tables.sizes]
-    known = np.array([above.sum() / len(above) for above in tables.above]) / pairs
+    known = np.array([cpt.sum() / len(cpt) for cpt in tables.cpts]) / pairs
     swapped = rng.choice(len(tables), count, p=known / known.sum())
     for variable in np.unique(swapped):
         rows = np.flatnonzero(swapped == variable)
@@ -126,13 +126,13 @@ def _swaps(tables: Tables, count: int, rng: np.random.Generator) -> tuple[Ints, 
     return better, worse
 
 
-def _improved(tables: Tables, outcomes: Ints, rng: np.random.Generator) -> Ints:
+def _improve(tables: Tables, outcomes: Ints, rng: np.random.Generator) -> Ints:
     """Each outcome after one of its improving flips, drawn uniformly, if it has any."""
     outcomes = np.asfortranarray(outcomes)
     options: Bools = np.hstack(
         [
-            above[tables.settings(variable, outcomes), :, outcomes[:, variable]]
-            for variable, above in enumerate(tables.above)
+            cpt[tables.settings(variable, outcomes), :, outcomes[:, variable]]
+            for variable, cpt in enumerate(tables.cpts)
         ]
     )
     rows = np.flatnonzero(options.any(axis=1))

@@ -44,14 +44,14 @@ class Ranking:
         local: dict[int, Whole] = {}
         reach = 0
         for variable in reversed(tables.order):
-            above = tables.above[variable]
-            wanted = np.zeros(above.shape[:2], dtype=np.int64)
+            cpt = tables.cpts[variable]
+            wanted = np.zeros(cpt.shape[:2], dtype=np.int64)
             if worths and worths[variable]:
                 wanted += np.rint(np.reshape(worths[variable], wanted.shape) * unit).astype(int)
             if (reach + 1) * tables.sizes[variable] > _EXACT_IN_FLOATS:
                 wanted = wanted.astype(object)
             gaps = losses(tables, variable, local, wanted.dtype) + 1
-            local[variable] = _spread(wanted, above, gaps)
+            local[variable] = _spread(wanted, cpt, gaps)
             reach += 2 * int(abs(local[variable]).max())
         kind = object if reach > _EXACT_IN_FLOATS else np.int64
         scores = tuple(local[variable].astype(kind) for variable in range(len(tables)))
@@ -78,12 +78,12 @@ class Ranking:
         """Row numbers by falling score; ties keep their order."""
         return np.argsort(-self.totals(outcomes), kind="stable")
 
-    def leads(self, first: Ints, second: Ints) -> Floats:
+    def utility_differences(self, first: Ints, second: Ints) -> Floats:
         """Differences in score, as floats whose sign is exact."""
-        leads = self.totals(first) - self.totals(second)
-        if leads.dtype == object:
-            leads = leads.clip(-sys.float_info.max, sys.float_info.max)
-        return np.asarray(leads / self.unit, dtype=np.float64)
+        differences = self.totals(first) - self.totals(second)
+        if differences.dtype == object:
+            differences = differences.clip(-sys.float_info.max, sys.float_info.max)
+        return np.asarray(differences / self.unit, dtype=np.float64)
 
 
 def losses(tables: Tables, variable: int, local: dict[int, Whole], kind: Any) -> Whole:
@@ -97,22 +97,22 @@ def losses(tables: Tables, variable: int, local: dict[int, Whole], kind: Any) ->
     return total
 
 
-def _spread(wanted: Whole, above: Bools, gaps: Whole) -> Whole:
+def _spread(wanted: Whole, cpt: Bools, gaps: Whole) -> Whole:
     """Scores near ``wanted`` with x at least ``gaps[x, y]`` over y wherever x is above y.
 
     Raising the better values and lowering the worse ones both achieve that, so their mean does.
     It leaves unordered values in the middle, and halves what the parents must make up for.
     """
-    raised = _raised(wanted, above, gaps)
-    lowered = -_raised(-wanted, above.transpose(0, 2, 1), gaps.T)
+    raised = _raise_scores(wanted, cpt, gaps)
+    lowered = -_raise_scores(-wanted, cpt.transpose(0, 2, 1), gaps.T)
     return np.asarray((raised + lowered) // 2)
 
 
-def _raised(wanted: Whole, above: Bools, gaps: Whole) -> Whole:
+def _raise_scores(wanted: Whole, cpt: Bools, gaps: Whole) -> Whole:
     scores = wanted.astype(np.result_type(wanted, gaps))
-    settings = np.arange(len(above))
-    for value in above.sum(axis=2).argsort(axis=1, kind="stable").T:  # Worst first.
+    settings = np.arange(len(cpt))
+    for value in cpt.sum(axis=2).argsort(axis=1, kind="stable").T:  # Worst first.
         own = scores[settings, value]
-        needed = np.where(above[settings, value], scores + gaps[value], own[:, None])
+        needed = np.where(cpt[settings, value], scores + gaps[value], own[:, None])
         scores[settings, value] = np.maximum(own, needed.max(axis=1))
     return scores

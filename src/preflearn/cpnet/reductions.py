@@ -34,7 +34,7 @@ class Junta:
         """Per row: the output; false where no example showed it."""
         tables = self.net.tables
         output = len(tables) - 1
-        return tables.above[output][:, 1, 0].take(tables.settings(output, _bits(inputs, output)))
+        return tables.cpts[output][:, 1, 0].take(tables.settings(output, _bits(inputs, output)))
 
 
 def learn_junta(inputs: ArrayLike, outputs: ArrayLike, max_relevant: int) -> Junta:

@@ -85,7 +85,7 @@ class Vocabulary:
         return self.values[variable].position(value, place)
 
 
-def ruled(
+def variables_from_rules(
     domains: Mapping[str, Sequence[Level]], rules: Iterable[Rule | tuple[Any, ...]]
 ) -> tuple[Variable, ...]:
     """Variables whose parents are those that their rules mention."""

@@ -5,11 +5,11 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from preflearn.arrays import Bools, Ints
-from preflearn.cpnet.dominance.batch import at_sight, entailed
+from preflearn.cpnet.dominance.batch import at_sight, prove_pairs
 from preflearn.cpnet.dominance.proof import deadline_after
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.ranking import Ranking
-from preflearn.cpnet.variables import MISSING, conformed, encoded
+from preflearn.cpnet.variables import MISSING, conform, encode_outcomes
 from preflearn.data.comparisons import Comparisons, require_comparisons
 
 if TYPE_CHECKING:
@@ -53,10 +53,10 @@ def standings(ranking: Ranking, better: Ints, worse: Ints, deadline: float) -> I
     complete = _complete(better, worse)
     found = np.where(complete, CONSISTENT, INCOMPLETE)
     better, worse = better[complete], worse[complete]
-    lead = ranking.totals(better) - ranking.totals(worse)
-    turned, strict = lead < 0, lead != 0
+    difference = ranking.totals(better) - ranking.totals(worse)
+    turned, strict = difference < 0, difference != 0
     better[turned], worse[turned] = worse[turned], better[turned]
-    proven, undecided = entailed(ranking.tables, better[strict], worse[strict], deadline)
+    proven, undecided = prove_pairs(ranking.tables, better[strict], worse[strict], deadline)
     cases = [undecided, proven & turned[strict], proven]
     rows = np.flatnonzero(complete)[strict]
     found[rows] = np.select(cases, [UNDECIDED, CONTRADICTED, ENTAILED], CONSISTENT)
@@ -64,8 +64,8 @@ def standings(ranking: Ranking, better: Ints, worse: Ints, deadline: float) -> I
 
 
 def _sides(net: CPNet, data: Comparisons) -> tuple[Ints, Ints]:
-    table = conformed(net.variables, net.schema, require_comparisons(data).alternatives, "data")
-    outcomes = encoded(net.variables, table)
+    table = conform(net.variables, net.schema, require_comparisons(data).alternatives, "data")
+    outcomes = encode_outcomes(net.variables, table)
     return outcomes[data.better], outcomes[data.worse]
 
 

@@ -21,13 +21,13 @@ MOST_CELLS = 50_000_000
 class Tables:
     """Variables and values are positions; outcomes are (outcomes, variables) arrays.
 
-    ``above[variable][setting, x, y]`` says that x is preferred to y, and is closed under chaining.
+    ``cpts[variable][setting, x, y]`` says that x is preferred to y, and is closed under chaining.
     Settings number the parents' values with the first parent changing slowest. ``order`` puts
     parents before their children.
     """
 
     parents: tuple[tuple[int, ...], ...]
-    above: tuple[Bools, ...]
+    cpts: tuple[Bools, ...]
     order: tuple[int, ...]
     _improvements: dict[int, list[tuple[int, ...]]] = field(default_factory=dict, repr=False)
 
@@ -37,10 +37,12 @@ class Tables:
         order = _parents_first(variables)
         place = {variable.name: position for position, variable in enumerate(variables)}
         parents = tuple(tuple(place[name] for name in variable.parents) for variable in variables)
-        families = [[variables[parent] for parent in own] for own in parents]
-        require_room({v.name: _shape(v, own) for v, own in zip(variables, families, strict=True)})
-        above = tuple(_expanded(*pair) for pair in zip(variables, families, strict=True))
-        return cls(parents, above, tuple(place[name] for name in order))
+        parent_sets = [[variables[parent] for parent in own] for own in parents]
+        require_room(
+            {v.name: _shape(v, own) for v, own in zip(variables, parent_sets, strict=True)}
+        )
+        cpts = tuple(_expand(*pair) for pair in zip(variables, parent_sets, strict=True))
+        return cls(parents, cpts, tuple(place[name] for name in order))
 
     def __len__(self) -> int:
         return len(self.parents)
@@ -48,7 +50,7 @@ class Tables:
     @cached_property
     def sizes(self) -> tuple[int, ...]:
         """How many values each variable has."""
-        return tuple(table.shape[1] for table in self.above)
+        return tuple(table.shape[1] for table in self.cpts)
 
     @cached_property
     def children(self) -> tuple[tuple[int, ...], ...]:
@@ -67,7 +69,7 @@ class Tables:
     @cached_property
     def complete(self) -> bool:
         """Whether every row orders all of its variable's values."""
-        return all(2 * above.sum() == above.size - above[:, 0].size for above in self.above)
+        return all(2 * cpt.sum() == cpt.size - cpt[:, 0].size for cpt in self.cpts)
 
     @cached_property
     def lineage(self) -> tuple[int, ...]:
@@ -91,7 +93,7 @@ class Tables:
         if variable not in self._improvements:
             size = self.sizes[variable]
             bits = np.array([1 << value for value in range(size)], int if size < 63 else object)
-            self._improvements[variable] = list(map(tuple, (bits @ self.above[variable]).tolist()))
+            self._improvements[variable] = list(map(tuple, (bits @ self.cpts[variable]).tolist()))
         return self._improvements[variable]
 
     def shape(self, variable: int) -> tuple[int, ...]:
@@ -100,8 +102,8 @@ class Tables:
 
     def by_parent(self, variable: int) -> Bools:
         """A variable's table with one axis for each parent, then the better and the worse value."""
-        above = self.above[variable]
-        return above.reshape(*self.shape(variable), *above.shape[1:])
+        cpt = self.cpts[variable]
+        return cpt.reshape(*self.shape(variable), *cpt.shape[1:])
 
     def settings(self, variable: int, outcomes: Ints, rows: Ints | None = None) -> Ints:
         """Per outcome, or per one of ``rows``: the setting of the variable's parents."""
@@ -141,7 +143,7 @@ def _shape(variable: Variable, parents: Sequence[Variable]) -> tuple[int, ...]:
     return tuple(len(each.values) for each in (*parents, variable, variable))
 
 
-def _expanded(variable: Variable, parents: Sequence[Variable]) -> Bools:
+def _expand(variable: Variable, parents: Sequence[Variable]) -> Bools:
     shape, size = _shape(variable, parents), len(variable.values)
     if len(variable.worths) not in (0, math.prod(shape[:-1])):
         raise PreflearnError(f"the worths of {variable.name!r} do not match its table")
@@ -155,8 +157,8 @@ def _expanded(variable: Variable, parents: Sequence[Variable]) -> Bools:
             ):
                 raise PreflearnError(f"a row of {variable.name!r} names a value that is not there")
             table[(*when, *pair)] = True
-    above = closed(table.reshape(-1, size, size))
-    if (looped := above.diagonal(axis1=1, axis2=2)).any():
+    cpt = transitive_closure(table.reshape(-1, size, size))
+    if (looped := cpt.diagonal(axis1=1, axis2=2)).any():
         setting = int(looped.any(axis=1).argmax())
         held = zip(parents, np.unravel_index(setting, shape[:-2]), strict=True)
         where = " and ".join(f"{parent.name} is {parent.values[value]}" for parent, value in held)
@@ -165,12 +167,12 @@ def _expanded(variable: Variable, parents: Sequence[Variable]) -> Bools:
             f"the table of {variable.name!r} has a cycle{where and ' where '}{where}: "
             f"it prefers each of {values} to itself"
         )
-    return above
+    return cpt
 
 
-def closed(above: Bools) -> Bools:
+def transitive_closure(cpt: Bools) -> Bools:
     """Relations (..., values, values) with every pair that follows by chaining."""
-    for _ in range((above.shape[-1] - 1).bit_length()):
-        paths = above.astype(np.float32)
-        above = above | (paths @ paths > 0)
-    return above
+    for _ in range((cpt.shape[-1] - 1).bit_length()):
+        paths = cpt.astype(np.float32)
+        cpt = cpt | (paths @ paths > 0)
+    return cpt

@@ -101,7 +101,7 @@ class Variable:
         return np.array(self.values, dtype=np.float64)
 
 
-def conformed(
+def conform(
     variables: Sequence[Variable], schema: Schema, table: Table, source: str
 ) -> Alternatives:
     """Any table in a net's own columns. Bands may go by name, and numerals as numbers."""
@@ -115,7 +115,7 @@ def conformed(
         return as_alternatives(table, schema, source)
     except PreflearnError as error:
         pairs = list(zip(variables, schema, strict=True))
-        named = tuple(_respelled(*pair) for pair in pairs)
+        named = tuple(_respell(*pair) for pair in pairs)
         try:
             found = as_alternatives(table, named, source).require_complete()
         except PreflearnError:
@@ -127,7 +127,7 @@ def conformed(
     return replace(found, schema=schema, values=np.array(columns).T)
 
 
-def _respelled(variable: Variable, attribute: Attribute) -> Attribute:
+def _respell(variable: Variable, attribute: Attribute) -> Attribute:
     if variable.banded:
         return variable.as_category()
     numbers = tuple(map(plain_number, attribute.levels))  # XML holds the number 1.0 as "1.0".
@@ -136,7 +136,7 @@ def _respelled(variable: Variable, attribute: Attribute) -> Attribute:
     return replace(attribute, levels=numbers)
 
 
-def encoded(variables: Sequence[Variable], table: Alternatives) -> Ints:
+def encode_outcomes(variables: Sequence[Variable], table: Alternatives) -> Ints:
     """Alternatives as (outcomes, variables) positions, contiguous by column; -1 is missing."""
     outcomes = np.empty((len(variables), len(table)), dtype=np.int64)
     columns = zip(variables, table.schema, table.values.T, outcomes, strict=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from preflearn.cpnet.tables import Tables, closed
+from preflearn.cpnet.tables import Tables, transitive_closure
 from preflearn.cpnet.variables import Row, Variable
 from preflearn.errors import counted
 
@@ -18,10 +18,10 @@ def chains(pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
     pairs = list(pairs)
     if len(pairs) < 2:
         return [list(pair) for pair in pairs]
-    above = np.zeros((1 + max(map(max, pairs)),) * 2, dtype=bool)
-    above[tuple(zip(*pairs, strict=True))] = True
-    paths = closed(above).astype(np.float32)
-    steps = np.argwhere(above & (paths @ paths == 0)).tolist()
+    cpt = np.zeros((1 + max(map(max, pairs)),) * 2, dtype=bool)
+    cpt[tuple(zip(*pairs, strict=True))] = True
+    paths = transitive_closure(cpt).astype(np.float32)
+    steps = np.argwhere(cpt & (paths @ paths == 0)).tolist()
     found: list[list[int]] = []
     for better, worse in sorted(steps, key=lambda step: -paths[step[0]].sum()):
         if chain := next((chain for chain in found if chain[-1] == better), None):
@@ -39,13 +39,13 @@ def conditions(parents: Sequence[Variable], when: Sequence[int | None]) -> list[
 
 def table_lines(variables: Sequence[Variable], tables: Tables, position: int) -> list[str]:
     """One variable's rows in words, then how much of its table is unknown."""
-    variable, above = variables[position], tables.above[position]
+    variable, cpt = variables[position], tables.cpts[position]
     parents = [variables[parent] for parent in tables.parents[position]]
     lines = [_row_line(variable, parents, row) for row in variable.rows if row.pairs]
     if not lines:
         return ["no preference is known"]
-    if unknown := int((~above.any(axis=(1, 2))).sum()):
-        lines.append(f"otherwise: unknown ({unknown:,} of {counted(len(above), 'row')})")
+    if unknown := int((~cpt.any(axis=(1, 2))).sum()):
+        lines.append(f"otherwise: unknown ({unknown:,} of {counted(len(cpt), 'row')})")
     return lines
 
 

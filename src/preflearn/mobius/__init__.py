@@ -6,18 +6,15 @@ from preflearn.lazy import lazy_names
 
 if TYPE_CHECKING:
     from preflearn.mobius.capacity import Capacity as Capacity
-    from preflearn.mobius.contradictions import Conflict as Conflict
-    from preflearn.mobius.contradictions import conflicts as conflicts
-    from preflearn.mobius.kernels import choquet_kernel as choquet_kernel
-    from preflearn.mobius.kernels import multilinear_kernel as multilinear_kernel
-    from preflearn.mobius.kernels import weighted_gram as weighted_gram
+    from preflearn.mobius.irls.kernels import choquet_kernel as choquet_kernel
+    from preflearn.mobius.irls.kernels import multilinear_kernel as multilinear_kernel
+    from preflearn.mobius.irls.kernels import weighted_gram as weighted_gram
     from preflearn.mobius.knowledge import Complement as Complement
     from preflearn.mobius.knowledge import Forbidden as Forbidden
     from preflearn.mobius.knowledge import Importance as Importance
     from preflearn.mobius.knowledge import MoreImportant as MoreImportant
     from preflearn.mobius.knowledge import Required as Required
     from preflearn.mobius.knowledge import Substitute as Substitute
-    from preflearn.mobius.robust import robust_answers as robust_answers
     from preflearn.mobius.solver import solve as solve
     from preflearn.utility.model import Certificate as Certificate
     from preflearn.utility.model import ScoringModel as ScoringModel
@@ -29,7 +26,7 @@ __getattr__, __dir__, __all__ = lazy_names(
         "Capacity": "capacity",
         "Certificate": ".utility.model",
         "Complement": "knowledge",
-        "Conflict": "contradictions",
+        "Conflict": ".decision",
         "Forbidden": "knowledge",
         "Importance": "knowledge",
         "MoreImportant": "knowledge",
@@ -37,11 +34,11 @@ __getattr__, __dir__, __all__ = lazy_names(
         "ScoringModel": ".utility.model",
         "Substitute": "knowledge",
         "Term": ".utility.terms",
-        "choquet_kernel": "kernels",
-        "conflicts": "contradictions",
-        "multilinear_kernel": "kernels",
-        "robust_answers": "robust",
+        "choquet_kernel": "irls.kernels",
+        "conflicts": ".decision",
+        "multilinear_kernel": "irls.kernels",
+        "robust_answers": ".decision",
         "solve": "solver",
-        "weighted_gram": "kernels",
+        "weighted_gram": "irls.kernels",
     },
 )

@@ -56,7 +56,7 @@ class Capacity:
         total = sum(mass for *_, mass in terms)
         if abs(total - 1) > _TYPED_TOLERANCE:
             raise PreflearnError(f"the masses must sum to 1; they sum to {total:.6g}")
-        return cls(names, _normalised(terms, len(names)))
+        return cls(names, _normalise(terms, len(names)))
 
     @classmethod
     def from_values(cls, values: Entries, *, attributes: Sequence[str] | None = None) -> Self:
@@ -81,7 +81,7 @@ class Capacity:
         """A set's value is the score of being best on it and worst elsewhere, scaled to [0, 1]."""
         if not isinstance(model, ScoringModel):
             raise PreflearnError(_NO_CAPACITY)
-        return cls(model.attributes, _normalised(list(_corner_terms(model)), len(model.schema)))
+        return cls(model.attributes, _normalise(list(_corner_terms(model)), len(model.schema)))
 
     def __repr__(self) -> str:
         terms = counted(len(self.masses.mass), "term")
@@ -218,7 +218,7 @@ class Capacity:
         return dict(zip(self.attributes, numbers.tolist(), strict=True))
 
 
-def _normalised(terms: list[tuple[Members, bool, float]], attributes: int) -> Masses:
+def _normalise(terms: list[tuple[Members, bool, float]], attributes: int) -> Masses:
     masses = Masses.gathered(terms, attributes)
     total = masses.mass.sum()
     if total <= _SOLVER_TOLERANCE * np.abs(masses.mass).sum():

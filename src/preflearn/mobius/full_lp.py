@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from preflearn.errors import PreflearnError
-from preflearn.mobius import knowledge, monotone
+from preflearn.mobius import knowledge
+from preflearn.mobius.columns.master import term_rows
 from preflearn.mobius.highs import Program
 from preflearn.mobius.incumbent import Incumbent
-from preflearn.mobius.master import term_rows
-from preflearn.mobius.monotone import Cut
-from preflearn.mobius.problem import Key, Problem
+from preflearn.mobius.monotone.constraints import Cut, all_cuts, split_singletons
+from preflearn.mobius.problem import Problem, TermKey
 from preflearn.utility.model import ScoringModel
 
 _BLOCK_ENTRIES = 1 << 23
@@ -21,15 +21,15 @@ _BYTES_PER_LINE = 1000
 def solve_full(best: Incumbent) -> ScoringModel:
     """Solve with HiGHS's default settings; if monotone, with every constraint written out."""
     problem = best.problem
-    singletons = monotone.split_singletons(problem) if best.monotone else problem.singletons
-    keys, cuts = problem.interactions(), monotone.all_cuts(problem) if best.monotone else []
+    singletons = split_singletons(problem) if best.monotone else problem.singletons
+    keys, cuts = problem.interactions(), all_cuts(problem) if best.monotone else []
     program, reason = Program(), ""
     try:
         _write(program, best, singletons, keys, cuts)
         if not program.solve(best.deadline):
-            raise PreflearnError(knowledge.contradicting(best.constraints, best.monotone))
+            raise PreflearnError(knowledge.infeasibility_message(best.constraints, best.monotone))
     except (TimeoutError, KeyboardInterrupt) as stop:
-        reason = best.interrupted(stop)
+        reason = best.stop(stop)
     if len(values := program.values()):
         own, count = len(singletons), len(keys)
         masses = dict(zip(singletons, values[:own].tolist(), strict=True))
@@ -54,7 +54,11 @@ def full_bytes(problem: Problem, max_size: int, is_monotone: bool) -> int:
 
 
 def _write(
-    program: Program, best: Incumbent, singletons: list[Key], keys: list[Key], cuts: list[Cut]
+    program: Program,
+    best: Incumbent,
+    singletons: list[TermKey],
+    keys: list[TermKey],
+    cuts: list[Cut],
 ) -> None:
     """Columns: the singletons, each other term's positive and negative part, then the errors."""
     problem, constraints = best.problem, best.constraints

@@ -23,7 +23,7 @@ class Program:
     def __init__(self, **options: bool | int | float | str) -> None:
         self.highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
         for name, value in (_OPTIONS | options).items():
-            _checked(self.highs.setOptionValue(name, value))
+            _check(self.highs.setOptionValue(name, value))
 
     def add_columns(
         self,
@@ -35,15 +35,15 @@ class Program:
     ) -> None:
         """``entries`` is (new columns, rows); or ``places``, of its shape, names the rows."""
         count = len(cost)
-        sparse = _compressed(np.zeros((count, 0)) if entries is None else entries, places)
-        _checked(self.highs.addCols(count, cost, *_bounds(lower, upper, count), *sparse))
+        sparse = _compress(np.zeros((count, 0)) if entries is None else entries, places)
+        _check(self.highs.addCols(count, cost, *_bounds(lower, upper, count), *sparse))
 
     def add_rows(
         self, lower: ArrayLike, upper: ArrayLike, entries: Floats, places: Ints | None = None
     ) -> None:
         """``entries`` is (new rows, columns); or ``places``, of its shape, names the columns."""
-        count, sparse = len(entries), _compressed(entries, places)
-        _checked(self.highs.addRows(count, *_bounds(lower, upper, count), *sparse))
+        count, sparse = len(entries), _compress(entries, places)
+        _check(self.highs.addRows(count, *_bounds(lower, upper, count), *sparse))
 
     def set_costs(self, costs: Floats) -> None:
         """Change the costs of the first columns."""
@@ -52,12 +52,12 @@ class Program:
     def set_bounds(self, columns: Ints, lower: ArrayLike, upper: ArrayLike) -> None:
         """Change the bounds of some columns, given in rising order."""
         bounds = _bounds(lower, upper, len(columns))
-        _checked(self.highs.changeColsBounds(len(columns), columns.astype(np.int32), *bounds))
+        _check(self.highs.changeColsBounds(len(columns), columns.astype(np.int32), *bounds))
 
     def make_whole(self, columns: Ints) -> None:
         """Allow some columns whole numbers only."""
         kinds = np.ones(len(columns), dtype=np.uint8)
-        _checked(self.highs.changeColsIntegrality(len(columns), columns.astype(np.int32), kinds))
+        _check(self.highs.changeColsIntegrality(len(columns), columns.astype(np.int32), kinds))
 
     def solve(self, deadline: float = math.inf) -> bool:
         """Whether there is a solution. Raises `TimeoutError` at the `time.monotonic` deadline."""
@@ -125,7 +125,7 @@ def _bounds(lower: ArrayLike, upper: ArrayLike, count: int) -> tuple[Floats, Flo
     return np.full(count, lower, dtype=np.float64), np.full(count, upper, dtype=np.float64)
 
 
-def _compressed(entries: Floats, places: Ints | None) -> tuple[Any, ...]:
+def _compress(entries: Floats, places: Ints | None) -> tuple[Any, ...]:
     held = entries != 0
     counts = held.sum(axis=1)
     every = np.arange(entries.shape[1]) if places is None else places
@@ -133,6 +133,6 @@ def _compressed(entries: Floats, places: Ints | None) -> tuple[Any, ...]:
     return len(kept), (np.cumsum(counts) - counts).astype(np.int32), kept, entries[held]
 
 
-def _checked(status: Any) -> None:
+def _check(status: Any) -> None:
     if status == highspy.HighsStatus.kError:
         raise PreflearnError("the solver refused the problem: its numbers are too large")

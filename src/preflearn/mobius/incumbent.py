@@ -10,8 +10,8 @@ import numpy as np
 
 from preflearn.errors import PreflearnError
 from preflearn.mobius.knowledge import Constraint, coefficients
-from preflearn.mobius.monotone import repaired
-from preflearn.mobius.problem import Key, Masses, Problem
+from preflearn.mobius.monotone.separation import repair
+from preflearn.mobius.problem import Problem, Solution, TermKey
 from preflearn.utility.model import Certificate, ScoringModel
 
 _GAP = 1e-7  # As a share of the objective, or of the median weight if that is larger.
@@ -27,14 +27,14 @@ class Incumbent:
     constraints: Sequence[Constraint]
     monotone: bool
     deadline: float
-    masses: Masses = field(default_factory=dict)
+    masses: Solution = field(default_factory=dict)
     objective: float = math.inf
     lower_bound: float = 0.0
 
     def __post_init__(self) -> None:
         self.offer(dict.fromkeys(self.problem.singletons, 1.0))
 
-    def offer(self, masses: Masses, preferred: bool = False) -> None:
+    def offer(self, masses: Solution, preferred: bool = False) -> None:
         """Keep a model if, normalised and made monotone where that is asked, it is the best yet.
 
         A ``preferred`` model may be worse by rounding.
@@ -43,7 +43,7 @@ class Incumbent:
             return
         masses = {key: mass / total for key, mass in masses.items()}
         if self.monotone:
-            masses = repaired(masses, max(self.deadline, time.monotonic() + _GRACE))
+            masses = repair(masses, max(self.deadline, time.monotonic() + _GRACE))
         sums = np.array(list(masses.values())) @ coefficients(
             self.constraints, list(masses), self.problem.width
         )
@@ -53,7 +53,7 @@ class Incumbent:
         if objective - preferred * self._rounding() / 10 < self.objective:
             self.masses, self.objective = masses, objective
 
-    def interrupted(self, stop: BaseException) -> str:
+    def stop(self, stop: BaseException) -> str:
         """Note that time is up, and say why."""
         self.deadline = -math.inf
         timed_out = isinstance(stop, TimeoutError)
@@ -83,14 +83,14 @@ class Incumbent:
         return self.problem.model(self.masses, certificate)
 
 
-def _positive_pairs(masses: Masses) -> Masses:
+def _positive_pairs(masses: Solution) -> Solution:
     """min(a, b) + max(a, b) = a + b, so a pair can be written either way: take the positive one."""
-    rewritten: defaultdict[Key, float] = defaultdict(float)
+    rewritten: defaultdict[TermKey, float] = defaultdict(float)
     for (shape, members), mass in masses.items():
         if len(members) == 2 and shape != "product" and mass < 0:
-            rewritten[Key("max" if shape == "min" else "min", members)] -= mass
+            rewritten[TermKey("max" if shape == "min" else "min", members)] -= mass
             for j in members:
-                rewritten[Key("min", (j,))] += mass
+                rewritten[TermKey("min", (j,))] += mass
         else:
-            rewritten[Key(shape, members)] += mass
+            rewritten[TermKey(shape, members)] += mass
     return rewritten

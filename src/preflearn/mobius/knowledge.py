@@ -16,7 +16,7 @@ import numpy as np
 from preflearn.arrays import Floats
 from preflearn.errors import PreflearnError, listed, require_choice
 from preflearn.mobius.notation import one_or_many, typed_set
-from preflearn.mobius.problem import Key, Problem, require_size
+from preflearn.mobius.problem import Problem, TermKey, require_size
 from preflearn.utility.sets import membership
 from preflearn.utility.terms import SHAPES, Members, Shape
 
@@ -32,7 +32,7 @@ class Constraint:
     bound: float
     sign: int = 1
     indices: tuple[tuple[int, int, float], ...] = ()
-    terms: tuple[Key, ...] = ()
+    terms: tuple[TermKey, ...] = ()
 
 
 class Knowledge(ABC):
@@ -133,13 +133,13 @@ class _OnTerm(Knowledge):
         names = ", ".join(map(str, self.attributes))
         return f"{self.shape}({names})" if self.shape else f"the term on {names}"
 
-    def _keys(self, problem: Problem) -> tuple[Key, ...]:
+    def _keys(self, problem: Problem) -> tuple[TermKey, ...]:
         """The terms meant, among those that the problem allows."""
         members = tuple(sorted(self._members(problem, *self.attributes)))
         if self.shape is not None:
             require_choice(f'"{self}": the shape', self.shape, SHAPES)
         return tuple(
-            Key(shape, members)
+            TermKey(shape, members)
             for shape in problem.shapes
             if len(members) == 1
             or (self.shape in (None, shape) and len(members) <= problem.max_size)
@@ -197,7 +197,7 @@ def sources(constraints: Iterable[Constraint]) -> list[Knowledge]:
     return list(dict.fromkeys(constraint.source for constraint in constraints))
 
 
-def coefficients(constraints: Sequence[Constraint], keys: Sequence[Key], width: int) -> Floats:
+def coefficients(constraints: Sequence[Constraint], keys: Sequence[TermKey], width: int) -> Floats:
     """What a unit of each term's mass adds to each constraint, as (terms, constraints)."""
     matrix = np.zeros((len(keys), len(constraints)))
     if not constraints:
@@ -226,7 +226,7 @@ def bonus(
     return matrix if matrix.any() else None
 
 
-def contradicting(constraints: Iterable[Constraint], monotone: bool) -> str:
+def infeasibility_message(constraints: Iterable[Constraint], monotone: bool) -> str:
     """The message for constraints that no model meets."""
     statements = listed(sources(constraints))
     return (

@@ -32,17 +32,17 @@ _NEGLIGIBLE_MASS = 1e-12
 _MOST_MARGIN = 1e6
 
 
-class Key(NamedTuple):
+class TermKey(NamedTuple):
     """A term without its mass."""
 
     shape: Shape
     members: Members
 
 
-Masses: TypeAlias = Mapping[Key, float]
+Solution: TypeAlias = Mapping[TermKey, float]
 
 
-def features(columns: Floats, keys: Sequence[Key]) -> Floats:
+def features(columns: Floats, keys: Sequence[TermKey]) -> Floats:
     """Each term's values as (terms, alternatives), from ``columns`` (attributes, alternatives)."""
     values = np.empty((len(keys), columns.shape[1]))
     for row, (shape, members) in zip(values, keys, strict=True):
@@ -56,7 +56,7 @@ class Problem:
 
     Comparisons without weight are left out. The others are in an order that depends only on their
     content; ``rows`` are their positions in the data.
-    ``max_size`` is the most attributes in a term. ``scales`` made the values, if any did.
+    ``max_size`` is the most attributes in a term. ``value_functions`` made the values, if any did.
     """
 
     schema: Schema
@@ -70,7 +70,7 @@ class Problem:
     penalty: float
     margin: float
     max_size: int
-    scales: tuple[ValueFunction, ...] = ()
+    value_functions: tuple[ValueFunction, ...] = ()
 
     @classmethod
     def of(
@@ -94,13 +94,15 @@ class Problem:
         data = data.replace(lines=np.arange(len(data))).take(weight > 0)
         used = _numbers(data.alternatives.take(np.unique([data.better, data.worse])))
         falling = typed_set(() if lower is None else lower, used.attributes)
-        scales = _range_scales(data.alternatives, falling) if rescale or falling else ()
-        worths(used, scales)  # Names the first fault in the user's own order.
+        value_functions = (
+            _linear_value_functions(data.alternatives, falling) if rescale or falling else ()
+        )
+        unit_values(used, value_functions)  # Names the first fault in the user's own order.
         data, width = canonical(data), len(data.schema)
         assert data.lines is not None
         return cls(
             schema=data.schema,
-            values=worths(data.alternatives, scales),
+            values=unit_values(data.alternatives, value_functions),
             better=data.better,
             worse=data.worse,
             tie=data.tie,
@@ -110,7 +112,7 @@ class Problem:
             penalty=require_size("penalty", penalty),
             margin=float(margin),
             max_size=min(int(max_size or width), width),
-            scales=scales,
+            value_functions=value_functions,
         )
 
     @property
@@ -124,9 +126,9 @@ class Problem:
         return tuple(attribute.name for attribute in self.schema)
 
     @property
-    def singletons(self) -> list[Key]:
+    def singletons(self) -> list[TermKey]:
         """Each attribute's own term."""
-        return [Key(self.shapes[0], (j,)) for j in range(self.width)]
+        return [TermKey(self.shapes[0], (j,)) for j in range(self.width)]
 
     @property
     def targets(self) -> Floats:
@@ -143,51 +145,51 @@ class Problem:
         """The values as (attributes, alternatives)."""
         return np.ascontiguousarray(self.values.T)
 
-    def interactions(self) -> list[Key]:
+    def interactions(self) -> list[TermKey]:
         """Every other term. There may be very many."""
         sets = list(interactions(self.width, self.max_size))
-        return [Key(shape, members) for shape in self.shapes for members in sets]
+        return [TermKey(shape, members) for shape in self.shapes for members in sets]
 
     def term_count(self, max_size: int | None = None) -> int:
         """How many terms the model may use, singletons included."""
         sizes = range(2, (max_size or self.max_size) + 1)
         return self.width + len(self.shapes) * sum(math.comb(self.width, k) for k in sizes)
 
-    def differences(self, keys: Sequence[Key]) -> Floats:
+    def feature_differences(self, keys: Sequence[TermKey]) -> Floats:
         """Each term's value at the better alternative less the worse, as (terms, comparisons)."""
         values = features(self.columns, keys)
         return values.take(self.better, axis=1) - values.take(self.worse, axis=1)
 
-    def spread(self, multipliers: Floats) -> Floats:
+    def alternative_weights(self, multipliers: Floats) -> Floats:
         """One weight for each comparison as one for each alternative, which `Pricer` takes."""
         count = len(self.values)
         gained = np.bincount(self.better, multipliers, count)
         return np.subtract(gained, np.bincount(self.worse, multipliers, count), dtype=np.float64)
 
-    def leads(self, masses: Masses) -> Floats:
+    def utility_differences(self, masses: Solution) -> Floats:
         """Each comparison's better score less the worse."""
         scores = np.array(list(masses.values())) @ features(self.columns, list(masses))
         return np.asarray(scores[self.better] - scores[self.worse])
 
-    def errors(self, leads: Floats) -> Floats:
+    def errors(self, differences: Floats) -> Floats:
         """By how much each lead misses what its comparison asks for."""
-        return np.where(self.tie, np.abs(leads), np.maximum(self.margin - leads, 0))
+        return np.where(self.tie, np.abs(differences), np.maximum(self.margin - differences, 0))
 
-    def loss(self, leads: Floats) -> float:
+    def loss(self, differences: Floats) -> float:
         """The weighted sum of the errors."""
-        return float(self.weight @ self.errors(leads))
+        return float(self.weight @ self.errors(differences))
 
-    def objective(self, masses: Masses) -> float:
+    def objective(self, masses: Solution) -> float:
         """The loss and the penalty of a model."""
         size = sum(abs(mass) for key, mass in masses.items() if len(key.members) > 1)
-        return self.loss(self.leads(masses)) + self.penalty * float(size)
+        return self.loss(self.utility_differences(masses)) + self.penalty * float(size)
 
-    def model(self, masses: Masses, certificate: Certificate) -> ScoringModel:
+    def model(self, masses: Solution, certificate: Certificate) -> ScoringModel:
         """The singletons in their order, then the interactions that have mass, largest first."""
         own, joint = dict.fromkeys(self.singletons, 0.0), {}
         for key, mass in sorted(masses.items(), key=lambda item: (-abs(item[1]), item[0])):
             if len(key.members) == 1:
-                own[Key(self.shapes[0], key.members)] += mass
+                own[TermKey(self.shapes[0], key.members)] += mass
             elif abs(mass) > _NEGLIGIBLE_MASS:
                 joint[key] = mass
         names = self.names
@@ -196,7 +198,7 @@ class Problem:
                 shape,
                 tuple(names[j] for j in members),
                 float(mass),
-                tuple(self.scales[j] for j in members) if self.scales else (),
+                tuple(self.value_functions[j] for j in members) if self.value_functions else (),
             )
             for (shape, members), mass in (own | joint).items()
         )
@@ -218,23 +220,25 @@ def deadline_in(time_limit: float | None, default: float) -> float:
     )
 
 
-def worths(table: Alternatives, scales: tuple[ValueFunction, ...]) -> Floats:
-    """A table's values, through ``scales`` if there are any. They must lie within their range."""
+def unit_values(table: Alternatives, value_functions: tuple[ValueFunction, ...]) -> Floats:
+    """A table's values, through ``value_functions`` if any. They must lie in their range."""
     values = _numbers(table).values
-    low, high = np.array([scale.knots for scale in scales] or [(0.0, 1.0)]).T
+    low, high = np.array([function.knots for function in value_functions] or [(0.0, 1.0)]).T
     if (outside := (values < low) | (values > high)).any():
         row, column = np.argwhere(outside)[0].tolist()
         value = table.schema[column].decode(values[row, column])
         fault = (
             "is outside the range of the data"
-            if scales
+            if value_functions
             else "is outside [0, 1]. Use rescale (--rescale), or fit, which learns the scales"
         )
         raise PreflearnError(
             f"{table.place(row)}, column {table.attributes[column]!r}: {value!r} {fault}"
         )
-    if scales:
-        return np.column_stack([scale(x) for scale, x in zip(scales, values.T, strict=True)])
+    if value_functions:
+        return np.column_stack(
+            [function(x) for function, x in zip(value_functions, values.T, strict=True)]
+        )
     return np.ascontiguousarray(values)
 
 
@@ -253,7 +257,7 @@ def _numbers(table: Alternatives) -> Alternatives:
     return table.require_complete()
 
 
-def _range_scales(table: Alternatives, falling: Members) -> tuple[ValueFunction, ...]:
+def _linear_value_functions(table: Alternatives, falling: Members) -> tuple[ValueFunction, ...]:
     ranges = np.transpose([np.nanmin(table.values, axis=0), np.nanmax(table.values, axis=0)])
     return tuple(
         ValueFunction(

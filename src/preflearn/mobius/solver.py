@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from preflearn.data.comparisons import Comparisons
 from preflearn.errors import PreflearnError, require_choice
 from preflearn.machine import memory, one_blas_thread
-from preflearn.mobius.columns import columns_bytes, solve_columns
+from preflearn.mobius.columns.generation import columns_bytes, solve_columns
 from preflearn.mobius.full_lp import full_bytes, solve_full
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.knowledge import Knowledge, constraints_of
@@ -58,7 +58,7 @@ def solve(
     if method == "irls":
         if monotone or constraints:
             raise PreflearnError('IRLS takes neither monotone nor knowledge: use method="columns"')
-        from preflearn.mobius.irls import solve_irls
+        from preflearn.mobius.irls.reweighting import solve_irls
 
         return solve_irls(problem, deadline=deadline)
     if method == "lp":

@@ -38,11 +38,11 @@ class Leaders:
     def add(self, priced: Iterable[tuple[Members, float]]) -> None:
         self.found.update(priced)
         if len(self.found) > self.count:
-            self.found = dict(self.ranked())
+            self.found = dict(self.ranking())
             last = next(reversed(self.found.values()))
             self.floor = max(self.floor, abs(last) if self.signed else last)
 
-    def ranked(self) -> Priced:
+    def ranking(self) -> Priced:
         """Largest first; of equal gains, the smaller set."""
         ranked = sorted(
             self.found.items(),
@@ -66,7 +66,9 @@ class Pass:
         if time.monotonic() > self.deadline:
             raise TimeoutError
 
-    def spread(self, run: Callable[[int, Leaders], None], tasks: range, work: float) -> Priced:
+    def run_in_lanes(
+        self, run: Callable[[int, Leaders], None], tasks: range, work: float
+    ) -> Priced:
         """Run the tasks in a fixed number of lanes, each with leaders of its own."""
 
         def lane(own: range) -> Leaders:
@@ -77,7 +79,7 @@ class Pass:
             return leaders
 
         if work < THREADED_WORK:
-            return lane(tasks).ranked()
+            return lane(tasks).ranking()
         merged = Leaders(self.threshold, self.count, self.signed)
         with ThreadPoolExecutor(cores()) as pool:
             try:
@@ -85,4 +87,4 @@ class Pass:
                     merged.add(leaders.found.items())
             finally:
                 self.deadline = -math.inf  # After Ctrl-C, this stops the other threads.
-        return merged.ranked()
+        return merged.ranking()

@@ -95,7 +95,7 @@ class Pricer:
         bases = _bases(seeds) | {(j,) for j in range(self.width)}
         if self.work() < 30_000 * steps + len(bases) * self._columns.size / 4:
             return self.best(weights, threshold, count, signed, bonus=bonus)
-        columns, weights = self._weighted(self._own(weights))
+        columns, weights = self._support(self._own(weights))
         leaders, tried = Leaders(-math.inf, max(count, 4), signed), set[Members]()
         for _ in range(steps):
             fresh = sorted(base for base in bases - tried if len(base) < self.max_size)
@@ -104,14 +104,14 @@ class Pricer:
             self._extend(columns, weights, fresh, bonus, leaders)
             tried |= bases
             bases = _bases(leaders.found)
-        ranked = leaders.ranked()[:count]
+        ranked = leaders.ranking()[:count]
         return [(s, gain) for s, gain in ranked if (abs(gain) if signed else gain) > threshold]
 
     def _own(self, weights: Floats) -> Floats:
         weights = np.ascontiguousarray(weights, dtype=np.float64)
         return np.append(-weights, weights.sum()) if self.shape == "max" else weights
 
-    def _weighted(self, weights: Floats) -> tuple[Floats, Floats]:
+    def _support(self, weights: Floats) -> tuple[Floats, Floats]:
         """The alternatives that have a weight."""
         rows = np.flatnonzero(weights)
         if len(rows) > 0.9 * len(weights):
@@ -183,10 +183,10 @@ class Pricer:
                         for low, gain in zip(places.tolist(), gains[places].tolist(), strict=True)
                     )
 
-        return search.spread(run, range(0, blocks, _TASK_BLOCKS), self.work())
+        return search.run_in_lanes(run, range(0, blocks, _TASK_BLOCKS), self.work())
 
     def _walk(self, search: Pass) -> Priced:
-        columns, weights = self._weighted(search.weights)
+        columns, weights = self._support(search.weights)
         bonus = _NO_BONUS if search.bonus is None else search.bonus
         budget, room = _WALK_VALUES // (len(weights) + 40) + 1, 2 * search.count + 16
 
@@ -205,7 +205,7 @@ class Pricer:
                     for members, gain in zip(sets[:kept].tolist(), gains.tolist(), strict=False)
                 )
 
-        return search.spread(run, range(self.width - 1), self.work() / 10)
+        return search.run_in_lanes(run, range(self.width - 1), self.work() / 10)
 
 
 def _bases(seeds: Iterable[Members]) -> set[Members]:

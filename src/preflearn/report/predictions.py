@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from preflearn.arrays import Bools, Columns, Floats, Ints
 from preflearn.cpnet.net import CPNet
-from preflearn.cpnet.variables import conformed
+from preflearn.cpnet.variables import conform
 from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.frames import Table
 from preflearn.errors import counted, listed
@@ -97,7 +97,7 @@ def pair_predictions(model: Model, a: Table, b: Table, group: ArrayLike | None =
 def own_columns(model: Model, alternatives: Table) -> Alternatives:
     """A table in the model's own columns."""
     if isinstance(model, CPNet):
-        return conformed(model.variables, model.schema, alternatives, "the alternatives")
+        return conform(model.variables, model.schema, alternatives, "the alternatives")
     return as_alternatives(alternatives, model.schema)
 
 
@@ -142,7 +142,7 @@ def _reasons(model: Model, table: Alternatives) -> NDArray[np.object_]:
             np.asarray(above.any(axis=1))[
                 tables.settings(variable, outcomes), outcomes[:, variable]
             ]
-            for variable, above in enumerate(tables.above)
+            for variable, above in enumerate(tables.cpts)
         ]
         names = _named(np.array(beaten).T, model.attributes)
         return np.where(names == "", "no single change improves it", "could be better on " + names)

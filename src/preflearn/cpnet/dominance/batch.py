@@ -12,7 +12,7 @@ from preflearn.progress import advance
 _FIRST_SECONDS = 0.02
 
 
-def entailed(tables: Tables, better: Ints, worse: Ints, deadline: float) -> tuple[Bools, Bools]:
+def prove_pairs(tables: Tables, better: Ints, worse: Ints, deadline: float) -> tuple[Bools, Bools]:
     """Per row: whether the net entails it, and whether `time.monotonic` passed ``deadline`` first.
 
     Hard rows are put off, so that they cannot use up the time of easy ones.
@@ -50,7 +50,7 @@ def at_sight(tables: Tables, better: Ints, worse: Ints) -> tuple[Bools, Bools]:
         rows = np.flatnonzero(stirred[:, variable] & ~refuted)
         high, low = better[rows, variable], worse[rows, variable]
         under = (tables.settings(variable, outcomes, rows) for outcomes in (better, worse))
-        first, second = (tables.above[variable][settings, high, low] for settings in under)
+        first, second = (tables.cpts[variable][settings, high, low] for settings in under)
         failing = rows[~(first | second)]
         upstream = stirred[:, list(tables.parents[variable])].any(axis=1)
         transparent[failing], refuted[failing] = False, ~upstream[failing]

@@ -12,7 +12,7 @@ from preflearn.cpnet.dominance.query import Query, Refutation, Work
 _MOST_MOMENTS = 2_000
 
 
-def counted_out(query: Query) -> Work[Refutation | None]:
+def refute_by_counting(query: Query) -> Work[Refutation | None]:
     """A variable that cannot end on its better value, if counting shows one."""
     most: dict[int, int] = {}
     for variable, values in query.values.items():

@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from preflearn.cpnet.dominance.counting import counted_out
-from preflearn.cpnet.dominance.parts import LARGE, SMALL, searched
-from preflearn.cpnet.dominance.query import Answer, Refutation, Work, narrowed
-from preflearn.cpnet.dominance.schedules import Tries, direct, scheduled, shortened
-from preflearn.cpnet.dominance.sweeps import swept
+from preflearn.cpnet.dominance.counting import refute_by_counting
+from preflearn.cpnet.dominance.parts import LARGE, SMALL, search_parts
+from preflearn.cpnet.dominance.query import Answer, Refutation, Work, prune_query
+from preflearn.cpnet.dominance.schedules import Tries, direct_proof, schedule_flips, shorten
+from preflearn.cpnet.dominance.sweeps import search_sweeps
 from preflearn.cpnet.tables import Tables
 
 
@@ -24,20 +24,20 @@ def decide(
     tables: Tables, better: Sequence[int], worse: Sequence[int], deadline: float
 ) -> Answer | Unfinished:
     """The flips from ``worse`` to ``better``, or why there are none, by `time.monotonic`."""
-    query = narrowed(tables, better, worse)
+    query = prune_query(tables, better, worse)
     if isinstance(query, Refutation):
         return query
-    if flips := direct(query):
+    if flips := direct_proof(query):
         return flips
     tries = Tries()
     # Each with its head start to wait out, in microseconds. Turns go by estimated work, not by the
     # clock, so the same query always gets the same proof.
     spent: dict[Work[Answer | None], float] = {
-        scheduled(query, tries): 0,
-        counted_out(query): 3_000,
-        searched(query, tries, SMALL): 500,
-        searched(query, tries, LARGE): 10_000,
-        swept(query): 50_000,
+        schedule_flips(query, tries): 0,
+        refute_by_counting(query): 3_000,
+        search_parts(query, tries, SMALL): 500,
+        search_parts(query, tries, LARGE): 10_000,
+        search_sweeps(query): 50_000,
     }
     while time.monotonic() < deadline:
         work = min(spent, key=spent.__getitem__)
@@ -45,6 +45,6 @@ def decide(
             spent[work] += next(work)
         except StopIteration as stop:
             if (answer := stop.value) is not None:
-                return shortened(query, answer) if isinstance(answer, list) else answer
+                return shorten(query, answer) if isinstance(answer, list) else answer
             del spent[work]
     return Unfinished(len(query.values), tries.stuck)

@@ -13,7 +13,7 @@ def cost(query: Query) -> int:
     return math.prod(sizes) * 2 * sum(size - 1 for size in sizes)
 
 
-def exhausted(query: Query, trace: bool = True) -> Work[Answer]:
+def search_exhaustively(query: Query, trace: bool = True) -> Work[Answer]:
     """Grow the set that the worse outcome reaches. Without ``trace``, a yes has no flips."""
     strides, count = {}, 1
     for variable, values in reversed(query.values.items()):
@@ -35,7 +35,7 @@ def exhausted(query: Query, trace: bool = True) -> Work[Answer]:
             reached |= (reached & mask) << shift if shift > 0 else (reached & mask) >> -shift
         yield len(moves) * count / 6000
     bits = reached.to_bytes(count // 8 + 1, "little")
-    return _traced(query, strides, bits, start, goal) if trace else []
+    return _trace(query, strides, bits, start, goal) if trace else []
 
 
 def _moves(query: Query, variable: int) -> list[tuple[int, int]]:
@@ -57,7 +57,7 @@ def _moves(query: Query, variable: int) -> list[tuple[int, int]]:
     return moves
 
 
-def _traced(
+def _trace(
     query: Query, strides: dict[int, int], reached: bytes, start: int, outcome: int
 ) -> list[Flip]:
     """Walk back through reached outcomes. Flips never loop, so the walk must end at the start."""

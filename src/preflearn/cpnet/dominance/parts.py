@@ -8,7 +8,7 @@ the part is a no for the whole.
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
-from preflearn.cpnet.dominance.exhaustive import cost, exhausted
+from preflearn.cpnet.dominance.exhaustive import cost, search_exhaustively
 from preflearn.cpnet.dominance.query import Answer, Query, Refutation, Work
 from preflearn.cpnet.dominance.schedules import Tries
 
@@ -19,19 +19,21 @@ LARGE = (1 << 24, 1 << 26, 1 << 28, 1 << 31)
 _SUSPECTS = 6
 
 
-def searched(query: Query, tries: Tries, sizes: Sequence[int]) -> Work[Answer]:
+def search_parts(query: Query, tries: Tries, sizes: Sequence[int]) -> Work[Answer]:
     """Search parts of each size in turn, or the whole if it is nearly as cheap."""
     solved: list[set[int]] = []
     while True:
         for bits in sizes:
             if cost(query) <= min(4 * bits, sizes[-1]):
-                return (yield from exhausted(query))
+                return (yield from search_exhaustively(query))
             for group in _groups(tries, pairs=bits in SMALL):
                 part = _within(query.around(group), group, tries, bits)
                 yield 50 + 5 * len(query.values)
                 if cost(part) > bits or any(part.values.keys() <= known for known in solved):
                     continue
-                if isinstance(answer := (yield from exhausted(part, trace=False)), Refutation):
+                if isinstance(
+                    answer := (yield from search_exhaustively(part, trace=False)), Refutation
+                ):
                     return answer
                 solved.append(set(part.values))
         yield 20_000  # Further schedules may name new suspects.
@@ -50,5 +52,5 @@ def _within(part: Query, group: Sequence[int], tries: Tries, bits: int) -> Query
     while cost(part) > bits and (others := [v for v in part.values if v not in group]):
         others.sort(key=tries.most_flips.__getitem__)
         # One at a time, except in large parts, where that would take quadratic time.
-        part = part.loosened(others[-1 - len(others) // 40 :]).around(group)
+        part = part.loosen(others[-1 - len(others) // 40 :]).around(group)
     return part

@@ -41,7 +41,7 @@ class Proof:
         return self.answer
 
 
-def worded(
+def as_proof(
     found: Answer | Unfinished,
     variables: Sequence[Variable],
     better: Sequence[int],

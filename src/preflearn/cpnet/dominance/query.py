@@ -60,7 +60,7 @@ class Query:
         others = tuple(axis for axis, each in enumerate(family) if each not in self.values)
         return np.asarray(table.any(axis=others)) if others else table
 
-    def loosened(self, variables: Iterable[int]) -> Self:
+    def loosen(self, variables: Iterable[int]) -> Self:
         """An easier query, in which some variables are always as their children would have them."""
         values = dict(self.values)
         loose = self.loose | {variable: values.pop(variable) for variable in variables}
@@ -75,7 +75,7 @@ class Query:
         return replace(self, values={v: own for v, own in self.values.items() if v in kept})
 
 
-def narrowed(tables: Tables, better: Sequence[int], worse: Sequence[int]) -> Query | Refutation:
+def prune_query(tables: Tables, better: Sequence[int], worse: Sequence[int]) -> Query | Refutation:
     """Forward pruning, then suffix fixing (Boutilier et al., 2004).
 
     A value is kept if it lies on a path from the worse value to the better one, under any of the

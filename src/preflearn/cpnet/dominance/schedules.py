@@ -29,13 +29,13 @@ class Tries:
     most_flips: Counter[int] = field(default_factory=Counter)
 
 
-def direct(query: Query) -> list[Flip] | None:
+def direct_proof(query: Query) -> list[Flip] | None:
     """A proof in which no variable flips before it must, if that works."""
     schedules: dict[int, Schedule] = {}
     return _flips(query, schedules) if _fill(query, schedules, 0, Random(0)) is None else None
 
 
-def scheduled(query: Query, tries: Tries) -> Work[list[Flip]]:
+def schedule_flips(query: Query, tries: Tries) -> Work[list[Flip]]:
     """Try until a proof is found, keeping a record in ``tries``.
 
     After a failure only some ancestors of that variable are drawn again, so that luck in other
@@ -131,7 +131,7 @@ def _walk(
     return schedule
 
 
-def shortened(query: Query, flips: Sequence[Flip]) -> list[Flip]:
+def shorten(query: Query, flips: Sequence[Flip]) -> list[Flip]:
     """The same proof without the detours that no child makes use of."""
     kept = dict(enumerate(flips))
     steps: dict[int, list[int]] = {variable: [] for variable in query.values}

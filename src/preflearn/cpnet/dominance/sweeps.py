@@ -80,7 +80,7 @@ class _Encoding:
         ]
 
 
-def swept(query: Query) -> Work[Answer | None]:
+def search_sweeps(query: Query) -> Work[Answer | None]:
     """Allow more and more sweeps; None if the formula outgrows its limit."""
     from pysat.solvers import Solver
 

@@ -24,9 +24,9 @@ class Clauses(NamedTuple):
     high: Ints
     low: Ints
 
-    def met(self, above: Bools) -> Bools:
+    def satisfied_by(self, cpt: Bools) -> Bools:
         """Per clause: whether a table (settings, values, values) satisfies it."""
-        either = above[self.first, self.high, self.low] | above[self.second, self.high, self.low]
+        either = cpt[self.first, self.high, self.low] | cpt[self.second, self.high, self.low]
         return np.asarray(either)
 
     def take(self, rows: Ints | Bools) -> "Clauses":
@@ -48,7 +48,7 @@ class Evidence:
     sizes: tuple[int, ...]
 
     @classmethod
-    def merged(
+    def merge(
         cls, outcomes: Codes, pairs: Ints, weight: Floats, origins: Ints, sizes: tuple[int, ...]
     ) -> tuple[Self, Ints]:
         """Each distinct pair (better, worse) of rows once, and where each given pair went.
@@ -76,7 +76,7 @@ class Evidence:
         columns = self.better[rows], self.worse[rows], self.weight[rows], self.origins[rows]
         return Evidence(*columns, self.sizes)
 
-    def joined(self, other: "Evidence") -> "Evidence":
+    def join(self, other: "Evidence") -> "Evidence":
         """These comparisons, then the others."""
         return Evidence(
             np.vstack([self.better, other.better]),

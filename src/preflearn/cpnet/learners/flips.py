@@ -13,12 +13,12 @@ from typing import NamedTuple
 import numpy as np
 
 from preflearn.arrays import Bools, Floats
-from preflearn.cpnet.learners.counting import Swaps, majority
 from preflearn.cpnet.learners.evidence import Evidence
-from preflearn.cpnet.learners.families import Family, statements
 from preflearn.cpnet.learners.limits import Limits
-from preflearn.cpnet.learners.paths import Paths, improving
-from preflearn.cpnet.learners.structure import best_parents
+from preflearn.cpnet.learners.order_search import best_parents
+from preflearn.cpnet.learners.parent_sets import ParentSet, statements
+from preflearn.cpnet.learners.paths import Paths, improves
+from preflearn.cpnet.learners.swaps import Swaps, majority
 from preflearn.progress import advance
 
 NOISE = 0.1
@@ -45,25 +45,27 @@ _OVERLOOKED = 6.0  # The same, where nearly all are explained and noise is thus 
 class Explanation(NamedTuple):
     """A net, and the share of the comparisons that improving paths were found for."""
 
-    families: list[Family]
+    parent_sets: list[ParentSet]
     share: float
 
 
-def from_swaps(evidence: Evidence, limits: Limits, rng: np.random.Generator) -> list[Family]:
+def from_swaps(evidence: Evidence, limits: Limits, rng: np.random.Generator) -> list[ParentSet]:
     """The most probable net where all comparisons are swaps, with the noise estimated too."""
     swaps = [Swaps.among(evidence, variable) for variable in range(len(evidence.sizes))]
-    noise, families = NOISE, list[Family]()
+    noise, parent_sets = NOISE, list[ParentSet]()
     for _ in range(3):
         parents = best_parents(swaps, limits, noise, _BUDGET, rng)
-        if families and limits.expired:
+        if parent_sets and limits.expired:
             break
-        families, counts = _majorities(swaps, parents)
-        wrong = sum(own[~family.above].sum() for family, own in zip(families, counts, strict=True))
+        parent_sets, counts = _majorities(swaps, parents)
+        wrong = sum(
+            own[~parent_set.cpt].sum() for parent_set, own in zip(parent_sets, counts, strict=True)
+        )
         seen = (wrong + 2 * NOISE) / (sum(own.sum() for own in counts) + 2)
         assumed, noise = noise, min(max(seen, _LEAST_NOISE), 0.4)
         if 0.6 < noise / assumed < 1.7:
             break
-    return families
+    return parent_sets
 
 
 def from_paths(
@@ -83,20 +85,20 @@ def from_paths(
     for done in range(1, _ROUNDS + 1):
         swaps, _ = paths.swaps(evidence.weight * (1 + extra))
         parents = best_parents(swaps, limits, NOISE, _BUDGET // 10, rng)
-        if best.families and limits.expired:
+        if best.parent_sets and limits.expired:
             break
-        families, counts = _majorities(swaps, parents)
+        parent_sets, counts = _majorities(swaps, parents)
         paths.redraw(parents, [_odds(own) for own in counts], sweeps=3)
-        failed = _unexplained(paths, families, evidence.weight)
+        failed = _path_failures(paths, parent_sets, evidence.weight)
         share = 1 - float(np.average(failed, weights=evidence.weight))
         extra = extra * _FADING + failed * _BOOSTED / max(1 - share, _BOOSTED)
-        cost = share < NEARLY_ALL, _description(families, float(evidence.weight.sum()), share)
+        cost = share < NEARLY_ALL, _description(parent_sets, float(evidence.weight.sum()), share)
         since = 0 if cost < (least[0], 0.99 * least[1]) else since + 1
         if cost < least:
-            best, least = Explanation(families, share), cost
+            best, least = Explanation(parent_sets, share), cost
         highest = max(highest, share)
         waited = since >= (patience if highest >= _PROMISING else min(patience, 4 * _TRIAL))
-        by_heart = statements(families) > _BY_HEART * len(evidence)
+        by_heart = statements(parent_sets) > _BY_HEART * len(evidence)
         if waited or highest < worthwhile * (1 if by_heart else min(done / trial, 1)):
             break
         advance("Explaining comparisons by flips", done)
@@ -105,9 +107,9 @@ def from_paths(
 
 def _majorities(
     swaps: Sequence[Swaps], parents: Sequence[tuple[int, ...]]
-) -> tuple[list[Family], list[Floats]]:
+) -> tuple[list[ParentSet], list[Floats]]:
     counts = [own.counts(chosen) for own, chosen in zip(swaps, parents, strict=True)]
-    return [Family(*pair) for pair in zip(parents, map(majority, counts), strict=True)], counts
+    return [ParentSet(*pair) for pair in zip(parents, map(majority, counts), strict=True)], counts
 
 
 def _odds(counts: Floats) -> Floats:
@@ -115,24 +117,24 @@ def _odds(counts: Floats) -> Floats:
     return _FLIP / max(counts.shape[1] - 1, 1) * (0.5 + (0.5 - _BACKWARDS) * sureness)
 
 
-def _unexplained(paths: Paths, families: Sequence[Family], weight: Floats) -> Bools:
+def _path_failures(paths: Paths, parent_sets: Sequence[ParentSet], weight: Floats) -> Bools:
     """Per comparison: whether a copy of its path keeps a bad flip when those are all but barred."""
     strict = copy.copy(paths)
     strict.steps, strict.lengths = paths.steps.copy(), paths.lengths.copy()
-    odds = [np.where(family.above, _FLIP, 1e-6) for family in families]
-    strict.redraw([family.parents for family in families], odds, sweeps=3)
+    odds = [np.where(parent_set.cpt, _FLIP, 1e-6) for parent_set in parent_sets]
+    strict.redraw([parent_set.parents for parent_set in parent_sets], odds, sweeps=3)
     failed = np.zeros(len(weight), dtype=bool)
-    for swaps, owners, family in zip(*strict.swaps(weight), families, strict=True):
-        failed[owners[~improving(swaps, family.parents, family.above)]] = True
+    for swaps, owners, parent_set in zip(*strict.swaps(weight), parent_sets, strict=True):
+        failed[owners[~improves(swaps, parent_set.parents, parent_set.cpt)]] = True
     return failed
 
 
-def _description(families: Sequence[Family], total: float, share: float) -> float:
+def _description(parent_sets: Sequence[ParentSet], total: float, share: float) -> float:
     """The nats that it takes to write down the net and the comparisons that it leaves out."""
     net = sum(
-        log(comb(len(families) - 1, len(family.parents))) + log(2) * family.above.sum()
-        for family in families
+        log(comb(len(parent_sets) - 1, len(parent_set.parents))) + log(2) * parent_set.cpt.sum()
+        for parent_set in parent_sets
     )
     missed = total * (1 - share)
-    price = _UNEXPLAINED if share < NEARLY_ALL else _OVERLOOKED
-    return float(net + missed * (price + log((total + 1) / (missed + 1))))
+    cost = _UNEXPLAINED if share < NEARLY_ALL else _OVERLOOKED
+    return float(net + missed * (cost + log((total + 1) / (missed + 1))))

@@ -56,7 +56,7 @@ class Limits:
         deadline = time.monotonic() + seconds
         return cls(min(int(most), len(names) - 1), parents, optional, seconds, deadline)
 
-    def halved(self) -> Self:
+    def halve(self) -> Self:
         """The same limits with half of the time that is left."""
         deadline = (time.monotonic() + self.deadline) / 2
         return replace(self, seconds=self.seconds / 2, deadline=deadline)

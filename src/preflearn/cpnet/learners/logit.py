@@ -14,7 +14,7 @@ _SLOPE, _LEVEL, _BEND = 0.7, 0.7, 0.6  # Prior spreads, in logits.
 _MOST_NUMBERS = 4_000_000  # In the design matrix; a sample of the comparisons fills it.
 
 
-class Term(NamedTuple):
+class Effect(NamedTuple):
     """Features of a variable: ``basis`` has an axis for each parent, then value and feature."""
 
     variable: int
@@ -31,22 +31,24 @@ class Term(NamedTuple):
 class Fit:
     """The most probable ``weights`` of the terms' features; the evidence is Laplace's."""
 
-    terms: tuple[Term, ...]
+    effects: tuple[Effect, ...]
     design: Floats
     weights: Floats
     log_evidence: float
 
     def parents(self, variable: int) -> tuple[int, ...]:
         """In the order in which they were added."""
-        return max((term.parents for term in self.terms if term.variable == variable), key=len)
+        return max(
+            (effect.parents for effect in self.effects if effect.variable == variable), key=len
+        )
 
-    def worths(self, variable: int) -> Floats:
+    def part_worths(self, variable: int) -> Floats:
         """One axis for each parent, then the values."""
-        ends = np.cumsum([term.basis.shape[-1] for term in self.terms])
+        ends = np.cumsum([effect.basis.shape[-1] for effect in self.effects])
         total: Floats = np.zeros(())
-        for term, weights in zip(self.terms, np.split(self.weights, ends[:-1]), strict=True):
-            if term.variable == variable:  # Each term has the parents of the last, and one more.
-                total = (total[..., None, :] if total.ndim else total) + term.basis @ weights
+        for effect, weights in zip(self.effects, np.split(self.weights, ends[:-1]), strict=True):
+            if effect.variable == variable:  # Each term has the parents of the last, and one more.
+                total = (total[..., None, :] if total.ndim else total) + effect.basis @ weights
         return total
 
 
@@ -65,30 +67,30 @@ class Logit:
         self.sides: Ints = np.where(known, [sample.better, sample.worse], -1)
         self.contrasts = [_contrasts(*pair) for pair in zip(self.sizes, ordered, strict=True)]
 
-    def main_terms(self) -> list[Term]:
+    def main_effects(self) -> list[Effect]:
         """Each variable by itself."""
-        terms = []
+        effects = []
         for variable, basis in enumerate(self.contrasts):
             if self.ordered[variable] and (size := len(basis)) > 2:
                 steps = np.tri(size, size - 1, -1) * _BEND / np.sqrt(size - 1)
                 basis = np.hstack([2 * basis, steps - steps.mean(axis=0)])
-            terms.append(Term(variable, (), self.spread * basis))
-        return terms
+            effects.append(Effect(variable, (), self.spread * basis))
+        return effects
 
-    def interaction(self, child: int, others: tuple[int, ...], *parent: int) -> Term:
+    def interaction(self, child: int, others: tuple[int, ...], *parent: int) -> Effect:
         """How ``parent`` changes the child's worths, under each setting of its other parents."""
         factors = [np.hstack([np.ones((self.sizes[p], 1)), self.contrasts[p]]) for p in others]
         factors += [self.contrasts[variable] for variable in (*parent, child)]
         basis = reduce(np.kron, factors).reshape(*map(len, factors), -1)
-        return Term(child, (*others, *parent), self.spread * basis)
+        return Effect(child, (*others, *parent), self.spread * basis)
 
-    def fitted(self, start: Fit | None, terms: Sequence[Term]) -> Fit:
+    def fit(self, start: Fit | None, effects: Sequence[Effect]) -> Fit:
         """Newton's method, with some terms added to those of ``start``."""
-        columns = [np.subtract(*term.features(self.sides)) for term in terms]
+        columns = [np.subtract(*effect.features(self.sides)) for effect in effects]
         design = np.hstack([start.design, *columns] if start else columns)
         weights = np.zeros(design.shape[1])
         if start:
-            weights[: len(start.weights)], terms = start.weights, [*start.terms, *terms]
+            weights[: len(start.weights)], effects = start.weights, [*start.effects, *effects]
         loss = self._loss(design, weights)
         while True:
             residual, curvature = self.slopes(design @ weights)
@@ -97,7 +99,9 @@ class Logit:
             gradient = design.T @ residual - weights
             step = np.linalg.solve(hessian, gradient)
             if step @ gradient < 1e-4 + 1e-12 * loss:
-                return Fit(tuple(terms), design, weights, -loss - np.linalg.slogdet(hessian)[1] / 2)
+                return Fit(
+                    tuple(effects), design, weights, -loss - np.linalg.slogdet(hessian)[1] / 2
+                )
             while (lower := self._loss(design, weights + step)) > loss:
                 step /= 2
             weights, loss = weights + step, lower
@@ -108,7 +112,9 @@ class Logit:
         This is a score test that treats the features as independent.
         """
         residual, curvature = (x[:, None] for x in self.slopes(fit.design @ fit.weights))
-        plain = [Term(v, (), basis).features(self.sides) for v, basis in enumerate(self.contrasts)]
+        plain = [
+            Effect(v, (), basis).features(self.sides) for v, basis in enumerate(self.contrasts)
+        ]
         widths = [own.shape[-1] for own in plain]
         owners = np.repeat(np.arange(len(plain)), widths)
         first, second = np.concatenate(plain, axis=-1)
@@ -123,9 +129,9 @@ class Logit:
             features.append(np.multiply(widths, one.shape[1]))
         return np.array(gains), np.array(features)
 
-    def slopes(self, leads: Floats) -> tuple[Floats, Floats]:
+    def slopes(self, differences: Floats) -> tuple[Floats, Floats]:
         """Per comparison: the first and second derivative of its log likelihood, without sign."""
-        doubt = (1 - np.tanh(leads / 2)) / 2
+        doubt = (1 - np.tanh(differences / 2)) / 2
         return self.weight * doubt, self.weight * doubt * (1 - doubt)
 
     def _loss(self, design: Floats, weights: Floats) -> float:

@@ -7,9 +7,9 @@ import numpy as np
 
 from preflearn.cpnet.dominance.decide import Unfinished, decide
 from preflearn.cpnet.learners.evidence import Evidence
-from preflearn.cpnet.learners.families import Family, ordered_rightly, tables_of
 from preflearn.cpnet.learners.limits import Limits
-from preflearn.cpnet.learners.transparent import OutOfTimeError, Placing
+from preflearn.cpnet.learners.parent_sets import ParentSet, hits, tables_of
+from preflearn.cpnet.learners.transparent import Algorithm1, OutOfTimeError
 
 Flips = list[tuple[int, int]]
 
@@ -21,68 +21,68 @@ class BrokenError(Exception):
         self.origin = origin
 
 
-def relearned(
-    families: list[Family], evidence: Evidence, negative: Evidence, limits: Limits
-) -> list[Family]:
+def relearn(
+    parent_sets: list[ParentSet], evidence: Evidence, negative: Evidence, limits: Limits
+) -> list[ParentSet]:
     """A transparent net for ``evidence`` that respects every negative example.
 
     A broken example adds a swap that bars its reverse, in the first variable where that helps.
     For examples that are swaps this finds a net whenever one with complete tables exists.
     """
     tried: set[tuple[int, int, bool]] = set()
-    while broken := [row for row, _ in _broken(families, negative, limits)]:
+    while broken := [row for row, _ in _violations(parent_sets, negative, limits)]:
         swaps = [row for row in broken if negative.distances[row] == 1]
         if swaps and (
-            found := _run(wider := evidence.joined(negative.take(np.array(swaps))), limits)
+            found := _run(wider := evidence.join(negative.take(np.array(swaps))), limits)
         ):
-            families, evidence = found, wider
+            parent_sets, evidence = found, wider
             continue
         row = (swaps or broken)[0]
         example = negative.take(np.array([row]))
-        for variable, at_better in _pivots(families, example):
+        for variable, at_better in _pivots(parent_sets, example):
             if (row, variable, at_better) not in tried:
                 tried.add((row, variable, at_better))
-                found = _run(wider := evidence.joined(_swap(example, variable, at_better)), limits)
-                if found and not any(_broken(found, example, limits)):
-                    families, evidence = found, wider
+                found = _run(wider := evidence.join(_swap(example, variable, at_better)), limits)
+                if found and not any(_violations(found, example, limits)):
+                    parent_sets, evidence = found, wider
                     break
         else:
             raise BrokenError(int(negative.origins[row]))
-    return families
+    return parent_sets
 
 
-def pruned(
-    families: list[Family], evidence: Evidence, negative: Evidence, limits: Limits
-) -> tuple[list[Family], int]:
+def prune(
+    parent_sets: list[ParentSet], evidence: Evidence, negative: Evidence, limits: Limits
+) -> tuple[list[ParentSet], int]:
     """The net without its least supported step on each path that breaks a negative example.
 
     Also returns how many statements went. Leaving one out never makes a net entail more.
     """
-    families = [family._replace(above=family.above.copy()) for family in families]
-    tables, dropped = tables_of(families), 0
-    while broken := list(_broken(families, negative, limits)):
+    parent_sets = [parent_set._replace(cpt=parent_set.cpt.copy()) for parent_set in parent_sets]
+    tables, dropped = tables_of(parent_sets), 0
+    while broken := list(_violations(parent_sets, negative, limits)):
         for row, flips in broken:
             outcome, steps = negative.better[row].astype(np.int64), []
             for variable, value in flips:
                 setting = int(tables.settings(variable, outcome[None])[0])
                 steps.append((variable, setting, value, int(outcome[variable])))
                 outcome[variable] = value
-            if all(families[variable].above[*cell] for variable, *cell in steps):
+            if all(parent_sets[variable].cpt[*cell] for variable, *cell in steps):
                 variable, setting, high, low = min(
-                    steps, key=lambda s: _support(families, evidence, *s)
+                    steps, key=lambda s: _support(parent_sets, evidence, *s)
                 )
-                above = families[variable].above[setting]
-                above[above[high], low] = above[high, low] = False  # Still closed under chaining.
+                cpt = parent_sets[variable].cpt[setting]
+                cpt[cpt[high], low] = cpt[high, low] = False  # Still closed under chaining.
                 dropped += 1
-    return families, dropped
+    return parent_sets, dropped
 
 
-def _broken(
-    families: Sequence[Family], negative: Evidence, limits: Limits
+def _violations(
+    parent_sets: Sequence[ParentSet], negative: Evidence, limits: Limits
 ) -> Iterator[tuple[int, Flips]]:
     """The examples whose reverse is entailed, with the flips from the better to the worse side."""
-    tables = tables_of(families)
-    for row in np.flatnonzero(ordered_rightly(families, negative) == 0).tolist():
+    tables = tables_of(parent_sets)
+    for row in np.flatnonzero(hits(parent_sets, negative) == 0).tolist():
         pair = negative.worse[row].tolist(), negative.better[row].tolist()
         answer = decide(tables, *pair, limits.deadline)
         if isinstance(answer, Unfinished):
@@ -91,17 +91,17 @@ def _broken(
             yield row, answer
 
 
-def _run(evidence: Evidence, limits: Limits) -> list[Family] | None:
-    placing = Placing(evidence, limits)
-    if (families := placing.run()) is None and placing.timed_out:
+def _run(evidence: Evidence, limits: Limits) -> list[ParentSet] | None:
+    algorithm = Algorithm1(evidence, limits)
+    if (parent_sets := algorithm.run()) is None and algorithm.timed_out:
         raise OutOfTimeError
-    return families
+    return parent_sets
 
 
-def _pivots(families: Sequence[Family], example: Evidence) -> Iterator[tuple[int, bool]]:
+def _pivots(parent_sets: Sequence[ParentSet], example: Evidence) -> Iterator[tuple[int, bool]]:
     """The variables that differ, parents first, each in the better and the worse outcome."""
     differs = example.better[0] != example.worse[0]
-    order = [variable for variable in tables_of(families).order if differs[variable]]
+    order = [variable for variable in tables_of(parent_sets).order if differs[variable]]
     return chain.from_iterable(((variable, True), (variable, False)) for variable in order)
 
 
@@ -115,9 +115,14 @@ def _swap(example: Evidence, variable: int, at_better: bool) -> Evidence:
 
 
 def _support(
-    families: Sequence[Family], evidence: Evidence, variable: int, setting: int, high: int, low: int
+    parent_sets: Sequence[ParentSet],
+    evidence: Evidence,
+    variable: int,
+    setting: int,
+    high: int,
+    low: int,
 ) -> float:
-    clauses = evidence.clauses(variable, families[variable].parents)
+    clauses = evidence.clauses(variable, parent_sets[variable].parents)
     here = (clauses.first == setting) | (clauses.second == setting)
     backing = clauses.comparisons[here & (clauses.high == high) & (clauses.low == low)]
     return float(evidence.weight[backing].sum())

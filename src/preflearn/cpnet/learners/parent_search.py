@@ -3,7 +3,7 @@
 Two comparisons that ask opposite things of one row stay in conflict under more parents, unless one
 of those tells them apart. So the search branches only on such variables, and the last parent must
 tell every conflicting pair apart. With more than two values, the test takes each pair of values by
-itself: a set that fails has no table, and one that passes goes on to `clauses.solved`.
+itself: a set that fails has no table, and one that passes goes on to `create_cpt`.
 """
 
 from collections.abc import Callable, Iterator
@@ -41,7 +41,7 @@ class ParentSearch:
         chosen = np.array(parents, dtype=np.int64)
         return _satisfiable(*self._about(variable), chosen, self._cells)
 
-    def passing(
+    def passing_sets(
         self, variable: int, required: tuple[int, ...], extra: int, allowed: Bools, fresh: Bools
     ) -> Iterator[tuple[int, ...]]:
         """The sets that pass: ``required`` and ``extra`` of ``allowed``, one of them ``fresh``."""

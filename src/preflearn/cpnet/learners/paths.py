@@ -12,8 +12,8 @@ import numpy as np
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.compiled import kernel
 from preflearn.cpnet.learners.bands import Codes
-from preflearn.cpnet.learners.counting import Swaps
 from preflearn.cpnet.learners.evidence import Evidence
+from preflearn.cpnet.learners.swaps import Swaps
 
 _DETOURS = 8  # Room in a path beyond one flip for each variable that differs.
 
@@ -65,10 +65,10 @@ class Paths:
         return swaps, comparisons
 
 
-def improving(swaps: Swaps, parents: Sequence[int], above: Bools) -> Bools:
+def improves(swaps: Swaps, parents: Sequence[int], cpt: Bools) -> Bools:
     """Per swap: whether a table agrees with it. One with a missing parent is let pass."""
     settings, known = swaps.settings(parents)
-    return np.asarray(above[settings, swaps.high, swaps.low] | ~known)
+    return np.asarray(cpt[settings, swaps.high, swaps.low] | ~known)
 
 
 @kernel

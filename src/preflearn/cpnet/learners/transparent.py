@@ -8,11 +8,11 @@ parents entails them transparently (Theorem 3).
 import numpy as np
 
 from preflearn.arrays import Bools
-from preflearn.cpnet.learners.clauses import solved
+from preflearn.cpnet.learners.create_cpt import create_cpt
 from preflearn.cpnet.learners.evidence import Evidence
-from preflearn.cpnet.learners.families import Family, table_shape
 from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.parent_search import ParentSearch
+from preflearn.cpnet.learners.parent_sets import ParentSet, table_shape
 from preflearn.cpnet.tables import MOST_CELLS
 from preflearn.progress import advance
 
@@ -23,13 +23,13 @@ class OutOfTimeError(Exception):
     """Unwinds a search at its time limit."""
 
 
-class Placing:
-    """One run of Algorithm 1. ``families`` holds the variables placed so far, in that order."""
+class Algorithm1:
+    """One run of Algorithm 1. ``parent_sets`` holds the variables placed so far, in that order."""
 
     def __init__(self, evidence: Evidence, limits: Limits) -> None:
         self.evidence, self.limits = evidence, limits
         self.search = ParentSearch(evidence, self.pause)
-        self.families: dict[int, Family] = {}
+        self.parent_sets: dict[int, ParentSet] = {}
         self.most_parents = 0
         self.timed_out = self.too_large = False
         self._placed = np.zeros(len(evidence.sizes), dtype=bool)
@@ -39,13 +39,13 @@ class Placing:
         """The variables without a table."""
         return list(np.flatnonzero(~self._placed).tolist())
 
-    def run(self) -> list[Family] | None:
+    def run(self) -> list[ParentSet] | None:
         """The net, or None if a variable cannot be placed or the time is up."""
         try:
             self._place_all()
         except OutOfTimeError:
             self.timed_out = True
-        return None if self.remaining else [self.families[v] for v in range(len(self._placed))]
+        return None if self.remaining else [self.parent_sets[v] for v in range(len(self._placed))]
 
     def pause(self) -> None:
         """Stop at the time limit."""
@@ -54,7 +54,7 @@ class Placing:
 
     def ready(self, variable: int) -> bool:
         """Whether the variable's required parents are placed."""
-        return all(parent in self.families for parent in self.limits.required[variable])
+        return all(parent in self.parent_sets for parent in self.limits.required[variable])
 
     def candidates(self, variable: int) -> tuple[int, ...]:
         """Every placed variable that may be its parent."""
@@ -66,7 +66,7 @@ class Placing:
             # A set that failed stays failed: per variable, the parents tried at this size.
             tried: dict[int, Bools] = {}
             while sum(self._place(variable, tried) for variable in self.remaining):
-                advance("Placing variables", len(self.families), len(self._placed))
+                advance("Placing variables", len(self.parent_sets), len(self._placed))
             hopeful = (
                 self.ready(variable) and self.search.passes(variable, self.candidates(variable))
                 for variable in self.remaining
@@ -88,23 +88,23 @@ class Placing:
         tried[variable] = allowed
         # A set that holds a passing set passes too, so sizes can be tried downwards.
         for extra in range(min(room, int(allowed.sum())), -1, -1):
-            oversized, family = self._family(variable, extra, allowed, fresh)
-            if family is not None:
-                self.families[variable], self._placed[variable] = family, True
+            oversized, parent_set = self._parent_set(variable, extra, allowed, fresh)
+            if parent_set is not None:
+                self.parent_sets[variable], self._placed[variable] = parent_set, True
             elif not oversized:
                 break
-        return variable in self.families
+        return variable in self.parent_sets
 
-    def _family(
+    def _parent_set(
         self, variable: int, extra: int, allowed: Bools, fresh: Bools
-    ) -> tuple[bool, Family | None]:
+    ) -> tuple[bool, ParentSet | None]:
         """Whether a passing set had too large a table, and the first set with a table."""
         required, oversized = self.limits.required[variable], False
-        for parents in self.search.passing(variable, required, extra, allowed, fresh):
+        for parents in self.search.passing_sets(variable, required, extra, allowed, fresh):
             shape = table_shape(self.evidence.sizes, variable, parents)
             if shape[0] * shape[1] * shape[2] > MOST_CELLS:
                 oversized = self.too_large = True
-            elif table := solved(self.evidence.clauses(variable, parents), shape, self.pause):
-                return oversized, Family(parents, *table)
+            elif table := create_cpt(self.evidence.clauses(variable, parents), shape, self.pause):
+                return oversized, ParentSet(parents, *table)
             self.search.thorough.add(variable)
         return oversized, None

@@ -8,10 +8,10 @@ import numpy as np
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.cpnet.learners.bands import Codes, as_variables
 from preflearn.cpnet.learners.evidence import Evidence
-from preflearn.cpnet.learners.families import Family, with_tables
 from preflearn.cpnet.learners.limits import Limits
+from preflearn.cpnet.learners.parent_sets import ParentSet, with_tables
 from preflearn.cpnet.net import CPNet
-from preflearn.cpnet.variables import encoded
+from preflearn.cpnet.variables import encode_outcomes
 from preflearn.data.alternatives import Alternatives
 from preflearn.elicit.plan import Plan
 from preflearn.elicit.strategy import History
@@ -39,7 +39,7 @@ class Coding:
 
     def sides(self, history: History, rows: Ints) -> Codes:
         """The codes of some rows of the history's outcomes, with one more axis than ``rows``."""
-        outcomes = encoded(self.variables, history.outcomes.take(rows.ravel()))
+        outcomes = encode_outcomes(self.variables, history.outcomes.take(rows.ravel()))
         return outcomes.astype(np.int8).reshape(*rows.shape, len(self.sizes))
 
     def evidence(self, history: History) -> Evidence:
@@ -53,13 +53,13 @@ class Coding:
         ranks = np.arange(self.sizes[variable]) * self.directions[variable]
         return np.asarray(ranks[:, None] > ranks)[None]
 
-    def net(self, families: Sequence[Family], evidence: Evidence) -> CPNet:
+    def net(self, parent_sets: Sequence[ParentSet], evidence: Evidence) -> CPNet:
         """The net, with the declared directions in place of those variables' tables."""
-        families = [
-            family._replace(above=self.declared_table(v)) if v in self.directions else family
-            for v, family in enumerate(families)
+        parent_sets = [
+            family._replace(cpt=self.declared_table(v)) if v in self.directions else family
+            for v, family in enumerate(parent_sets)
         ]
-        variables = list(with_tables(self.variables, families, evidence))
+        variables = list(with_tables(self.variables, parent_sets, evidence))
         for v in self.directions:
             rows = tuple(replace(row, status="given") for row in variables[v].rows)
             variables[v] = replace(variables[v], rows=rows)

@@ -12,8 +12,8 @@ import numpy as np
 from preflearn.arrays import Floats, Ints
 from preflearn.cpnet.learners.bands import Codes
 from preflearn.cpnet.learners.evidence import Evidence
-from preflearn.cpnet.learners.logit import Fit, Logit, Term
-from preflearn.cpnet.learners.worths import ceteris_paribus, with_edges
+from preflearn.cpnet.learners.logit import Effect, Fit, Logit
+from preflearn.cpnet.learners.part_worths import ceteris_paribus, with_edges
 from preflearn.cpnet.net import CPNet
 from preflearn.data.alternatives import Alternatives
 from preflearn.elicit.nets.coding import Coding
@@ -82,9 +82,9 @@ class LaplaceQuestions:
 
     def _new_view(self, history: History) -> _View:
         coding, strict = self.coding, self.coding.evidence(history)
-        evidence = strict.joined(self._ties(history)).joined(self._directions())
+        evidence = strict.join(self._ties(history)).join(self._directions())
         logit = Logit(evidence, [attribute.ordered for attribute in coding.items.schema], _SPREAD)
-        fit = with_edges(logit, coding.limits, price=log(len(coding.sizes)))
+        fit = with_edges(logit, coding.limits, edge_cost=log(len(coding.sizes)))
         net = coding.net(ceteris_paribus(fit, evidence), strict)
         scores = np.asarray(net.ranking.scores(coding.codes.astype(np.int64)), dtype=np.float64)
         distinct = self.twins.distinct
@@ -97,11 +97,11 @@ class LaplaceQuestions:
     def _covariance(self, logit: Logit, fit: Fit, pool: Ints) -> Floats:
         """Laplace's approximation in its dual form, whose size is the number of answers."""
         outcomes = np.vstack([self.coding.codes[pool], *logit.sides])
-        features = np.hstack([term.features(outcomes) for term in fit.terms])
+        features = np.hstack([term.features(outcomes) for term in fit.effects])
         prior = features @ features.T
         if self.coding.limits.max_parents:
             plain = (
-                Term(v, (), basis).features(outcomes) for v, basis in enumerate(logit.contrasts)
+                Effect(v, (), basis).features(outcomes) for v, basis in enumerate(logit.contrasts)
             )
             total, edges = np.zeros((2, *prior.shape))
             for own in plain:

@@ -11,7 +11,7 @@ from functools import cached_property
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
-from preflearn.cpnet.learners.families import Family
+from preflearn.cpnet.learners.parent_sets import ParentSet
 from preflearn.cpnet.net import CPNet
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.comparisons import Comparisons
@@ -67,7 +67,7 @@ class NetLearner:
 
         items, count = self.coding.items, len(self._seen)
         if not count:
-            unknown = [Family((), np.zeros((1, size, size), bool)) for size in self.coding.sizes]
+            unknown = [ParentSet((), np.zeros((1, size, size), bool)) for size in self.coding.sizes]
             return self.coding.net(unknown, self.coding.evidence(History(items)))
         seen = np.frombuffer(b"".join(self._seen)).reshape(2 * count, -1)
         table = replace(

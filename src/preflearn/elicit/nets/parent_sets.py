@@ -6,7 +6,7 @@ from math import comb, log
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
-from preflearn.cpnet.learners.counting import subsets
+from preflearn.cpnet.learners.swaps import subsets
 from preflearn.errors import counted
 from preflearn.progress import log as notes
 

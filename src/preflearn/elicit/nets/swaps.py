@@ -4,9 +4,9 @@ from graphlib import CycleError
 
 import numpy as np
 
-from preflearn.cpnet.learners.counting import Swaps, majority
-from preflearn.cpnet.learners.families import Family, tables_of
 from preflearn.cpnet.learners.flips import from_swaps
+from preflearn.cpnet.learners.parent_sets import ParentSet, tables_of
+from preflearn.cpnet.learners.swaps import Swaps, majority
 from preflearn.cpnet.net import CPNet
 from preflearn.data.alternatives import Alternatives
 from preflearn.elicit.nets.coding import Coding
@@ -57,17 +57,17 @@ class SwapQuestions:
         """Each variable's smallest remaining set; while those form a cycle, the likeliest net."""
         known, evidence = self._version_spaces(history), self.coding.evidence(history)
         evidence = evidence.take(evidence.distances == 1)
-        families = []
+        parent_sets = []
         for variable in range(len(evidence.sizes)):
             parents = known[variable].parents if variable in known else ()
-            families.append(
-                Family(parents, majority(Swaps.among(evidence, variable).counts(parents)))
+            parent_sets.append(
+                ParentSet(parents, majority(Swaps.among(evidence, variable).counts(parents)))
             )
         try:
-            tables_of(families)
+            tables_of(parent_sets)
         except CycleError:
-            families = from_swaps(evidence, self.coding.limits, np.random.default_rng(self.seed))
-        return self.coding.net(families, evidence)
+            parent_sets = from_swaps(evidence, self.coding.limits, np.random.default_rng(self.seed))
+        return self.coding.net(parent_sets, evidence)
 
     def standing(self, history: History) -> Standing:
         """No item dominates the top if the net is right, so that chance is the confidence."""

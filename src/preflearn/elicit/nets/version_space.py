@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Floats, Ints
-from preflearn.cpnet.learners.counting import majority
+from preflearn.cpnet.learners.swaps import majority
 from preflearn.elicit.nets.parent_sets import VariableSets
 
 Swap = tuple[tuple[int, ...], int]

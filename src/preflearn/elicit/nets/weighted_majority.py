@@ -26,7 +26,7 @@ def mistake_bound(net: CPNet, max_parents: int = 3, wrong: int = 0) -> float:
         raise PreflearnError(f"the bound holds for nets with at most {most} parents a variable")
     nats = sum(
         len(above) * comb(size, 2) * log(2) - log_prior(len(tables) - 1, len(parents), most)
-        for parents, above, size in zip(tables.parents, tables.above, tables.sizes, strict=True)
+        for parents, above, size in zip(tables.parents, tables.cpts, tables.sizes, strict=True)
     )
     return (nats - wrong * log(DISCOUNT)) / log(2 / (1 + DISCOUNT))
 

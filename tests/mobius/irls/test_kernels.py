@@ -4,7 +4,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from preflearn import PreflearnError
-from preflearn.mobius import choquet_kernel, gram, multilinear_kernel, weighted_gram
+from preflearn.mobius import choquet_kernel, multilinear_kernel, weighted_gram
+from preflearn.mobius.irls import gram
 
 REDUCE = {"min": np.min, "max": np.max, "product": np.prod}
 

@@ -20,7 +20,7 @@ _PAIRS_WORTH, _PAIRS_READ = 2, 20  # For each rating or rank: what it counts as,
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class TrainingData:
     """``evidence`` holds the distinct strict comparisons, and ``repeats`` counts the rows of each.
 
     ``selfish`` are the rows of ``data`` that prefer an outcome to itself, and ``blurred`` counts
@@ -39,7 +39,7 @@ class Problem:
     @classmethod
     def of(cls, data: Comparisons, negative: Comparisons | None, bands: Bands) -> Self:
         """Refuses data in which no strict comparison is left."""
-        table = data.alternatives if negative is None else _united(data, negative)
+        table = data.alternatives if negative is None else _unite(data, negative)
         variables, codes = as_variables(table, bands)
         sizes = tuple(len(variable.values) for variable in variables)
         if not len(rows := strict_rows(data)):
@@ -64,7 +64,7 @@ class Problem:
         """Per variable: whether its values lie on a scale."""
         return [attribute.ordered for attribute in self.schema]
 
-    def discounted(self) -> Evidence:
+    def discount(self) -> Evidence:
         """The evidence at its true weight: all pairs among n ratings are far from n² answers."""
         data, evidence = self.data, self.evidence
         if data.layout not in ("ratings", "ranking"):
@@ -92,10 +92,10 @@ def _evidence(
     weight = data.influence()[rows]
     if data.sampling_weight is not None:  # Their scale is a sum, whose last bits follow the rows.
         weight = weight.astype(np.float32).astype(np.float64)
-    return Evidence.merged(codes, pairs, weight, rows, sizes)
+    return Evidence.merge(codes, pairs, weight, rows, sizes)
 
 
-def _united(data: Comparisons, negative: Comparisons) -> Alternatives:
+def _unite(data: Comparisons, negative: Comparisons) -> Alternatives:
     """The alternatives of both, so that the variables have every value of either."""
     first, second = data.alternatives, negative.alternatives
     found = match_names(first.attributes, second.attributes, "the negative examples")

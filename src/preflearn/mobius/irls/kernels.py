@@ -10,7 +10,7 @@ from preflearn.data.alternatives import as_alternatives
 from preflearn.data.attributes import Attribute
 from preflearn.data.frames import Table
 from preflearn.errors import PreflearnError, require_choice
-from preflearn.mobius.gram import Differences, minimum_sums, product_sums
+from preflearn.mobius.irls.gram import Differences, minimum_sums, product_sums
 from preflearn.utility.terms import SHAPES, Shape
 
 

@@ -14,11 +14,11 @@ import numpy as np
 
 from preflearn.arrays import Bools, Floats
 from preflearn.cpnet.learners.evidence import Evidence
-from preflearn.cpnet.learners.families import Family, table_shape, tables_of
 from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.logit import Fit, Logit
+from preflearn.cpnet.learners.parent_sets import ParentSet, table_shape, tables_of
 from preflearn.cpnet.ranking import losses
-from preflearn.cpnet.tables import closed
+from preflearn.cpnet.tables import transitive_closure
 from preflearn.cpnet.variables import Variable
 from preflearn.data.attributes import Attribute
 
@@ -28,49 +28,59 @@ _REJECTIONS = 4  # Edges refused in a row, after which the search ends.
 _GRAIN = 1 << 10  # Worths are rounded to whole parts of a logit, so that sums are exact.
 
 
-def from_worths(evidence: Evidence, ordered: Sequence[bool], limits: Limits) -> list[Family]:
+def from_part_worths(
+    evidence: Evidence, ordered: Sequence[bool], limits: Limits
+) -> list[ParentSet]:
     """The net of the logit, with the edges that earn their place."""
-    price = 2 * log(len(ordered)) + 1
-    return ceteris_paribus(with_edges(Logit(evidence, ordered), limits, price), evidence)
+    edge_cost = 2 * log(len(ordered)) + 1
+    return ceteris_paribus(with_edges(Logit(evidence, ordered), limits, edge_cost), evidence)
 
 
-def with_edges(logit: Logit, limits: Limits, price: float) -> Fit:
-    """Add edges, best first, while one raises the evidence by more than ``price`` nats."""
-    fit = logit.fitted(None, logit.main_terms())
+def with_edges(logit: Logit, limits: Limits, edge_cost: float) -> Fit:
+    """Add edges, best first, while one raises the evidence by more than ``edge_cost`` nats."""
+    fit = logit.fit(None, logit.main_effects())
     most = len(fit.weights) + _MOST_INTERACTIONS
     for child, parents in enumerate(limits.required):
         for parent in parents:
-            fit = logit.fitted(fit, [logit.interaction(child, fit.parents(child), parent)])
+            fit = logit.fit(fit, [logit.interaction(child, fit.parents(child), parent)])
     open_edges, misses = limits.optional.copy(), 0
-    edges = _promising(logit, fit, open_edges, limits.max_parents, most, price / 2)
+    edges = _candidate_edges(logit, fit, open_edges, limits.max_parents, most, edge_cost / 2)
     while misses < _REJECTIONS and not limits.expired and (edge := next(edges, None)):
         child, parent = edge
         open_edges[edge], misses = False, misses + 1
-        grown = logit.fitted(fit, [logit.interaction(child, fit.parents(child), parent)])
-        if grown.log_evidence > fit.log_evidence + price and _reverses(grown.worths(child)):
+        grown = logit.fit(fit, [logit.interaction(child, fit.parents(child), parent)])
+        if grown.log_evidence > fit.log_evidence + edge_cost and _reverses(
+            grown.part_worths(child)
+        ):
             fit, misses = grown, 0
-            edges = _promising(logit, fit, open_edges, limits.max_parents, most, price / 2)
+            edges = _candidate_edges(
+                logit, fit, open_edges, limits.max_parents, most, edge_cost / 2
+            )
     return fit
 
 
-def ceteris_paribus(fit: Fit, evidence: Evidence) -> list[Family]:
+def ceteris_paribus(fit: Fit, evidence: Evidence) -> list[ParentSet]:
     """A value is above another where it leads by more than the children can lose in the change.
 
     Values that no comparison sets against another stay unordered.
     """
-    families, local = [], {}
+    parent_sets, local = [], {}
     for variable, size in enumerate(evidence.sizes):
-        local[variable] = np.rint(fit.worths(variable) * _GRAIN).astype(np.int64).reshape(-1, size)
-        above = np.zeros((len(local[variable]), size, size), dtype=bool)
-        families.append(Family(fit.parents(variable), above, worths=local[variable] / _GRAIN))
-    tables = tables_of(families)
-    for variable, family in enumerate(families):
-        clauses, own = evidence.clauses(variable, family.parents), local[variable]
+        local[variable] = (
+            np.rint(fit.part_worths(variable) * _GRAIN).astype(np.int64).reshape(-1, size)
+        )
+        cpt = np.zeros((len(local[variable]), size, size), dtype=bool)
+        parent_sets.append(
+            ParentSet(fit.parents(variable), cpt, part_worths=local[variable] / _GRAIN)
+        )
+    tables = tables_of(parent_sets)
+    for variable, parent_set in enumerate(parent_sets):
+        clauses, own = evidence.clauses(variable, parent_set.parents), local[variable]
         seen = np.zeros(own.shape, dtype=bool)
         seen[clauses.first, clauses.high] = seen[clauses.second, clauses.low] = True
-        leads = own[:, :, None] - own[:, None, :] > losses(tables, variable, local, np.int64)
-        family.above[:] = closed(leads & seen[:, :, None] & seen[:, None, :])
-    return families
+        differences = own[:, :, None] - own[:, None, :] > losses(tables, variable, local, np.int64)
+        parent_set.cpt[:] = transitive_closure(differences & seen[:, :, None] & seen[:, None, :])
+    return parent_sets
 
 
 def nearest_values(variable: Variable, attribute: Attribute) -> Variable:
@@ -84,7 +94,7 @@ def nearest_values(variable: Variable, attribute: Attribute) -> Variable:
     return replace(variable, cuts=tuple(halfway))
 
 
-def _promising(
+def _candidate_edges(
     logit: Logit, fit: Fit, open_edges: Bools, max_parents: int, most: int, least: float
 ) -> Iterator[tuple[int, int]]:
     """The edges (child, parent) that should gain over ``least`` within ``most`` features."""
@@ -113,6 +123,6 @@ def _ancestors(parents: Sequence[tuple[int, ...]], variable: int) -> set[int]:
     return found
 
 
-def _reverses(worths: Floats) -> bool:
+def _reverses(part_worths: Floats) -> bool:
     """Whether the last parent changes the order of the values anywhere."""
-    return bool(np.diff(worths.argsort(axis=-1), axis=-2).any())
+    return bool(np.diff(part_worths.argsort(axis=-1), axis=-2).any())

@@ -16,8 +16,8 @@ from preflearn.arrays import Bools, Floats, Ints
 from preflearn.compiled import kernel
 from preflearn.cpnet.learners.bands import Codes
 from preflearn.cpnet.learners.evidence import Evidence
-from preflearn.cpnet.learners.families import table_shape
-from preflearn.cpnet.tables import closed
+from preflearn.cpnet.learners.parent_sets import table_shape
+from preflearn.cpnet.tables import transitive_closure
 
 KEPT = 24
 """The most parent sets that a variable brings to the search for an order."""
@@ -86,7 +86,7 @@ def likely_parents(
             level = options[subsets(len(options), extra)]
         else:
             best = np.argsort(-screened[-1], kind="stable")[: affordable // len(options) + 1]
-            level = _extended(level[best], options)
+            level = _extend(level[best], options)
         sets = np.full((len(level), most), -1)
         sets[:, : len(required)], sets[:, len(required) : len(required) + extra] = required, level
         found.append(sets)
@@ -99,15 +99,15 @@ def likely_parents(
         scores = swaps.scores(sets, noise) + np.concatenate(priors)[tops]
     gaining = np.flatnonzero(scores > scores[0])
     gaining = gaining[np.argsort(-scores[gaining], kind="stable")]
-    kept = np.append(gaining[_undominated(sets[gaining])], 0)
+    kept = np.append(gaining[_minimal_sets(sets[gaining])], 0)
     return sets[kept], scores[kept]
 
 
 def majority(counts: Floats) -> Bools:
     """The table that follows the counts. Where they run in a circle, the closest calls give way."""
     margins = counts - counts.transpose(0, 2, 1)
-    above = closed(margins > 1e-9)
-    if len(circling := np.flatnonzero(above.diagonal(axis1=1, axis2=2).any(axis=1))):
+    cpt = transitive_closure(margins > 1e-9)
+    if len(circling := np.flatnonzero(cpt.diagonal(axis1=1, axis2=2).any(axis=1))):
         size, each = counts.shape[1], np.arange(len(circling))
         margins, same = margins[circling].reshape(len(circling), -1), np.eye(size, dtype=bool)
         rows, calls = np.tile(same, (len(circling), 1, 1)), (margins > 1e-9).sum(axis=1)
@@ -115,8 +115,8 @@ def majority(counts: Floats) -> Bools:
             high, low = np.divmod(cells, size)
             taken = (rank < calls) & ~rows[each, low, high]
             rows |= (rows[each, :, high] & taken[:, None])[:, :, None] & rows[each, low][:, None]
-        above[circling] = rows & ~same
-    return above
+        cpt[circling] = rows & ~same
+    return cpt
 
 
 @cache
@@ -125,7 +125,7 @@ def subsets(count: int, size: int) -> Ints:
     return np.array(list(combinations(range(count), size)), dtype=np.int64)
 
 
-def _extended(sets: Ints, options: Ints) -> Ints:
+def _extend(sets: Ints, options: Ints) -> Ints:
     grown = np.column_stack([sets.repeat(len(options), axis=0), np.tile(options, len(sets))])
     grown.sort(axis=1)
     grown = grown[np.diff(grown, axis=1).all(axis=1)]
@@ -163,15 +163,15 @@ def _scores(
             cell = 2 * step if few else places[step] & ~1
             one, two = totals[cell], totals[cell + 1]
             if one + two > 0:
-                lead = abs(one - two) * odds
-                doubt = np.log1p(np.exp(-lead)) if lead < 12 else 0.0
-                scores[at] += doubt - min(one, two) * odds - np.log(2.0)
+                log_odds = abs(one - two) * odds
+                correction = np.log1p(np.exp(-log_odds)) if log_odds < 12 else 0.0
+                scores[at] += correction - min(one, two) * odds - np.log(2.0)
                 totals[cell] = totals[cell + 1] = 0.0
     return scores
 
 
 @kernel
-def _undominated(sets: Ints) -> Ints:
+def _minimal_sets(sets: Ints) -> Ints:
     """The first sets that hold no earlier set."""
     kept, count = np.zeros(KEPT - 1, dtype=np.int64), 0
     for at in range(len(sets)):

@@ -12,15 +12,16 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.errors import PreflearnError
-from preflearn.mobius import monotone
 from preflearn.mobius.highs import Program
 from preflearn.mobius.knowledge import Constraint, coefficients, sources
-from preflearn.mobius.problem import Key, Problem, features
+from preflearn.mobius.monotone.constraints import Cut, rises, split_singletons
+from preflearn.mobius.monotone.separation import violated_cuts
+from preflearn.mobius.problem import Problem, TermKey, features
 from preflearn.utility.masses import subset_sums
 from preflearn.utility.sets import level_sets, members_of
 
 MARGIN = 1e-4
-"""The default lead of a preferred alternative: just enough to tell it from a tie."""
+"""The default utility difference of a preference: just enough to tell it from a tie."""
 TOLERANCE = 1e-7
 
 _MOST_TERMS = 4096
@@ -31,11 +32,11 @@ _ROWS_AT_ONCE = 128
 _NEW_CUTS = 10
 
 
-class Compatible:
-    """The program's columns describe a model; then comes one excuse for each statement.
+class CompatibleSet:
+    """The program's columns describe a model; then comes one slack for each statement.
 
-    The statements are the comparisons, then the analyst's. An excuse of 0 holds the model to its
-    statement, and one of 1 frees it. ``queried`` are further alternatives that `leads` may score.
+    The statements are the comparisons, then the analyst's. A slack of 0 holds the model to its
+    statement, and one of 1 frees it. ``queried`` are further alternatives to score.
     """
 
     def __init__(
@@ -51,12 +52,12 @@ class Compatible:
             or any(constraint.terms for constraint in constraints)
         )
         self.space = (
-            _Masses(problem, self.program)
+            _MassSpace(problem, self.program)
             if by_mass
-            else _Capacity(problem, self.program, values, bool(constraints))
+            else _CapacitySpace(problem, self.program, values, bool(constraints))
         )
-        self.excuses: Ints = self.space.size + np.arange(len(problem.tie) + len(knowledge))
-        self.program.add_columns(np.zeros(len(self.excuses)), 0, 0)
+        self.slacks: Ints = self.space.size + np.arange(len(problem.tie) + len(knowledge))
+        self.program.add_columns(np.zeros(len(self.slacks)), 0, 0)
         for start in range(0, len(problem.tie), _ROWS_AT_ONCE):
             self._add_comparisons(slice(start, min(start + _ROWS_AT_ONCE, len(problem.tie))))
         if constraints:
@@ -64,9 +65,9 @@ class Compatible:
             reach = [self.space.largest_mass * len(c.terms) + len(c.indices) for c in constraints]
             owners = [len(problem.tie) + knowledge.index(c.source) for c in constraints]
             rows = self.space.constraint_rows(constraints)
-            self._add(rows, bounds, np.abs(bounds) + reach, self.excuses[owners])
+            self._add(rows, bounds, np.abs(bounds) + reach, self.slacks[owners])
 
-    def leads(self, first: Floats, second: Floats) -> Floats:
+    def utility_differences(self, first: Floats, second: Floats) -> Floats:
         """For each pair of alternatives, the first score less the second, as (pairs, columns)."""
         return self.space.scores(first) - self.space.scores(second)
 
@@ -80,17 +81,19 @@ class Compatible:
 
     def _add_comparisons(self, part: slice) -> None:
         problem = self.problem
-        rows = self.leads(problem.values[problem.better[part]], problem.values[problem.worse[part]])
-        targets, tie, excuses = problem.targets[part], problem.tie[part], self.excuses[part]
-        self._add(rows, targets, targets + 1, excuses)  # Monotone scores lie within [0, 1].
-        self._add(-rows[tie], targets[tie], targets[tie] + 1, excuses[tie])
+        rows = self.utility_differences(
+            problem.values[problem.better[part]], problem.values[problem.worse[part]]
+        )
+        targets, tie, slacks = problem.targets[part], problem.tie[part], self.slacks[part]
+        self._add(rows, targets, targets + 1, slacks)  # Monotone scores lie within [0, 1].
+        self._add(-rows[tie], targets[tie], targets[tie] + 1, slacks[tie])
 
-    def _add(self, rows: Floats, bounds: Floats, reach: Floats, excuses: Ints) -> None:
-        places = np.column_stack([np.broadcast_to(np.arange(rows.shape[1]), rows.shape), excuses])
+    def _add(self, rows: Floats, bounds: Floats, reach: Floats, slacks: Ints) -> None:
+        places = np.column_stack([np.broadcast_to(np.arange(rows.shape[1]), rows.shape), slacks])
         self.program.add_rows(bounds, np.inf, np.column_stack([rows, reach]), places)
 
 
-class _Capacity:
+class _CapacitySpace:
     """One column for each set that matters, in rising order of masks."""
 
     largest_mass = 0.0
@@ -120,7 +123,7 @@ class _Capacity:
 
     def constraint_rows(self, constraints: Sequence[Constraint]) -> Floats:
         """Masses are signed sums of values, so their coefficients pass through the transpose."""
-        keys = [Key("min", members_of(mask)) for mask in self.sets.tolist()]
+        keys = [TermKey("min", members_of(mask)) for mask in self.sets.tolist()]
         by_mass = coefficients(constraints, keys, self.width).T
         return np.array([subset_sums(np.append(row[::-1], 0), -1)[-2::-1] for row in by_mass])
 
@@ -128,14 +131,14 @@ class _Capacity:
         return False
 
 
-class _Masses:
+class _MassSpace:
     """One column for each term."""
 
     def __init__(self, problem: Problem, program: Program) -> None:
         _require_few_terms(problem, problem.term_count())
         self.program, self.width = program, problem.width
-        self.keys = monotone.split_singletons(problem) + problem.interactions()
-        self.size, self.cuts = len(self.keys), set[monotone.Cut]()
+        self.keys = split_singletons(problem) + problem.interactions()
+        self.size, self.cuts = len(self.keys), set[Cut]()
         # A monotone capacity's masses are below half this. It keeps the first programs bounded.
         self.largest_mass = 2.0**problem.max_size
         program.add_columns(np.zeros(self.size), -self.largest_mass, self.largest_mass)
@@ -149,9 +152,9 @@ class _Masses:
 
     def cut_off(self, solution: Floats, deadline: float) -> bool:
         masses = dict(zip(self.keys, solution.tolist(), strict=True))
-        failing = monotone.violated(masses, TOLERANCE / 10, _NEW_CUTS, deadline)
+        failing = violated_cuts(masses, TOLERANCE / 10, _NEW_CUTS, deadline)
         if cuts := [cut for cut in failing if cut not in self.cuts]:
-            self.program.add_rows(0, np.inf, monotone.rises(cuts, self.keys, self.width).T)
+            self.program.add_rows(0, np.inf, rises(cuts, self.keys, self.width).T)
             self.cuts.update(cuts)
         return bool(cuts)
 

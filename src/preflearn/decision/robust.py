@@ -9,10 +9,10 @@ from preflearn.arrays import Floats
 from preflearn.data.alternatives import as_alternatives
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import Table
+from preflearn.decision.compatible import MARGIN, TOLERANCE, CompatibleSet
 from preflearn.errors import PreflearnError
-from preflearn.mobius.compatible import MARGIN, TOLERANCE, Compatible
 from preflearn.mobius.knowledge import Knowledge, constraints_of
-from preflearn.mobius.problem import Problem, deadline_in, worths
+from preflearn.mobius.problem import Problem, deadline_in, unit_values
 from preflearn.progress import advance, log
 from preflearn.utility.terms import Shape
 
@@ -53,18 +53,23 @@ def robust_answers(
     deadline = deadline_in(time_limit, TIME_LIMIT)
     problem = Problem.of(data, shape, 0.0, margin, max_size, rescale, lower)
     constraints = constraints_of(knowledge, problem)
-    first = worths(as_alternatives(a, problem.schema, "a"), problem.scales)
-    second = worths(as_alternatives(b, problem.schema, "b"), problem.scales)
+    first = unit_values(as_alternatives(a, problem.schema, "a"), problem.value_functions)
+    second = unit_values(as_alternatives(b, problem.schema, "b"), problem.value_functions)
     if len(first) != len(second):
         raise PreflearnError(f"a has {len(first):,} rows, but b has {len(second):,}")
     ranges: list[tuple[float, float]] = []
     try:
         for start in range(0, len(first), _PAIRS_AT_ONCE):
             sides = first[start : start + _PAIRS_AT_ONCE], second[start : start + _PAIRS_AT_ONCE]
-            models = Compatible(problem, constraints, np.vstack(sides))
-            for lead in models.leads(*sides):
+            models = CompatibleSet(problem, constraints, np.vstack(sides))
+            for difference in models.utility_differences(*sides):
                 advance("Bounding each pair", len(ranges), len(first))
-                ranges.append((_least(models, lead, deadline), 0 - _least(models, -lead, deadline)))
+                ranges.append(
+                    (
+                        _least(models, difference, deadline),
+                        0 - _least(models, -difference, deadline),
+                    )
+                )
     except (TimeoutError, KeyboardInterrupt):
         log.warning(
             "Stopped after %d of %d pairs; the rest are undecided.", len(ranges), len(first)
@@ -77,14 +82,14 @@ def robust_answers(
     )
 
 
-def _least(models: Compatible, lead: Floats, deadline: float) -> float:
-    models.program.set_costs(lead)
+def _least(models: CompatibleSet, difference: Floats, deadline: float) -> float:
+    models.program.set_costs(difference)
     if (values := models.solve(deadline)) is None:
         raise PreflearnError(
             "no monotone model agrees with all the statements, so nothing follows from them. "
             "conflicts (preflearn conflicts) names those to reconsider"
         )
-    least = float(lead @ values[: len(lead)])
+    least = float(difference @ values[: len(difference)])
     return least if abs(least) > TOLERANCE else 0.0
 
 

@@ -14,8 +14,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from preflearn.arrays import Bools, Floats
+from preflearn.mobius.columns.simplex import OPTIMAL, UNBOUNDED, Tableau
 from preflearn.mobius.highs import Program
-from preflearn.mobius.pivots import OPTIMAL, UNBOUNDED, Tableau
 
 _TOLERANCE = 1e-9
 _UNCLEAR_SIGN = 1e-13
@@ -24,7 +24,7 @@ _LEAST_WINDOW = 100  # Statements beyond one for each term.
 
 
 @dataclass(eq=False)
-class Restricted:
+class RestrictedDual:
     """A basis is as many ``active`` terms, which may have mass, as ``tight`` statements.
 
     ``values`` holds the multipliers, then the terms' gains. The targets should be perturbed a

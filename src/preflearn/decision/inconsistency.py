@@ -10,10 +10,10 @@ import numpy as np
 
 from preflearn.arrays import Bools, Floats
 from preflearn.data.comparisons import Comparisons
+from preflearn.decision.compatible import MARGIN, CompatibleSet
 from preflearn.errors import counted, listed
 from preflearn.machine import one_blas_thread
-from preflearn.mobius.columns import solve_positive
-from preflearn.mobius.compatible import MARGIN, Compatible
+from preflearn.mobius.columns.generation import solve_positive
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.knowledge import Constraint, Knowledge, constraints_of, sources
 from preflearn.mobius.problem import Problem, deadline_in
@@ -22,7 +22,7 @@ from preflearn.utility.terms import Shape
 
 TIME_LIMIT = 20.0
 
-_EXCUSED = 1e-9
+_RELAXED = 1e-9
 _REWEIGHTINGS = 5
 
 
@@ -85,30 +85,30 @@ def conflicts(
     search = _Search(problem, constraints, deadline)
     with suppress(TimeoutError, KeyboardInterrupt):
         for step in (search.guess, search.relax, search.restore, search.branch):
-            if search.excused.sum() > search.at_least:
+            if search.relaxed.sum() > search.at_least:
                 step()
-    comparisons = sorted(problem.rows[search.excused[: len(problem.rows)]].tolist())
-    known = zip(sources(constraints), search.excused[len(problem.rows) :], strict=True)
+    comparisons = sorted(problem.rows[search.relaxed[: len(problem.rows)]].tolist())
+    known = zip(sources(constraints), search.relaxed[len(problem.rows) :], strict=True)
     return Conflict(
         tuple(comparisons),
         tuple(data.line(comparison) for comparison in comparisons),
-        tuple(statement for statement, excused in known if excused),
-        bool(search.excused.sum() <= search.at_least),
+        tuple(statement for statement, relaxed in known if relaxed),
+        bool(search.relaxed.sum() <= search.at_least),
         search.at_least,
     )
 
 
 class _Search:
-    """``excused`` is at all times a set without which the statements are known to agree."""
+    """``relaxed`` is at all times a set without which the statements are known to agree."""
 
     def __init__(self, problem: Problem, constraints: list[Constraint], deadline: float) -> None:
         self.problem, self.constraints, self.deadline = problem, constraints, deadline
-        self.excused = np.ones(len(problem.tie) + len(sources(constraints)), dtype=bool)
+        self.relaxed = np.ones(len(problem.tie) + len(sources(constraints)), dtype=bool)
         self.at_least = 0
 
     @cached_property
-    def models(self) -> Compatible:
-        return Compatible(self.problem, self.constraints)
+    def models(self) -> CompatibleSet:
+        return CompatibleSet(self.problem, self.constraints)
 
     def guess(self) -> None:
         """Start from a quick sparse model. With many attributes it often fits everything."""
@@ -117,53 +117,53 @@ class _Search:
         with one_blas_thread():
             solve_positive(best)
         if best.masses:
-            errors = problem.errors(problem.leads(best.masses))
-            self._keep(np.append(errors, np.zeros(len(self.excused) - len(errors))))
+            errors = problem.errors(problem.utility_differences(best.masses))
+            self._keep(np.append(errors, np.zeros(len(self.relaxed) - len(errors))))
 
     def relax(self) -> None:
         """Minimise the sum of excuses, again and again, with the small ones made dearer."""
-        everything, costs = np.ones_like(self.excused), np.ones(len(self.excused))
+        everything, costs = np.ones_like(self.relaxed), np.ones(len(self.relaxed))
         for _ in range(_REWEIGHTINGS):
-            sizes = self._excuses(everything, costs)
+            sizes = self._slacks(everything, costs)
             if sizes is None or not self._keep(sizes):
                 return
             self.at_least = 1
-            costs = 1 / (1 + sizes / np.median(sizes[sizes > _EXCUSED]))
+            costs = 1 / (1 + sizes / np.median(sizes[sizes > _RELAXED]))
 
     def restore(self) -> None:
         """Take back each statement that agrees with those kept."""
-        for done, statement in enumerate(statements := np.flatnonzero(self.excused)):
+        for done, statement in enumerate(statements := np.flatnonzero(self.relaxed)):
             advance("Taking statements back", done, len(statements))
-            if self.excused[statement]:
-                allowed = self.excused.copy()
+            if self.relaxed[statement]:
+                allowed = self.relaxed.copy()
                 allowed[statement] = False
-                self._keep(self._excuses(allowed, allowed * 1.0))
+                self._keep(self._slacks(allowed, allowed * 1.0))
 
     def branch(self) -> None:
         """Solve the integer program, leaving a little time to check what it finds."""
         advance("Proving the set smallest", 0)
-        whole = Compatible(self.problem, self.constraints)
-        program, ones = whole.program, np.ones(len(self.excused))
-        program.set_bounds(whole.excuses, 0, 1)
-        program.set_costs(np.append(np.zeros(whole.excuses[0]), ones))
-        program.make_whole(whole.excuses)
+        whole = CompatibleSet(self.problem, self.constraints)
+        program, ones = whole.program, np.ones(len(self.relaxed))
+        program.set_bounds(whole.slacks, 0, 1)
+        program.set_costs(np.append(np.zeros(whole.slacks[0]), ones))
+        program.make_whole(whole.slacks)
         with suppress(TimeoutError, KeyboardInterrupt):
             whole.solve(self.deadline)
         if math.isfinite(bound := program.bound()):
             self.at_least = max(self.at_least, math.ceil(bound - 1e-6))
         if len(values := program.values()):
             self.deadline = deadline_in(1.0, 0)
-            self._keep(self._excuses(values[whole.excuses] > 0.5, ones))
+            self._keep(self._slacks(values[whole.slacks] > 0.5, ones))
 
-    def _excuses(self, allowed: Bools, costs: Floats) -> Floats | None:
+    def _slacks(self, allowed: Bools, costs: Floats) -> Floats | None:
         models = self.models
-        models.program.set_bounds(models.excuses, 0, allowed)
-        models.program.set_costs(np.append(np.zeros(models.excuses[0]), costs))
+        models.program.set_bounds(models.slacks, 0, allowed)
+        models.program.set_costs(np.append(np.zeros(models.slacks[0]), costs))
         values = models.solve(self.deadline)
-        return None if values is None else values[models.excuses]
+        return None if values is None else values[models.slacks]
 
     def _keep(self, sizes: Floats | None) -> bool:
         """Adopt a smaller set. Returns whether any statement is still excused."""
-        if sizes is not None and (sizes > _EXCUSED).sum() < self.excused.sum():
-            self.excused = sizes > _EXCUSED
-        return bool(self.excused.any())
+        if sizes is not None and (sizes > _RELAXED).sum() < self.relaxed.sum():
+            self.relaxed = sizes > _RELAXED
+        return bool(self.relaxed.any())

@@ -15,10 +15,10 @@ import numpy as np
 from preflearn.arrays import Floats
 from preflearn.errors import PreflearnError, counted
 from preflearn.machine import memory, one_blas_thread
-from preflearn.mobius.dual_qp import DualQP
-from preflearn.mobius.gram import Differences
-from preflearn.mobius.master import Master
-from preflearn.mobius.problem import Key, Problem, require_size
+from preflearn.mobius.columns.master import Master
+from preflearn.mobius.irls.dual_qp import DualQP
+from preflearn.mobius.irls.gram import Differences
+from preflearn.mobius.problem import Problem, TermKey, require_size
 from preflearn.pricing.pricer import Pricer
 from preflearn.progress import advance
 from preflearn.utility.model import Certificate, ScoringModel
@@ -52,7 +52,7 @@ def solve_irls(
         try:
             for done, iterate in enumerate(_iterates(problem, tolerance, smoothing, deadline), 1):
                 advance("Reweighting", done)
-                if run.settled_by(iterate):
+                if run.converges_at(iterate):
                     return run.model(f"IRLS stopped within its tolerance of {100 * tolerance:g}%")
                 if done >= iterations:
                     break
@@ -77,16 +77,16 @@ def _iterates(
     dual, penalty = _Dual(problem, deadline), problem.penalty
     terms = max(dual.terms, 1)
     floor = 1 / terms  # Equal spreads to begin with: the first Gram matrix is the kernel's.
-    spreads, leads = np.full(dual.allowed.shape, floor), None
+    spreads, differences = np.full(dual.allowed.shape, floor), None
     while True:
         gram = dual.gram(spreads, floor) / penalty
-        multipliers, singletons = dual.programme.solve(gram, leads)
-        leads = gram @ multipliers + dual.programme.singles @ singletons
+        multipliers, singletons = dual.programme.solve(gram, differences)
+        differences = gram @ multipliers + dual.programme.singles @ singletons
         gains = dual.gains(multipliers)
         sizes = spreads  # mass = spread * gain / penalty, in place.
         sizes *= gains
         sizes /= penalty
-        objective = problem.loss(leads[:-1]) + penalty * float(sizes.sum())
+        objective = problem.loss(differences[:-1]) + penalty * float(sizes.sum())
         bound = dual.bound(multipliers, gains)
         yield _Iterate(objective, bound, penalty * dual.terms * floor / 2, sizes)
         floor = smoothing or min(floor, max(tolerance, _PROOF) * objective / (penalty * terms))
@@ -160,9 +160,9 @@ class _Run:
         self.lower_bound = 0.0
         self.last: _Iterate | None = None
         self.master = Master(problem, (), split=False)
-        self.wanting: list[Key] = []
+        self.wanting: list[TermKey] = []
 
-    def settled_by(self, iterate: _Iterate) -> bool:
+    def converges_at(self, iterate: _Iterate) -> bool:
         """Note an iterate, and say whether it is proven within the tolerance."""
         objective, self.last = iterate.objective, iterate
         allowance = max(self.tolerance * objective / (1 + self.tolerance), self.rounding)
@@ -194,7 +194,7 @@ class _Run:
         problem, master = self.problem, self.master
         count = _CROSSOVER_TERMS + len(problem.tie) // 2
         leading = [
-            Key(shape, members_of(mask))
+            TermKey(shape, members_of(mask))
             for shape, sizes in zip(
                 problem.shapes, self.last.sizes if self.last else (), strict=False
             )
@@ -202,11 +202,11 @@ class _Run:
         ]
         master.add_terms(sorted({*leading, *self.wanting} - {*master.keys}))
         master.solve(math.inf)
-        gains: dict[Key, float] = {}
+        gains: dict[TermKey, float] = {}
         for shape in problem.shapes:  # The terms that weaken this bound join the next crossover.
-            values, weights, _ = master.weighted(shape)
+            values, weights, _ = master.pricing_weights(shape)
             priced = Pricer(values, shape, problem.max_size).best(weights, master.penalty, count)
-            gains |= {Key(shape, members): abs(gain) for members, gain in priced}
+            gains |= {TermKey(shape, members): abs(gain) for members, gain in priced}
         self.wanting = list(gains)
         excess = max(gains.values(), default=master.penalty) / master.penalty
         self.lower_bound = max(self.lower_bound, master.dual_value() / excess)

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from preflearn import Comparisons, PreflearnError
-from preflearn.mobius import MoreImportant, conflicts, contradictions, robust_answers
+from preflearn.decision import conflicts, inconsistency, robust_answers
+from preflearn.mobius import MoreImportant
 from preflearn.mobius.planted import planted_comparisons, planted_model
 from tests.mobius.lp_twin import SHAPE_SETS, Twin, awkward, some_knowledge
 
@@ -80,7 +81,7 @@ def test_a_search_cut_short_says_so(monkeypatch):
     def time_is_up(*_):
         raise TimeoutError
 
-    monkeypatch.setattr(contradictions._Search, "restore", time_is_up)
+    monkeypatch.setattr(inconsistency._Search, "restore", time_is_up)
     data = awkward(0, 3, 60)
     found = conflicts(data)
     assert not found.smallest

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from preflearn.arrays import Bools, Floats
-from preflearn.mobius import knowledge, monotone
+from preflearn.mobius import knowledge
+from preflearn.mobius.columns.restricted import RestrictedDual
 from preflearn.mobius.knowledge import Constraint
-from preflearn.mobius.monotone import Cut
-from preflearn.mobius.problem import Key, Problem
-from preflearn.mobius.restricted import Restricted
+from preflearn.mobius.monotone.constraints import Cut, corners, rises, split_singletons
+from preflearn.mobius.problem import Problem, TermKey
 from preflearn.utility.terms import Shape
 
 SLACK = 1e-8
@@ -25,15 +25,18 @@ _CAP_GROWTH = 2
 
 
 def term_rows(
-    problem: Problem, constraints: Sequence[Constraint], cuts: Sequence[Cut], keys: Sequence[Key]
+    problem: Problem,
+    constraints: Sequence[Constraint],
+    cuts: Sequence[Cut],
+    keys: Sequence[TermKey],
 ) -> Floats:
     """What a unit of each term's mass adds to each statement, as (terms, statements)."""
     return np.hstack(
         [
-            problem.differences(keys),
+            problem.feature_differences(keys),
             np.ones((len(keys), 1)),
             knowledge.coefficients(constraints, keys, problem.width),
-            monotone.rises(cuts, keys, problem.width),
+            rises(cuts, keys, problem.width),
         ]
     )
 
@@ -57,18 +60,18 @@ class Master:
         self.problem, self.constraints = problem, constraints
         weight, self.penalty = problem.weight / problem.unit, problem.penalty / problem.unit
         self._positive, self._total = positive, float(weight.sum())
-        self.keys: list[Key] = []
+        self.keys: list[TermKey] = []
         self.cuts: list[Cut] = []
         self.generated: set[Cut] = set()
         self.pinned = {k for c in constraints for k in c.terms if len(k.members) > 1}
-        self._drops: Counter[Key | Cut] = Counter()
+        self._drops: Counter[TermKey | Cut] = Counter()
         self._random = np.random.default_rng(0)
         self._count = count = len(problem.tie)
         self._first_cut = count + 1 + len(constraints)
         self._highest_cap = 1e4 * (self._total + self.penalty)
         self._targets = np.concatenate([problem.targets, [1], [c.bound for c in constraints]])
         zeros = np.zeros(self._first_cut)
-        self.program = Restricted(
+        self.program = RestrictedDual(
             matrix=np.zeros((0, self._first_cut)),
             targets=self._targets - self._noise(self._first_cut) * (np.arange(len(zeros)) != count),
             lower=np.append(-weight * problem.tie, zeros[count:]),
@@ -80,7 +83,7 @@ class Master:
             tight=np.arange(self._first_cut) == count,
             values=zeros,
         )
-        singletons = monotone.split_singletons(problem) if split else problem.singletons
+        singletons = split_singletons(problem) if split else problem.singletons
         self.add_terms(singletons + sorted(self.pinned))
         self.program.active[0] = True
 
@@ -92,7 +95,7 @@ class Master:
         program.lower[count] = -program.upper[count]
         program.solve(deadline)
 
-    def masses(self, exact: bool = False) -> dict[Key, float]:
+    def masses(self, exact: bool = False) -> dict[TermKey, float]:
         """The singletons and the terms in the basis; if ``exact``, without the perturbation."""
         program = self.program
         masses = program.masses_for(self._all_targets()) if exact else program.masses
@@ -106,17 +109,15 @@ class Master:
         """A lower bound on the objective, if no term outside gains more than the penalty."""
         return self.problem.unit * float(self._all_targets() @ self._multipliers())
 
-    def weighted(self, shape: Shape) -> tuple[Floats, Floats, Floats | None]:
+    def pricing_weights(self, shape: Shape) -> tuple[Floats, Floats, Floats | None]:
         """The multipliers as `Pricer` takes them: alternatives, their weights, and the bonus."""
         problem, multipliers, count = self.problem, self._multipliers(), self._count
-        weights = problem.spread(multipliers[:count])
+        weights = problem.alternative_weights(multipliers[:count])
         rows = np.flatnonzero(weights)
-        corners, theirs = monotone.corners(
-            self.cuts, multipliers[self._first_cut :], shape, problem.width
-        )
+        vertices, theirs = corners(self.cuts, multipliers[self._first_cut :], shape, problem.width)
         known = multipliers[count + 1 : self._first_cut]
         return (
-            np.vstack([problem.values[rows], np.ones(problem.width), corners]),
+            np.vstack([problem.values[rows], np.ones(problem.width), vertices]),
             np.concatenate([weights[rows], [multipliers[count]], theirs]),
             knowledge.bonus(self.constraints, known, shape, problem.width),
         )
@@ -124,19 +125,19 @@ class Master:
     def raise_caps(self) -> bool:
         """Make the constraints and cuts that fail dearer. Returns whether any became so."""
         program = self.program
-        failing = self._failing() & (program.upper < self._highest_cap)
+        failing = self._violations() & (program.upper < self._highest_cap)
         program.upper[failing] *= _CAP_GROWTH
         return bool(failing.any())
 
     def contradiction(self) -> list[Constraint]:
         """Where constraints fail at the highest price: those that pull at each other."""
-        if not self._failing().any():
+        if not self._violations().any():
             return []
         pulls = self._multipliers()[self._count + 1 : self._first_cut]
         strained = zip(self.constraints, pulls > 1e-3 * self._highest_cap, strict=True)
         return [constraint for constraint, yes in strained if yes]
 
-    def add_terms(self, keys: list[Key]) -> None:
+    def add_terms(self, keys: list[TermKey]) -> None:
         """Add terms without mass."""
         if not keys:
             return
@@ -148,7 +149,7 @@ class Master:
     def add_cuts(self, cuts: list[Cut]) -> None:
         """Add monotonicity constraints."""
         if cuts:
-            columns = monotone.rises(cuts, self.keys, self.problem.width)
+            columns = rises(cuts, self.keys, self.problem.width)
             self.program.add_statements(columns, -self._noise(len(cuts)), _FIRST_CAP)
             self.cuts += cuts
             self.generated.update(cuts)
@@ -159,14 +160,14 @@ class Master:
         gains = program.values[len(program.targets) :]
         gains = gains if self._positive else np.abs(gains)
         idle = ~program.active & (gains < _IDLE * program.limits) & (program.limits > 0)
-        terms = self._droppable(self.keys, idle)
+        terms = self._count_drops(self.keys, idle)
         roomy = (self._shortfalls() < -_ROOM) & ~program.tight
-        cuts = self._droppable(self.cuts, roomy[self._first_cut :])
+        cuts = self._count_drops(self.cuts, roomy[self._first_cut :])
         self.keys = [key for key, gone in zip(self.keys, terms, strict=True) if not gone]
         self.cuts = [cut for cut, gone in zip(self.cuts, cuts, strict=True) if not gone]
         program.keep(~terms, np.append(np.ones(self._first_cut, dtype=bool), ~cuts))
 
-    def _droppable(self, things: Sequence[Key | Cut], idle: Bools) -> Bools:
+    def _count_drops(self, things: Sequence[TermKey | Cut], idle: Bools) -> Bools:
         for place in np.flatnonzero(idle).tolist():
             self._drops[things[place]] += 1
             idle[place] = self._drops[things[place]] <= _MOST_DROPS
@@ -186,7 +187,7 @@ class Master:
     def _shortfalls(self) -> Floats:
         return self._all_targets() - self.program.masses @ self.program.matrix
 
-    def _failing(self) -> Bools:
+    def _violations(self) -> Bools:
         failing = self._shortfalls() > SLACK
         failing[: self._count + 1] = False
         return failing

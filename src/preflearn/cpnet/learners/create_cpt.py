@@ -13,7 +13,7 @@ import numpy as np
 
 from preflearn.arrays import Bools, Ints
 from preflearn.cpnet.learners.evidence import Clauses
-from preflearn.cpnet.tables import closed
+from preflearn.cpnet.tables import transitive_closure
 
 Entry = tuple[int, int, int]
 """A setting of the parents, a better value and a worse one."""
@@ -22,35 +22,35 @@ _CONFLICTS = 5_000  # The solver's effort between two looks at the clock.
 _CORE_TO_SHRINK = 200
 
 
-def solved(
+def create_cpt(
     clauses: Clauses, shape: tuple[int, ...], pause: Callable[[], None]
 ) -> tuple[Bools, Bools] | None:
     """A table of this shape and, per setting, whether its row is forced; None if there is none."""
     direct = clauses.first == clauses.second
-    above = np.zeros(shape, dtype=bool)
-    above[clauses.first[direct], clauses.high[direct], clauses.low[direct]] = True
-    above = closed(above)
-    if above.diagonal(axis1=1, axis2=2).any():
+    cpt = np.zeros(shape, dtype=bool)
+    cpt[clauses.first[direct], clauses.high[direct], clauses.low[direct]] = True
+    cpt = transitive_closure(cpt)
+    if cpt.diagonal(axis1=1, axis2=2).any():
         return None
-    forced = np.ones(len(above), dtype=bool)
-    if direct.all() or (met := clauses.met(above)).all():
-        return above, forced
+    forced = np.ones(len(cpt), dtype=bool)
+    if direct.all() or (met := clauses.satisfied_by(cpt)).all():
+        return cpt, forced
     choices, _ = _distinct(clauses.take(~met))
     touched = sorted({entry[0] for choice in choices for entry in choice})
-    settled = [(touched[at], x, y) for at, x, y in np.argwhere(above[touched]).tolist()]
+    settled = [(touched[at], x, y) for at, x, y in np.argwhere(cpt[touched]).tolist()]
     with _Formula([*choices, *((entry, entry) for entry in settled)], pause) as formula:
         for clause in formula.clauses:
             formula.solver.add_clause(clause)
         if not formula.holds():
             return None
-        for entry in _needed(choices, formula.entries_that_hold()):
-            above[entry] = True
+        for entry in _minimal_cover(choices, formula.entries_that_hold()):
+            cpt[entry] = True
             if forced[entry[0]] and formula.holds([-formula.literal(entry)]):
                 forced[entry[0]] = False
-    return closed(above), forced
+    return transitive_closure(cpt), forced
 
 
-def conflicting(clauses: Clauses, pause: Callable[[], None]) -> Ints:
+def conflict_core(clauses: Clauses, pause: Callable[[], None]) -> Ints:
     """A few comparisons whose clauses no table satisfies together; none if a table exists."""
     choices, firsts = _distinct(clauses)
     with _Formula(choices, pause) as formula:
@@ -78,7 +78,7 @@ def _distinct(clauses: Clauses) -> tuple[list[tuple[Entry, Entry]], Ints]:
     return [((one, high, low), (two, high, low)) for one, two, high, low in distinct], firsts
 
 
-def _needed(choices: list[tuple[Entry, Entry]], holding: set[Entry]) -> list[Entry]:
+def _minimal_cover(choices: list[tuple[Entry, Entry]], holding: set[Entry]) -> list[Entry]:
     """Entries that meet every choice and of which none can go; the least used go first."""
     others = defaultdict(list)
     for one, two in choices:

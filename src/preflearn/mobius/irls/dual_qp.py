@@ -2,7 +2,8 @@
 
     minimise  x'Qx / 2 - targets'x   with  singles'x = 0  and  lower <= x <= upper
 
-The equalities' multipliers are the singletons' masses, and ``Qx + singles @ masses`` are the leads.
+The equalities' multipliers are the singletons' masses, and ``Qx + singles @ masses`` are the
+utility differences.
 """
 
 from dataclasses import dataclass
@@ -28,13 +29,13 @@ class DualQP:
     unit: float
     """The least size of multiplier that matters."""
 
-    def solve(self, gram: Floats, leads: Floats | None = None) -> tuple[Floats, Floats]:
+    def solve(self, gram: Floats, differences: Floats | None = None) -> tuple[Floats, Floats]:
         """The duals and the singletons' masses.
 
-        The ``leads`` of a nearby solution tell which rows will stay at a bound. Those are held
-        there, and put back in play only if they turn out wrong, so each system is small.
+        The ``differences`` of a nearby solution tell which rows will stay at a bound. Those are
+        held there, and put back in play only if they turn out wrong, so each system is small.
         """
-        slack = np.zeros(len(gram)) if leads is None else leads - self.targets
+        slack = np.zeros(len(gram)) if differences is None else differences - self.targets
         tight = int((np.abs(slack) < 1e-6).sum())
         reach = np.sort(np.abs(slack))[min(tight + tight // 4 + _WATCHED, len(slack) - 1)]
         playing = np.abs(slack) <= reach
@@ -65,33 +66,36 @@ class DualQP:
         diagonal = np.diag(gram) * (1 + 1e-13)  # Repeated rows must not make the system singular.
         sides = np.array([[1.0], [-1.0]])
         x, masses = (self.lower + self.upper) / 2, np.zeros(width)
-        room = np.array([x - self.lower, self.upper - x])  # To each bound, as are the prices.
-        prices = 0.1 * np.median(room) / room
+        room = np.array([x - self.lower, self.upper - x])  # To each bound, as are their duals.
+        bound_duals = 0.1 * np.median(room) / room
 
         def step(wanted: Floats) -> tuple[Floats, Floats, float]:
-            """Newton's step towards ``room * prices = wanted``, and how much of it fits."""
+            """Newton's step towards ``room * bound_duals = wanted``, and how much of it fits."""
             push = (sides * wanted / room).sum(axis=0)
             move = np.linalg.solve(system, np.concatenate([push - slope, unbalanced]))
-            repricing = (wanted - prices * sides * move[:rows]) / room - prices
-            worst = min((sides * move[:rows] / room).min(), (repricing / prices).min())
-            return move, repricing, min(1.0, 0.995 / max(-worst, 1e-9))
+            dual_move = (wanted - bound_duals * sides * move[:rows]) / room - bound_duals
+            worst = min((sides * move[:rows] / room).min(), (dual_move / bound_duals).min())
+            return move, dual_move, min(1.0, 0.995 / max(-worst, 1e-9))
 
         for _ in range(_MOST_STEPS):
             slope = gram @ x + self.singles @ masses - self.targets
-            unbalanced, mean = balance - x @ self.singles, (room * prices).mean()
-            in_leads = np.abs(slope - prices[0] + prices[1]).max()
-            if max(in_leads, max(np.abs(unbalanced).max(), 10 * mean) / self.unit) < _PRECISION:
+            unbalanced, mean = balance - x @ self.singles, (room * bound_duals).mean()
+            residual = np.abs(slope - bound_duals[0] + bound_duals[1]).max()
+            if max(residual, max(np.abs(unbalanced).max(), 10 * mean) / self.unit) < _PRECISION:
                 return x, masses, True
-            if prices.max() > 1e9 or mean < 1e-18 * self.unit:
+            if bound_duals.max() > 1e9 or mean < 1e-18 * self.unit:
                 break  # No point is feasible, or there is no progress.
-            system[range(rows), range(rows)] = diagonal + (prices / room).sum(axis=0)
+            system[range(rows), range(rows)] = diagonal + (bound_duals / room).sum(axis=0)
             try:
-                move, repricing, length = step(np.zeros_like(room))
+                move, dual_move, length = step(np.zeros_like(room))
             except np.linalg.LinAlgError:
                 break  # Weights of very different sizes: rounding allows no further step.
-            reached = (room + length * sides * move[:rows]) * (prices + length * repricing)
+            reached = (room + length * sides * move[:rows]) * (bound_duals + length * dual_move)
             centre = mean * (reached.mean() / mean) ** 3
-            move, repricing, length = step(centre - sides * move[:rows] * repricing)
+            move, dual_move, length = step(centre - sides * move[:rows] * dual_move)
             x, masses = x + length * move[:rows], masses + length * move[rows:]
-            room, prices = room + length * sides * move[:rows], prices + length * repricing
+            room, bound_duals = (
+                room + length * sides * move[:rows],
+                bound_duals + length * dual_move,
+            )
         return x, masses, False

@@ -10,8 +10,8 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.compiled import kernel
-from preflearn.cpnet.learners.counting import KEPT, Swaps, likely_parents
 from preflearn.cpnet.learners.limits import Limits
+from preflearn.cpnet.learners.swaps import KEPT, Swaps, likely_parents
 
 _RESTARTS = 12
 _UNIT = 1000  # Losses are whole numbers, so that moves that cancel sum to exactly 0.
@@ -35,7 +35,7 @@ def best_parents(
         losses[variable] = np.minimum((scores[0] - scores[kept]) * _UNIT, _LARGEST)
     best, least = np.zeros(count, dtype=np.int64), np.inf
     for restart in range(_RESTARTS):
-        choices = _ordered(sets, losses, rng.exponential(restart * _UNIT, count))
+        choices = _search_order(sets, losses, rng.exponential(restart * _UNIT, count))
         if (loss := losses[np.arange(count), choices].sum()) < least:
             best, least = choices, loss
         if not least or limits.expired:
@@ -63,7 +63,7 @@ def _loss(sets: Ints, losses: Ints, variable: int, places: Ints) -> int:
 
 
 @kernel
-def _ordered(sets: Ints, losses: Ints, handicaps: Floats) -> Ints:
+def _search_order(sets: Ints, losses: Ints, handicaps: Floats) -> Ints:
     """Place next whoever loses least by it; then move variables one at a time while that gains."""
     count = len(sets)
     order, places = np.zeros((2, count), dtype=np.int64)

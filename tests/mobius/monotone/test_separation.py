@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from preflearn.mobius import monotone
-from preflearn.mobius.problem import Key, features
+from preflearn.mobius.monotone import constraints, separation
+from preflearn.mobius.problem import TermKey, features
 
 WIDTH = 7
 CORNERS = np.array(list(product([0.0, 1.0], repeat=WIDTH)))
@@ -15,10 +15,10 @@ CORNERS = np.array(list(product([0.0, 1.0], repeat=WIDTH)))
 
 def drawn(seed):
     rng = np.random.default_rng(seed)
-    masses = {Key("min", (j,)): rng.random() * (seed % 4) for j in range(WIDTH)}
+    masses = {TermKey("min", (j,)): rng.random() * (seed % 4) for j in range(WIDTH)}
     for _ in range(15):
         members = tuple(sorted(rng.choice(WIDTH, rng.integers(2, 5), replace=False).tolist()))
-        masses[Key(("min", "max")[rng.integers(2)], members)] = rng.normal(0.1, 0.3)
+        masses[TermKey(("min", "max")[rng.integers(2)], members)] = rng.normal(0.1, 0.3)
     return masses
 
 
@@ -30,12 +30,12 @@ def least_slopes(masses):
 @given(seed=st.integers(0, 10**6), bits=st.sampled_from([0, 3, 15]))
 def test_cuts_and_repair_match_all_corners(seed, bits):
     masses = drawn(seed)
-    with patch.object(monotone, "_TABLE_BITS", bits):
-        cuts, mended = monotone.violated(masses, 1e-9, 3), monotone.repaired(masses)
-        hurried = monotone.repaired(masses, deadline=0)
+    with patch.object(separation, "_TABLE_BITS", bits):
+        cuts, mended = separation.violated_cuts(masses, 1e-9, 3), separation.repair(masses)
+        hurried = separation.repair(masses, deadline=0)
     falls = np.maximum(-least_slopes(masses), 0)
     assert {cut.attribute for cut in cuts} == set(np.flatnonzero(falls > 1e-9))
-    assert (list(masses.values()) @ monotone.rises(cuts, list(masses), WIDTH) < 0).all()
+    assert (list(masses.values()) @ constraints.rises(cuts, list(masses), WIDTH) < 0).all()
     total = sum(masses.values()) + falls.sum()
     assert least_slopes(mended) == pytest.approx((least_slopes(masses) + falls) / total, abs=1e-12)
     assert least_slopes(hurried).min() > -1e-12

@@ -12,10 +12,12 @@ from typing import NamedTuple
 
 from preflearn.arrays import Floats
 from preflearn.errors import PreflearnError
-from preflearn.mobius import knowledge, monotone
+from preflearn.mobius import knowledge
+from preflearn.mobius.columns.master import SLACK, Master
 from preflearn.mobius.incumbent import Incumbent
-from preflearn.mobius.master import SLACK, Master
-from preflearn.mobius.problem import Key, Problem
+from preflearn.mobius.monotone.constraints import Cut
+from preflearn.mobius.monotone.separation import violated_cuts
+from preflearn.mobius.problem import Problem, TermKey
 from preflearn.pricing.pricer import MOST_TABULATED, Pricer
 from preflearn.progress import advance
 from preflearn.utility.model import ScoringModel
@@ -44,7 +46,7 @@ def solve_columns(best: Incumbent) -> ScoringModel:
                 "time allowed, so the result is unproven"
             )
     except (TimeoutError, KeyboardInterrupt) as stop:
-        reason = best.interrupted(stop)
+        reason = best.stop(stop)
         search.wind_up()
     return best.model(reason, len(search.master.generated))
 
@@ -72,7 +74,7 @@ class _Search:
         self.best, self.problem, self.positive = best, best.problem, positive
         self.cutting = best.monotone and not positive
         self.master = Master(self.problem, best.constraints, self.cutting, positive)
-        self.latest: dict[Key, float] = {}
+        self.latest: dict[TermKey, float] = {}
         self.duals: _Duals | None = None  # Those of the last solve that finished.
         self.works = [
             Pricer(self.problem.values[:500], shape, self.problem.max_size).work()
@@ -97,7 +99,7 @@ class _Search:
         ) and program.finish(best.deadline):
             self._generate()
         if not best.masses and (strained := self.master.contradiction()):
-            raise PreflearnError(knowledge.contradicting(strained, best.monotone))
+            raise PreflearnError(knowledge.infeasibility_message(strained, best.monotone))
 
     def wind_up(self) -> None:
         """After a stop: offer the last model, and bound the gap if that is quick."""
@@ -131,22 +133,22 @@ class _Search:
             self.master.solve(self.best.deadline)
         finally:
             self.latest = self.master.masses()
-        weighted = [self.master.weighted(shape) for shape in self.problem.shapes]
+        weighted = [self.master.pricing_weights(shape) for shape in self.problem.shapes]
         return _Duals(self.master.dual_value(), weighted)
 
-    def _cuts(self) -> list[monotone.Cut]:
+    def _cuts(self) -> list[Cut]:
         if not self.cutting:
             return []
-        failing = monotone.violated(self.latest, SLACK, _NEW_CUTS, self.best.deadline)
+        failing = violated_cuts(self.latest, SLACK, _NEW_CUTS, self.best.deadline)
         present = set(self.master.cuts)
         return [cut for cut in failing if cut not in present]
 
-    def _terms(self, duals: _Duals, thorough: bool, deadline: float | None = None) -> list[Key]:
+    def _terms(self, duals: _Duals, thorough: bool, deadline: float | None = None) -> list[TermKey]:
         """Terms that would lower the objective. If ``thorough``, there are none only if none do."""
         master, present = self.master, set(self.master.keys)
         threshold, signed = master.penalty + master.program.tolerance(), not self.positive
         count = max(_NEW_TERMS, len(self.latest) // 3) // len(self.works) + len(master.pinned)
-        gains: dict[Key, float] = {}
+        gains: dict[TermKey, float] = {}
         all_exact = True
         for shape, work, (values, weights, bonus) in zip(
             self.problem.shapes, self.works, duals.weighted, strict=True
@@ -157,12 +159,13 @@ class _Search:
                 seeds = [key.members for key in self.latest if key.shape == shape]
                 priced = pricer.near(weights, seeds, threshold, count, signed, bonus=bonus)
                 exact = (
-                    thorough and sum(Key(shape, s) not in present for s, _ in priced) < count / 2
+                    thorough
+                    and sum(TermKey(shape, s) not in present for s, _ in priced) < count / 2
                 )
             if exact:
                 end = self.best.deadline if deadline is None else deadline
                 priced = pricer.best(weights, threshold, count, signed, bonus=bonus, deadline=end)
-            gains |= {Key(shape, members): abs(gain) for members, gain in priced}
+            gains |= {TermKey(shape, members): abs(gain) for members, gain in priced}
             all_exact &= exact
         if all_exact and not self.positive:
             # A pinned term's gain includes its constraints, which the master has counted.

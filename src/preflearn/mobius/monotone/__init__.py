@@ -1,0 +1,1 @@
+"""Monotonicity: its constraints, and the search for those that a model violates."""
