@@ -8,6 +8,7 @@ import polars as pl
 
 import preflearn
 from benchmarks.harness import Figure, peak_megabytes, timed
+from preflearn.data.pairing import RATED_PAIRS
 from preflearn.files import limits
 
 _MEASURED = """
@@ -92,7 +93,7 @@ def figures():
         rated.with_columns(rating=ratings).write_csv(path)
         pairs, seconds, megabytes = in_new_process(path)
         measured = f"{int(pairs):,} pairs in {seconds:.2f} s, {megabytes:.0f} MB"
-        met = int(pairs) <= limits.RATED_PAIRS and megabytes < 500
+        met = int(pairs) <= RATED_PAIRS and megabytes < 500
         yield Figure("100,000 rated rows", measured, "all pairs never built", met)
 
         for limit, path in past_the_limits(folder):

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.attributes import Schema
+from preflearn.data.folds import Unit
 from preflearn.data.frames import Table
-from preflearn.data.splits import Unit
 from preflearn.errors import PreflearnError
 
 if TYPE_CHECKING:

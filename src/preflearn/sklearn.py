@@ -7,10 +7,10 @@ from numpy.typing import ArrayLike
 
 from preflearn.arrays import Floats
 from preflearn.data.alternatives import Alternatives, as_alternatives
-from preflearn.data.comparisons import Comparisons, checked_weights, respondent_codes
+from preflearn.data.arguments import weights
+from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import Table
 from preflearn.errors import PreflearnError
-from preflearn.files.pairing import rating_pairs
 from preflearn.fitting.encoding import Directions
 from preflearn.fitting.evaluation import evaluate
 from preflearn.fitting.fit import fit
@@ -60,7 +60,7 @@ class PreferenceRanker(BaseEstimator):  # type: ignore[misc]
         groups: ArrayLike | None = None,
         sample_weight: ArrayLike | None = None,
     ) -> Self:
-        """Fit to the pairs of rows with different ``y``. ``sample_weight`` is a sampling weight."""
+        """Fit to the choices or ratings in ``y``. ``sample_weight`` is a sampling weight."""
         data = _comparisons(
             as_alternatives(_dense(X), source="X"), y, groups, sample_weight, self.seed
         )
@@ -111,16 +111,5 @@ def _comparisons(
         or np.isnan(ratings).any()
     ):
         raise PreflearnError(f"y must hold one number for each of the {len(table):,} rows of X")
-    names, group = ((), None) if groups is None else respondent_codes(groups, len(table))
-    within = np.zeros(len(table), dtype=np.int64) if group is None else group
-    (better, worse, _), _ = rating_pairs(within, ratings.astype(np.float64), table.values, seed)
-    weights = None if weight is None else checked_weights("sample_weight", weight, len(table))
-    return Comparisons.among(
-        table,
-        better,
-        worse,
-        sampling_weight=None if weights is None else np.sqrt(weights[better] * weights[worse]),
-        group=None if group is None else group[better],
-        respondents=names,
-        layout="ratings",
-    )
+    sampling_weight = weights("sample_weight", weight, len(table))
+    return Comparisons.from_scores(table, ratings.astype(np.float64), groups, sampling_weight, seed)

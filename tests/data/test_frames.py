@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 from preflearn import Comparisons, PreflearnError
 from preflearn.data.alternatives import as_alternatives
 from preflearn.data.attributes import Attribute
-from preflearn.data.cells import Cells, distinct_codes
+from preflearn.data.cells import Cells
+from preflearn.data.numbering import renumbered
 from preflearn.data.numerals import numeral
 
 words = st.sampled_from(["Sea", "sea ", "None", "Park", " ", None])
@@ -80,10 +81,10 @@ def test_refusals_name_the_cause(table, message):
 
 
 @given(st.lists(st.integers(-20, 20) | st.just(2**62)), st.sampled_from([np.int8, np.int64]))
-def test_distinct_codes_are_those_of_a_sort(numbers, kind):
+def test_renumbered_are_those_of_a_sort(numbers, kind):
     values = (np.array(numbers * 9, dtype=np.int64) * 6).astype(kind)
     for ours, theirs in zip(
-        distinct_codes(values), np.unique(values, return_inverse=True), strict=True
+        renumbered(values), np.unique(values, return_inverse=True), strict=True
     ):
         assert ours.tolist() == theirs.tolist()
 

@@ -1,7 +1,4 @@
-import itertools
-
 import numpy as np
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -11,7 +8,6 @@ from preflearn.data.splits import (
     folds,
     folds_within_respondents,
     thinned,
-    variance_of_sum,
 )
 
 seeds = st.integers(0, 10**6)
@@ -93,15 +89,3 @@ def test_thinning_takes_the_stated_number():
     data = canonical(Comparisons(*survey(0, count=500)[:2]))
     assert len(thinned(data, 100, 0)) == 100
     assert thinned(data, 500, 0) is data
-
-
-@given(seeds)
-def test_variance_sums_the_products_of_terms_that_share_a_unit(seed):
-    rng = np.random.default_rng(seed)
-    units, residuals = rng.integers(8, size=(2, 25)), rng.random(25)
-    expected = sum(
-        residuals[i] * residuals[j]
-        for i, j in itertools.product(range(25), repeat=2)
-        if set(units[:, i]) & set(units[:, j])
-    )
-    assert variance_of_sum(residuals, units) == pytest.approx(expected)

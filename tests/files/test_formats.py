@@ -8,7 +8,7 @@ import polars as pl
 import pytest
 
 from preflearn import PreflearnError, read
-from preflearn.files import limits
+from preflearn.data.pairing import RATED_PAIRS
 from preflearn.files.read import read_alternatives
 from preflearn.files.write import write_table
 from preflearn.files.xmcda import write_capacity
@@ -293,7 +293,7 @@ def test_damaged_files_give_comparisons_or_a_users_error(kind):
         ("data/candy/original.csv", {"rating": "winpercent"}, 85 * 42, 11),
         ("data/cars_us/original.csv", {}, 5760 * 2, 16),
         ("data/train/original.csv", {}, 2929, 4),
-        ("data/cev/original.arff", {}, limits.RATED_PAIRS, 6),
+        ("data/cev/original.arff", {}, RATED_PAIRS, 6),
     ],
 )
 def test_published_files(shared, name, options, comparisons, attributes):

@@ -142,7 +142,8 @@ def test_choices_as_other_programs_code_them(table, options):
 
 def test_users_who_rated_once_do_not_hide_the_respondent():
     data = read(typed("user,item,rating ann,tea,1 ann,milk,2 bo,tea,5 cy,milk,3"))
-    assert (column(data, "item"), data.respondents) == ([("milk", "tea")], ("ann",))
+    assert (column(data, "item"), data.who().tolist()) == ([("milk", "tea")], ["ann"])
+    assert data.respondents == ("ann", "bo", "cy")
 
 
 def test_an_option_called_none_with_attributes_of_its_own_is_a_level():
@@ -332,7 +333,6 @@ def test_none_of_these(table, options):
         ("x,rating 5,1 6,2 7,n/a", 1, "without a rating: row 4"),
         ("name,x,rating a,5,1 b,6,2 Total,11,3", 1, "totals: row 4"),
         ("task,x,rank 1,5,1 1,6,2 2,7,1", 1, "ranked alone: row 4"),
-        ("respondent,x,rating a,5,1 a,6,2 b,7,1 b,9,1", 1, "no other rating: rows 4, 5"),
     ],
 )
 def test_rows_that_are_left_out_are_named(table, count, note, caplog):
@@ -378,3 +378,8 @@ def test_missing_values_can_be_kept():
 def test_refusals_name_the_cause(table, options, message):
     with pytest.raises(PreflearnError, match=message):
         read(typed(table), **options)
+
+
+def test_equal_ratings_stay_although_they_make_no_pair():
+    data = read(typed("respondent,x,rating a,5,1 a,6,2 b,7,1 b,9,1"))
+    assert (data.tasks, len(data), data.responses.rating.tolist()) == (4, 1, [1, 2, 1, 1])

@@ -1,104 +1,104 @@
-"""An order for comparisons that depends on their content alone, not on rows or ids."""
+"""One form for the same answers, whatever the order of rows, the ids and the columns' names."""
+
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from preflearn.arrays import Floats, Ints
+from preflearn.arrays import Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.comparisons import Comparisons
-
-_LARGEST_KEY = 2**62
-_WEIGHT_STEPS = 1024
-_REFINEMENTS = 3
+from preflearn.data.content import alternative_ranks, task_hashes, times_counts
+from preflearn.data.numbering import (
+    Hashes,
+    first_positions,
+    hash_sums,
+    renumbered,
+    run_starts,
+    scrambled,
+)
+from preflearn.data.responses import Responses
 
 
 def canonical(data: Comparisons) -> Comparisons:
-    """The same comparisons, sorted, with identical alternatives merged and unused ones dropped.
+    """The same answers in an order that depends on their content alone.
 
-    Respondents and tasks are renumbered by what they hold, so that seeded draws over them do not
-    depend on the order of the rows or on the spelling of ids.
+    Identical alternatives become one, and a respondent's identical tasks one with a count. Tasks
+    without weight go, and then the alternatives and respondents that are in no task. Seeded draws
+    over the result are the same for any spelling of the data. No pairs are built.
     """
-    used, sides = renumbered(np.stack([data.better, data.worse]))
-    table = (
-        data.alternatives if len(used) == len(data.alternatives) else data.alternatives.take(used)
-    )
-    first, rank = _distinct_rows(_told_apart(table, sides, data))
-    better, worse = rank[sides]
+    responses = data.responses
+    if not (counts := responses.influence() > 0).all():
+        responses = responses.take(counts)
+    ranks = alternative_ranks(data.alternatives, responses)
+    responses = _sorted_within_tiers(replace(responses, rows=ranks[responses.rows]))
+    content = task_hashes(responses, responses.rows)
+    data = data.with_responses(responses, _distinct_rows(data.alternatives, ranks))
+    own = times_counts(responses, content)
+    if responses.group is not None:
+        hashes = hash_sums(responses.group, own, len(data.respondents))
+        if data.respondent_columns is not None:  # These only order people who answered alike.
+            known = np.nan_to_num(data.respondent_columns.values + 0.0).view(np.int64)
+            hashes += scrambled(known).sum(axis=1, dtype=np.uint64) >> np.uint64(32)
+        data = data.with_respondents(_label_order(responses.group, hashes))
+    if (rater := responses.rater) is not None:
+        hashes = hash_sums(rater, own)
+        if data.responses.group is not None:
+            hashes += hash_sums(rater, times_counts(responses, scrambled(data.responses.group)))
+        order, position = _label_order(rater, hashes), np.zeros(len(hashes), dtype=np.int64)
+        position[order] = np.arange(len(order))
+        data = data.with_responses(replace(data.responses, rater=position[rater]))
+    return data.with_responses(_distinct_tasks(data.responses, content))
+
+
+def canonical_pairs(data: Comparisons) -> Comparisons:
+    """Every pair, with identical alternatives merged, in an order that depends on content alone."""
+    ranks = alternative_ranks(data.alternatives, data.pairs.responses(choices=False))
+    table = _distinct_rows(data.alternatives, ranks)
+    better, worse = ranks[data.better], ranks[data.worse]
     better, worse = np.where(data.tie & (better > worse), (worse, better), (better, worse))
-    pair = (better * len(first) + worse) * 2 + data.tie
-    content = scrambled(pair) * (data.influence() * _WEIGHT_STEPS).round().astype(np.uint64)
-    data = data.replace(alternatives=table.take(first), better=better, worse=worse)
-    keys = [data.influence(), pair]
-    if data.group is not None:
-        present, group = _by_content(data.group, content)
-        data = data.replace(group=group, respondents=tuple(data.respondents[i] for i in present))
-        content = content * (scrambled(group) | np.uint64(1))
-        keys.append(group)
-    if data.task is not None:
-        data = data.replace(task=(task := _by_content(data.task, content)[1]))
-        keys.insert(0, task)
-    return data.take(np.lexsort(keys))
+    order = np.lexsort([data.influence(), (better * len(table) + worse) * 2 + data.tie])
+    return data.replace(alternatives=table, better=better, worse=worse).take(order)
 
 
-def rated_by_name(data: Comparisons) -> bool:
-    """Whether the alternatives are ratings of items that have no attributes."""
-    return data.layout == "ratings" and data.schema[0].kind == "item"
+def _distinct_rows(table: Alternatives, ranks: Ints) -> Alternatives:
+    """The first row of each rank, contiguous by column."""
+    used = np.flatnonzero(ranks >= 0)
+    rows = used[first_positions(ranks[used])]
+    values = np.empty((len(rows), len(table.schema)), order="F")
+    for source, target in zip(table.values.T, values.T, strict=True):
+        source.take(rows, out=target, mode="clip")  # The default mode would copy twice.
+    return replace(replace(table, values=table.values[:, :0]).take(rows), values=values)
 
 
-def renumbered(labels: Ints) -> tuple[Ints, Ints]:
-    """The distinct labels, rising, and each entry's position among them."""
-    distinct, positions = np.unique(labels, return_inverse=True)
-    return distinct, positions.reshape(labels.shape)
+def _sorted_within_tiers(responses: Responses) -> Responses:
+    tiers = run_starts(responses.tier)
+    tiers[responses.starts[:-1]] = True
+    if tiers.all():
+        return responses
+    key = np.cumsum(tiers) * (int(responses.rows.max()) + 1) + responses.rows
+    order, lines = np.argsort(key, kind="stable"), responses.entry_lines
+    return replace(
+        responses, rows=responses.rows[order], entry_lines=None if lines is None else lines[order]
+    )
 
 
-def scrambled(numbers: Ints, seed: int = 0) -> NDArray[np.uint64]:
-    """Well-mixed 64-bit hashes (the finaliser of SplitMix64)."""
-    bits = numbers.astype(np.uint64) + np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)
-    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB), (31, 1)):
-        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
-    return bits
+def _label_order(labels: Ints, hashes: Hashes) -> Ints:
+    """The labels that occur, in the order of their hashes."""
+    present = renumbered(labels)[0]
+    return present[np.argsort(hashes[present], kind="stable")]
 
 
-def _told_apart(table: Alternatives, sides: Ints, data: Comparisons) -> list[Floats]:
-    """The columns that say which rows are one alternative, and in what order they come."""
-    if table.schema[0].kind != "item":
-        return [table.values[:, column] for column in np.argsort(table.attributes)]
-    # Names are only ids, so items are sorted by whom they beat and lost to.
-    item = renumbered(np.nan_to_num(table.values[:, 0], nan=-1).astype(np.int64))[1]
-    ends, record = item[sides], np.zeros(item.max() + 1, dtype=np.uint64)
-    counts = (data.influence() * _WEIGHT_STEPS).round().astype(np.uint64)
-    for _ in range(_REFINEMENTS):
-        met, record = record[ends[::-1]].view(np.int64), np.zeros_like(record)
-        for side in (0, 1):
-            np.add.at(record, ends[side], counts * scrambled(met[side] + side * ~data.tie))
-    columns = [record[item] >> np.uint64(12), item]
-    if rated_by_name(data):  # Each rating stays a row, since its pairs share its luck.
-        columns += [
-            *(np.bincount(side, minlength=len(item)) for side in sides),
-            np.arange(len(item)),
-        ]
-    return [column.astype(np.float64) for column in columns]
+def _distinct_tasks(responses: Responses, content: Hashes) -> Responses:
+    """Sorted by respondent, rater and best row, so that a pass over them walks along the table.
 
-
-def _distinct_rows(columns: list[Floats]) -> tuple[Ints, Ints]:
-    """One row for each distinct alternative, in dictionary order, and each row's rank."""
-    key, keys = np.zeros(len(columns[0]), dtype=np.int64), 1
-    for column in columns:
-        distinct, digit = np.unique(column, return_inverse=True)
-        if keys * len(distinct) > _LARGEST_KEY:
-            seen, key = renumbered(key)
-            keys = len(seen)
-        key, keys = key * len(distinct) + digit, keys * len(distinct)
-        if len(distinct) == len(column):
-            break
-    _, first, rank = np.unique(key, return_index=True, return_inverse=True)
-    return first, rank
-
-
-def _by_content(labels: Ints, content: NDArray[np.uint64]) -> tuple[Ints, Ints]:
-    """The labels in the order of their summed hashes, and each entry's position among them."""
-    distinct, labels = renumbered(labels)
-    sums = np.zeros(len(distinct), dtype=np.uint64)
-    np.add.at(sums, labels, content)
-    order = np.argsort(sums, kind="stable")
-    return distinct[order], np.argsort(order)[labels]
+    Tasks are equal if their 64-bit hashes are.
+    """
+    bits = np.uint64(int(responses.rows.max(initial=1)).bit_length())
+    best = responses.rows[responses.starts[:-1]].astype(np.uint64)
+    order = np.argsort((best << (np.uint64(64) - bits)) | (content >> bits))
+    judges = [judge for judge in (responses.rater, responses.group) if judge is not None]
+    if judges:
+        order = order[np.lexsort([judge[order] for judge in judges])]
+    first = np.flatnonzero(run_starts(*(key[order] for key in (content, *judges))))
+    counts = np.add.reduceat(responses.weight[order], first)
+    return replace(responses.take(np.minimum.reduceat(order, first)), weight=counts)

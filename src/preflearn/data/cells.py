@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Ints
 from preflearn.data.attributes import Kind, Level, spelling
+from preflearn.data.numbering import renumbered
 
 _NOT_PLAIN = re.compile(r"[\s.,+]")
 _WHOLE_AS_FLOAT = re.compile(r"-?\d{1,15}(\.0+|,00?)?|[.,]0+|\d(\.\d+)?[eE]\+(0?\d|1[0-4])")
@@ -108,9 +109,9 @@ class Cells:
         empty = self.empty()
         if empty.any():
             codes = np.full(len(self), -1)
-            distinct, codes[~empty] = distinct_codes(self.values[~empty])
+            distinct, codes[~empty] = renumbered(self.values[~empty])
         else:
-            distinct, codes = distinct_codes(self.values)
+            distinct, codes = renumbered(self.values)
         if self.labels is not None:
             return [self.labels[code] for code in distinct.tolist()], codes
         numbers = distinct.tolist()
@@ -145,20 +146,6 @@ def id_text(label: object) -> str:
     if (text.isascii() and text.isdigit()) or not _WHOLE_AS_FLOAT.fullmatch(text):
         return text
     return spelling(float(text.replace(",", ".")))
-
-
-def distinct_codes(values: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
-    """`numpy.unique` with the inverse, but without a sort for integers in a narrow range."""
-    if values.dtype.kind == "i" and len(values):
-        low, high = int(values.min()), int(values.max())
-        if high - low <= 4 * len(values):
-            offsets = values.astype(np.int64, copy=False)
-            offsets = offsets - low if low else offsets
-            used = np.zeros(high - low + 1, dtype=bool)
-            used[offsets] = True
-            codes = offsets if used.all() else (np.cumsum(used) - 1).take(offsets)
-            return np.flatnonzero(used) + low, codes
-    return np.unique(values, return_inverse=True)
 
 
 def _plain(cell: Any) -> Level | None:

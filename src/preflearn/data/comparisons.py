@@ -1,50 +1,50 @@
 """Comparisons: the one form that every layout of choices, rankings and ratings is brought to."""
 
 import copy
+from dataclasses import replace
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from preflearn.arrays import Bools, Floats, Ints
+from preflearn.data import arguments, pairing
 from preflearn.data.alternatives import Alternatives
-from preflearn.data.attributes import Schema, spelling, truth
-from preflearn.data.columns import stacked
-from preflearn.data.frames import Table, factorised, table_columns
-from preflearn.errors import PreflearnError, counted, listed
-
-_PER_COMPARISON = ("better", "worse", "tie", "weight", "sampling_weight", "group", "task", "lines")
+from preflearn.data.attributes import Schema
+from preflearn.data.frames import Table
+from preflearn.data.pairs import PER_PAIR, Pairs
+from preflearn.data.responses import Responses, influence
+from preflearn.errors import PreflearnError, counted
 
 
 class Comparisons:
     """Row i of ``better`` is preferred to row i of ``worse``, or is as good where ``tie[i]``.
 
     ``weight`` counts how often a comparison was made. ``sampling_weight`` says how much of the
-    population it stands for, and adds no evidence. ``group`` is the respondent.
+    population it stands for, and adds no evidence. ``group`` is the respondent. A respondent's
+    pairs with the same ``task`` form one choice: of their common better side, among them all.
+
+    `responses` holds the answers whole, and `pairs` is a view of them that is built when it is
+    first used. ``len`` counts the pairs, and `tasks` the answers.
 
     >>> Comparisons({"price": [20, 25]}, {"price": [30, 40]}, group=["a", "b"])
-    Comparisons(2 comparisons, 2 respondents; price)
+    Comparisons(2 comparisons by 2 respondents; price)
+    >>> Comparisons({"price": [20, 20]}, {"price": [30, 40]}, task=[1, 1])
+    Comparisons(1 choice; price)
     """
 
     alternatives: Alternatives
-    better: Ints
-    """Rows of ``alternatives``, as is ``worse``."""
-    worse: Ints
-    tie: Bools
-    weight: Floats
-    sampling_weight: Floats | None
-    group: Ints | None
-    """Positions in ``respondents``."""
-    respondents: tuple[str, ...]
-    task: Ints | None
-    """Equal for comparisons that come from one choice or one ranking."""
-    lines: Ints | None
-    """Each comparison's row in ``source``."""
+    respondents: tuple[str, ...] = ()
+    respondent_columns: Alternatives | None = None
+    """What is known of the respondents, with a row for each."""
     source: str
-    layout: str
+    layout: str = "pairs"
     """``long``, ``wide``, ``pairs``, ``ranking`` or ``ratings``."""
-    notes: tuple[str, ...]
+    notes: tuple[str, ...] = ()
     """How the source was read, then what was left out or retyped."""
+    seed: int = 0
+    """Draws the pairs of a large table of ratings."""
 
     def __init__(
         self,
@@ -55,25 +55,32 @@ class Comparisons:
         group: ArrayLike | None = None,
         *,
         sampling_weight: ArrayLike | None = None,
+        task: ArrayLike | None = None,
     ) -> None:
-        alternatives = _both_sides(better, worse)
+        alternatives = arguments.both_sides(better, worse)
         count = len(alternatives) // 2
-        respondents, codes = ((), None) if group is None else respondent_codes(group, count)
+        respondents, codes = _respondents(group, count)
         whole = self.among(
             alternatives,
             np.arange(count),
             np.arange(count, 2 * count),
-            tie=None if tie is None else _ties(tie, count),
-            weight=None if weight is None else checked_weights("weight", weight, count),
-            sampling_weight=(
-                None
-                if sampling_weight is None
-                else checked_weights("sampling_weight", sampling_weight, count)
-            ),
+            tie=None if tie is None else arguments.ties(tie, count),
+            weight=arguments.weights("weight", weight, count),
+            sampling_weight=arguments.weights("sampling_weight", sampling_weight, count),
             group=codes,
             respondents=respondents,
         )
+        if task is not None:
+            pairs = arguments.choice_pairs(alternatives, whole.pairs, task)
+            whole = whole._with_pairs(pairs).replace(layout="long").compacted()
         vars(self).update(vars(whole))
+
+    @classmethod
+    def of(cls, alternatives: Alternatives, responses: Responses, **fields: Any) -> Self:
+        """Responses about the rows of a table. ``fields`` are those from ``respondents`` on."""
+        self = cls.__new__(cls)
+        vars(self).update({"source": alternatives.source} | fields)
+        return self.with_responses(responses, alternatives)
 
     @classmethod
     def among(
@@ -87,31 +94,85 @@ class Comparisons:
         sampling_weight: Floats | None = None,
         group: Ints | None = None,
         respondents: tuple[str, ...] = (),
-        task: Ints | None = None,
-        lines: Ints | None = None,
-        layout: str = "pairs",
-        notes: tuple[str, ...] = (),
-        source: str | None = None,
     ) -> Self:
         """Comparisons between rows of one table, from arrays that are already checked."""
-        self = cls.__new__(cls)
-        self.source = source or alternatives.source
         if not len(better):
-            raise PreflearnError(f"{self.source}: there are no comparisons")
-        self.alternatives, self.better, self.worse = alternatives, better, worse
-        self.tie = np.zeros(len(better), dtype=bool) if tie is None else tie
-        self.weight = np.ones(len(better)) if weight is None else weight
-        self.sampling_weight, self.group, self.respondents = sampling_weight, group, respondents
-        self.task, self.lines, self.layout, self.notes = task, lines, layout, notes
-        return self
+            raise PreflearnError(f"{alternatives.source}: there are no comparisons")
+        self = cls.__new__(cls)
+        self.alternatives, self.source = alternatives, alternatives.source
+        self.respondents = respondents
+        tie = np.zeros(len(better), dtype=bool) if tie is None else tie
+        weight = np.ones(len(better)) if weight is None else weight
+        return self._with_pairs(Pairs(better, worse, tie, weight, sampling_weight, group))
+
+    @classmethod
+    def from_scores(
+        cls,
+        alternatives: Alternatives,
+        scores: Floats,
+        group: ArrayLike | None = None,
+        sampling_weight: Floats | None = None,
+        seed: int = 0,
+    ) -> Self:
+        """Choices if each group scores one row 1 and the others 0, and ratings otherwise."""
+        rows = np.arange(count := len(alternatives))
+        respondents, codes = _respondents(group, count)
+        within = np.zeros_like(rows) if codes is None else codes
+        fields = {"group": codes, "sampling_weight": sampling_weight}
+        if np.isin(scores, (0, 1)).all() and (np.bincount(within, scores) == 1).all():
+            others = scores == 0
+            responses = Responses.from_places(rows, within, others * 1, others, **fields)
+        else:
+            responses = Responses.from_ratings(rows, scores, within, **fields)
+        if not pairing.count(responses):
+            raise PreflearnError(f"{alternatives.source}: there are no comparisons")
+        layout = "long" if responses.rating is None else "ratings"
+        return cls.of(alternatives, responses, respondents=respondents, layout=layout, seed=seed)
+
+    # One of these two is always set, and the other follows from it.
+    @cached_property
+    def responses(self) -> Responses:
+        """The answers, task by task."""
+        return self.pairs.responses(choices=self.layout in ("long", "wide"))
+
+    @cached_property
+    def pairs(self) -> Pairs:
+        """Every pair that the answers imply; of very many pairs of ratings, a sample."""
+        return pairing.view(self.alternatives, self.responses, self.source, self.seed)
 
     def __len__(self) -> int:
-        return len(self.better)
+        if "pairs" not in vars(self) and (size := pairing.view_size(self.responses)) is not None:
+            return size
+        return len(self.pairs.better)
 
     def __repr__(self) -> str:
-        people = f", {counted(len(self.respondents), 'respondent')}" if self.respondents else ""
-        sizes = counted(len(self), "comparison") + people
-        return f"Comparisons({sizes}; {', '.join(self.attributes)})"
+        return f"Comparisons({self.answers_text()}; {', '.join(self.attributes)})"
+
+    @property
+    def tasks(self) -> int:
+        """The number of answers (of rated rows, for ratings), each as often as its count says."""
+        return round(float(self.responses.weight.sum()))
+
+    @property
+    def answer_noun(self) -> str:
+        """What the user would call one answer, such as ``choice`` or ``ranking``."""
+        responses = self.responses
+        if responses.rating is not None:
+            return "rating"
+        if self.layout in ("pairs", "ratings"):
+            return "comparison"
+        if self.layout == "ranking":
+            return "ranking"
+        last = responses.starts[1:] - 1
+        worst = ~responses.unranked[last] & (responses.tier[last] > 0)
+        return "best-worst choice" if worst.any() else "choice"
+
+    def answers_text(self) -> str:
+        """The answers in the user's terms, such as ``1,200 choices by 150 respondents``."""
+        group = self.responses.group
+        people = 0 if group is None else int(np.count_nonzero(np.bincount(group)))
+        by = f" by {counted(people, 'respondent')}" if people else ""
+        return counted(self.tasks, self.answer_noun) + by
 
     @property
     def attributes(self) -> tuple[str, ...]:
@@ -123,56 +184,140 @@ class Comparisons:
         """The attributes with their kinds and levels."""
         return self.alternatives.schema
 
-    def line(self, comparison: int) -> int:
-        """A comparison's row in the file, or its position (from 0) in the tables it came from."""
-        return comparison if self.lines is None else int(self.lines[comparison])
+    def with_responses(
+        self, responses: Responses, alternatives: Alternatives | None = None
+    ) -> Self:
+        """Other answers, possibly none, from the same source and respondents."""
+        changed = copy.copy(self)
+        vars(changed).pop("pairs", None)
+        changed.responses = responses
+        if alternatives is not None:
+            changed.alternatives = alternatives
+        return changed
 
-    def place(self, comparison: int) -> str:
-        """Where a comparison came from, for a message."""
-        return f"{self.source}, row {self.line(comparison)}"
+    def with_respondents(self, kept: Ints) -> Self:
+        """With just these respondents, in this order. They must include all who answered."""
+        assert self.responses.group is not None
+        position = np.zeros(len(self.respondents), dtype=np.int64)
+        position[kept] = np.arange(len(kept))
+        known = self.respondent_columns
+        responses = replace(self.responses, group=position[self.responses.group])
+        return self.with_responses(responses).replace(
+            respondents=tuple(self.respondents[person] for person in kept.tolist()),
+            respondent_columns=None if known is None else known.take(kept),
+        )
 
-    def sides(self) -> tuple[Alternatives, Alternatives]:
-        """The better and the worse alternative of each comparison."""
-        return self.alternatives.take(self.better), self.alternatives.take(self.worse)
+    def sampled_pairs(self, most: int, seed: int) -> Self:
+        """The answers as plain pairs; beyond ``most``, a uniform sample with choices kept whole.
 
-    def who(self) -> NDArray[np.str_] | None:
-        """Each comparison's respondent, if known."""
-        return None if self.group is None else np.array(self.respondents)[self.group]
-
-    def influence(self) -> Floats:
-        """Counts times sampling weights, scaled so that the total is that of the counts."""
-        if self.sampling_weight is None:
-            return self.weight
-        weighted = self.weight * self.sampling_weight
-        return weighted * float(self.weight.sum() / (weighted.sum() or 1.0))
+        A pair's ``task`` is its position in these `responses` (that of its better side, for
+        ratings). The draw follows the order of the tasks, so make the data `canonical` first.
+        """
+        pairs = Pairs.between(self.responses, pairing.sample(self.responses, most, seed))
+        plain = self._with_pairs(pairs)
+        plain.responses = pairs.responses(choices=False)
+        return plain
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with some fields changed."""
-        changed = copy.copy(self)
+        """A copy with some fields changed. After a change to the pairs, they are the answers."""
+        of_pairs = {name: changes.pop(name) for name in PER_PAIR if name in changes}
+        changed = self._with_pairs(replace(self.pairs, **of_pairs)) if of_pairs else copy.copy(self)
         vars(changed).update(changes)
         return changed
 
     def used(self) -> Bools:
-        """Per alternative: whether it takes part in a comparison."""
+        """Per alternative: whether it takes part in an answer."""
         used = np.zeros(len(self.alternatives), dtype=bool)
-        used[self.better] = used[self.worse] = True
+        used[self.responses.rows if "responses" in vars(self) else [self.better, self.worse]] = True
         return used
 
     def compacted(self) -> Self:
-        """Without the alternatives that take part in no comparison."""
+        """Without the alternatives that take part in no answer."""
         if (used := self.used()).all():
             return self
-        table, position = self.alternatives.take(np.flatnonzero(used)), np.cumsum(used) - 1
-        return self.replace(
-            alternatives=table, better=position[self.better], worse=position[self.worse]
-        )
+        kept, position = np.flatnonzero(used), np.cumsum(used) - 1
+        changed = self.replace(alternatives=self.alternatives.take(kept))
+        if "responses" in vars(self):
+            changed.responses = replace(self.responses, rows=position[self.responses.rows])
+        if "pairs" in vars(self):
+            better, worse = position[self.better], position[self.worse]
+            changed.pairs = replace(self.pairs, better=better, worse=worse)
+        return changed
+
+    def _with_pairs(self, pairs: Pairs) -> Self:
+        changed = copy.copy(self)
+        vars(changed).pop("responses", None)
+        changed.pairs = pairs
+        return changed
+
+    # The rest concerns the view as pairs.
+
+    @property
+    def better(self) -> Ints:
+        """Per pair: the row of ``alternatives`` that is preferred."""
+        return self.pairs.better
+
+    @property
+    def worse(self) -> Ints:
+        """Per pair: the other row."""
+        return self.pairs.worse
+
+    @property
+    def tie(self) -> Bools:
+        """Per pair: whether the two are equally good."""
+        return self.pairs.tie
+
+    @property
+    def weight(self) -> Floats:
+        """Per pair: its count."""
+        return self.pairs.weight
+
+    @property
+    def sampling_weight(self) -> Floats | None:
+        """Per pair: how much of the population it stands for."""
+        return self.pairs.sampling_weight
+
+    @property
+    def group(self) -> Ints | None:
+        """Per pair: its position in ``respondents``."""
+        return self.pairs.group
+
+    @property
+    def task(self) -> Ints | None:
+        """Equal for pairs that come from one choice or one ranking."""
+        return self.pairs.task
+
+    @property
+    def lines(self) -> Ints | None:
+        """Per pair: its row in ``source``."""
+        return self.pairs.lines
+
+    def line(self, comparison: int) -> int:
+        """A pair's row in the file, or its position (from 0) in the tables it came from."""
+        return comparison if self.lines is None else int(self.lines[comparison])
+
+    def place(self, comparison: int) -> str:
+        """Where a pair came from, for a message."""
+        return f"{self.source}, row {self.line(comparison)}"
+
+    def sides(self) -> tuple[Alternatives, Alternatives]:
+        """The better and the worse alternative of each pair."""
+        return self.alternatives.take(self.better), self.alternatives.take(self.worse)
+
+    def who(self) -> NDArray[np.str_] | None:
+        """Each pair's respondent, if known."""
+        return None if self.group is None else np.array(self.respondents)[self.group]
+
+    def influence(self) -> Floats:
+        """Per pair: its count times its sampling weight; see `responses.influence`."""
+        return influence(self.weight, self.sampling_weight)
 
     def take(self, rows: Ints | Bools) -> Self:
-        """Some of the comparisons, possibly none. They keep their places and all alternatives."""
-        fields = {name: getattr(self, name) for name in _PER_COMPARISON}
-        if self.lines is None:
-            fields["lines"] = np.arange(len(self))
-        return self.replace(**{name: x[rows] for name, x in fields.items() if x is not None})
+        """Some of the pairs, possibly none. They keep their places and all alternatives.
+
+        What is left of a choice is a choice; rankings and ratings become plain pairs.
+        """
+        return self._with_pairs(self.pairs.take(rows))
 
 
 def require_comparisons(data: object) -> Comparisons:
@@ -185,61 +330,5 @@ def require_comparisons(data: object) -> Comparisons:
     return data
 
 
-def respondent_codes(group: ArrayLike, count: int) -> tuple[tuple[str, ...], Ints]:
-    """The distinct respondents as text, and each entry's position among them."""
-    labels, codes = factorised(_entries("group", group, count))
-    if (codes < 0).any():
-        raise PreflearnError(f"group, row {int(codes.argmin())}: the respondent is missing")
-    names, merged = np.unique([spelling(label) for label in labels], return_inverse=True)
-    return tuple(names.tolist()), merged[codes]
-
-
-def _both_sides(better: Table, worse: Table) -> Alternatives:
-    first, second = table_columns(better, None, "better"), table_columns(worse, None, "worse")
-    others = {column.attribute.name: column for column in second}
-    if odd := others.keys() ^ {column.attribute.name for column in first}:
-        raise PreflearnError(
-            f"better and worse must have the same columns; one lacks {listed(sorted(odd))}"
-        )
-    count = len(first[0].values)
-    if count != len(second[0].values):
-        raise PreflearnError(f"better has {count:,} rows, but worse has {len(second[0].values):,}")
-
-    def place(row: int) -> str:
-        return f"{'better' if row < count else 'worse'}, row {row % count}"
-
-    columns = [stacked(column, others[column.attribute.name], place) for column in first]
-    both = Alternatives.from_columns(columns, "the comparisons")
-    return Alternatives(both.schema, both.values, both.source, lines=np.tile(np.arange(count), 2))
-
-
-def _entries(name: str, entries: ArrayLike, count: int) -> Any:
-    array = np.asarray(entries, dtype=object if isinstance(entries, list | tuple) else None)
-    if array.shape != (count,):
-        raise PreflearnError(
-            f"{name} needs one entry for each of {count:,} rows; got {array.size:,}"
-        )
-    return array
-
-
-def _ties(tie: ArrayLike, count: int) -> Bools:
-    labels, codes = factorised(_entries("tie", tie, count))
-    truths = [truth(label) for label in labels] + [None]
-    if (unclear := np.array([says is None for says in truths])[codes]).any():
-        raise PreflearnError(f"tie, row {int(unclear.argmax())}: expected true or false")
-    return np.array(truths, dtype=bool)[codes]
-
-
-def checked_weights(name: str, weight: ArrayLike, count: int) -> Floats:
-    """``count`` numbers of 0 or more, not all 0."""
-    entries = _entries(name, weight, count)
-    try:
-        weights: Floats = entries.astype(np.float64)
-    except (TypeError, ValueError) as error:
-        raise PreflearnError(f"{name} must hold numbers: {error}") from None
-    if (wrong := ~(np.isfinite(weights) & (weights >= 0))).any():
-        row = int(wrong.argmax())
-        raise PreflearnError(f"{name}, row {row}: {weights[row]} is not a number of 0 or more")
-    if count and not weights.any():
-        raise PreflearnError(f"every {name} is 0, so there are no comparisons")
-    return weights
+def _respondents(group: ArrayLike | None, count: int) -> tuple[tuple[str, ...], Ints | None]:
+    return ((), None) if group is None else arguments.respondent_codes(group, count)

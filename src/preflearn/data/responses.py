@@ -1,11 +1,15 @@
 """Responses as they were given: choices, rankings, best and worst, ties, and ratings."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
+from preflearn.data.numbering import ranges, run_starts
+
+_PER_TASK = ("weight", "sampling_weight", "group", "lines", "rating", "rater")
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +29,8 @@ class Responses:
     | best and worst       | 0, 1, 1, 2 | F, T, T, F   |
 
     Per task: ``weight`` is a count, ``sampling_weight`` the population that it stands for,
-    ``group`` the respondent, and ``lines`` its row in the source.
+    ``group`` the respondent, and ``lines`` its row in the source. Where a task took several
+    rows there, ``entry_lines`` has each entry's own.
 
     Ratings are tasks of one entry each, with their values in ``rating``. Two ratings can be
     compared only where their ``rater`` is equal.
@@ -41,6 +46,34 @@ class Responses:
     lines: Ints | None = None
     rating: Floats | None = None
     rater: Ints | None = None
+    entry_lines: Ints | None = None
+
+    @classmethod
+    def from_places(
+        cls, rows: Ints, task: Ints, place: Floats | Ints, unranked: Bools, **per_entry: Any
+    ) -> Self:
+        """Tasks from entries in any order. A lower ``place`` is better.
+
+        The other fields are given per entry, and a task takes those of its best entry. Tasks that
+        say nothing are dropped.
+        """
+        order = _by_task_and_place(task, place)
+        starts, tier = _starts_and_tiers(task[order], place[order])
+        best = order[starts[:-1]]
+        fields = {name: x[best] for name, x in per_entry.items() if x is not None}
+        fields.setdefault("weight", np.ones(len(best)))
+        if (lines := per_entry.get("lines")) is not None:
+            fields["entry_lines"] = lines[order]
+        return cls(rows[order], starts, tier, unranked[order], **fields)._informative()
+
+    @classmethod
+    def from_ratings(cls, rows: Ints, rating: Floats, rater: Ints, **per_task: Any) -> Self:
+        """A task for each rated row."""
+        count = len(rows)
+        fields = {name: x for name, x in per_task.items() if x is not None}
+        fields.setdefault("weight", np.ones(count))
+        tier, unranked = np.zeros(count, dtype=np.int64), np.zeros(count, dtype=bool)
+        return cls(rows, np.arange(count + 1), tier, unranked, rating=rating, rater=rater, **fields)
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -55,9 +88,77 @@ class Responses:
         """Per entry: its task."""
         return np.repeat(np.arange(len(self)), self.sizes)
 
+    @cached_property
+    def is_choice(self) -> Bools:
+        """Per task: whether it is one winner among unranked others, as a strict pair is too."""
+        ranked = np.add.reduceat(~self.unranked, self.starts[:-1], dtype=np.int64)
+        return np.asarray((ranked == 1) & ~self.unranked[self.starts[:-1]] & (self.sizes > 1))
+
     def influence(self) -> Floats:
-        """Counts times sampling weights, scaled so that the total is that of the counts."""
-        if self.sampling_weight is None:
-            return self.weight
-        weighted = self.weight * self.sampling_weight
-        return weighted * float(self.weight.sum() / (weighted.sum() or 1.0))
+        """Per task: its count times its sampling weight; see `influence`."""
+        return influence(self.weight, self.sampling_weight)
+
+    def line(self, entry: Ints) -> Ints:
+        """The entries' rows in the source, or else their tasks' positions."""
+        if self.entry_lines is not None:
+            return self.entry_lines[entry]
+        return self.task[entry] if self.lines is None else self.lines[self.task[entry]]
+
+    def take(self, tasks: Ints | Bools) -> Self:
+        """The given tasks, possibly none or some twice. They keep their places in the source."""
+        kept: Ints = np.arange(len(self))[tasks]
+        sizes = self.sizes[kept]
+        entries = ranges(self.starts[kept], sizes)
+        return self._part(kept, entries, np.append(0, np.cumsum(sizes)), self.tier[entries])
+
+    def select(self, entries: Bools) -> Self:
+        """What is still known when only these entries were offered.
+
+        A task goes if it is left with one entry, or with unranked ones alone, as a choice is that
+        loses its winner. Best and worst without the worst is a choice; without the best, its first
+        tier is unranked.
+        """
+        kept = np.flatnonzero(entries)
+        task = self.task[kept]
+        starts, tier = _starts_and_tiers(task, self.tier[kept])
+        part = self._part(task[starts[:-1]], kept, starts, tier)
+        return part if self.rating is not None else part._informative()
+
+    def _part(self, tasks: Ints, entries: Ints, starts: Ints, tier: Ints) -> Self:
+        fields = {name: x[tasks] for name in _PER_TASK if (x := getattr(self, name)) is not None}
+        fields.setdefault("lines", tasks)
+        if self.entry_lines is not None:
+            fields["entry_lines"] = self.entry_lines[entries]
+        return type(self)(self.rows[entries], starts, tier, self.unranked[entries], **fields)
+
+    def _informative(self) -> Self:
+        """Without the tasks that say nothing, and with one spelling for a strict pair."""
+        first, last = self.starts[:-1], self.starts[1:] - 1
+        strict = self.tier[last] > 0
+        says = strict | ((last > first) & ~self.unranked[first])
+        pairs, unranked = first[strict & (self.sizes == 2)], self.unranked.copy()
+        unranked[pairs], unranked[pairs + 1] = False, True
+        spelt = replace(self, unranked=unranked)
+        return spelt if says.all() else spelt.take(says)
+
+
+def influence(weight: Floats, sampling_weight: Floats | None) -> Floats:
+    """Counts times sampling weights, scaled so that the total is that of the counts."""
+    if sampling_weight is None:
+        return weight
+    weighted = weight * sampling_weight
+    return weighted * float(weight.sum() / (weighted.sum() or 1.0))
+
+
+def _by_task_and_place(task: Ints, place: Floats | Ints) -> Ints:
+    if place.dtype.kind == "f":
+        return np.lexsort((place, task))
+    # One key that is nearly in order already sorts several times faster than two.
+    return np.argsort(task * (int(place.max(initial=0)) + 1) + place, kind="stable")
+
+
+def _starts_and_tiers(task: Ints, place: Floats | Ints) -> tuple[Ints, Ints]:
+    starts = np.append(np.flatnonzero(run_starts(task)), len(task))
+    tier = np.cumsum(run_starts(place), dtype=np.int64)
+    tier -= np.repeat(tier[starts[:-1]], np.diff(starts))
+    return starts, tier

@@ -1,18 +1,16 @@
 """Folds that hold out whole respondents or alternatives, since their pairs are not independent."""
 
-import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 from preflearn.arrays import Floats, Ints
-from preflearn.data.canonical import canonical as canonical
-from preflearn.data.canonical import rated_by_name, renumbered, scrambled
+from preflearn.data.alternatives import Alternatives
 from preflearn.data.comparisons import Comparisons
-
-Unit: TypeAlias = Literal["respondent", "alternative", "rating", "task"]
+from preflearn.data.folds import Unit, components
+from preflearn.data.numbering import renumbered, scrambled
 
 FEWEST_RESPONDENTS = 5
 FEWEST_ALTERNATIVES = 25
@@ -58,7 +56,7 @@ def folds(data: Comparisons, count: int = 5, seed: int = 0) -> Folds:
     if held_out_by_task(data):
         return _dealt("task", np.stack([tasks(data)] * 2), count, seed)
     nodes = renumbered(np.stack([data.better, data.worse]))[1]
-    web = _components(nodes)
+    web = components(nodes)[nodes[0]]
     whole = np.bincount(web)[web] <= _LARGEST_WHOLE_SHARE * len(data)
     return _dealt(
         "rating" if rated_by_name(data) else "alternative", np.where(whole, web, nodes), count, seed
@@ -73,7 +71,7 @@ def folds_within_respondents(data: Comparisons, count: int = 5, seed: int = 0) -
     else:
         own = data.group * len(data.alternatives) + np.stack([data.better, data.worse])
         distinct, nodes = renumbered(own)
-        web = _components(nodes)
+        web = components(nodes)[nodes[0]]
         members = np.zeros(len(distinct), dtype=np.int64)
         members[nodes] = web
         # A web without cycles is what one choice among several alternatives leaves.
@@ -85,12 +83,6 @@ def held_out_by_task(data: Comparisons) -> bool:
     """Whether a model could learn nothing about held-out alternatives from the others."""
     few = len(data.alternatives) < FEWEST_ALTERNATIVES or data.schema[0].kind == "item"
     return few and data.layout != "ratings"
-
-
-def exhaustive(data: Comparisons) -> bool:
-    """Whether every combination of the attributes' values occurs, so that none can be new."""
-    sizes = (len(np.unique(column)) for column in data.alternatives.values.T)
-    return math.prod(sizes) <= len(data.alternatives)
 
 
 def is_choices(data: Comparisons) -> bool:
@@ -116,19 +108,6 @@ def thinned(data: Comparisons, most: int, seed: int) -> Comparisons:
     return canonical(data.take(draw <= np.partition(draw, most - 1)[most - 1]))
 
 
-def variance_of_sum(residuals: Floats, units: Ints) -> float:
-    """The variance of a sum of centred terms that are dependent wherever they share a unit.
-
-    This is the cluster-robust estimate, in its form for pairs where the two sides' units differ.
-    """
-    cut = units[0] != units[1]
-    size = int(units.max(initial=0)) + 1
-    by_unit = np.bincount(units[0], residuals, size) + np.bincount(units[1], residuals * cut, size)
-    dyads = renumbered(units.min(axis=0)[cut] * size + units.max(axis=0)[cut])[1]
-    twice = np.square(np.bincount(dyads, residuals[cut])).sum()
-    return float(max(np.square(by_unit).sum() - twice, twice))
-
-
 def _dealt(unit: Unit, units: Ints, count: int, seed: int, strata: Ints | None = None) -> Folds:
     distinct, units = renumbered(units)
     stratum = np.zeros(len(distinct), dtype=np.int64)
@@ -137,12 +116,84 @@ def _dealt(unit: Unit, units: Ints, count: int, seed: int, strata: Ints | None =
     return Folds(unit, count, units, (np.argsort(order) % count)[units])
 
 
-def _components(nodes: Ints) -> Ints:
-    """For each edge of ``nodes`` (2, edges), the smallest node that it is connected to."""
-    root: Ints = np.arange(nodes.max(initial=0) + 1)
-    while (apart := root[nodes[0]] != root[nodes[1]]).any():
-        ends = root[nodes[:, apart]]
-        np.minimum.at(root, ends.max(axis=0), ends.min(axis=0))
-        while (root[root] != root).any():
-            root = root[root]
-    return np.asarray(root[nodes[0]])
+_LARGEST_KEY = 2**62
+_WEIGHT_STEPS = 1024
+_REFINEMENTS = 3
+
+
+def canonical(data: Comparisons) -> Comparisons:
+    """The same comparisons, sorted, with identical alternatives merged and unused ones dropped.
+
+    Respondents and tasks are renumbered by what they hold, so that seeded draws over them do not
+    depend on the order of the rows or on the spelling of ids.
+    """
+    used, sides = renumbered(np.stack([data.better, data.worse]))
+    table = (
+        data.alternatives if len(used) == len(data.alternatives) else data.alternatives.take(used)
+    )
+    first, rank = _distinct_rows(_told_apart(table, sides, data))
+    better, worse = rank[sides]
+    better, worse = np.where(data.tie & (better > worse), (worse, better), (better, worse))
+    pair = (better * len(first) + worse) * 2 + data.tie
+    content = scrambled(pair) * (data.influence() * _WEIGHT_STEPS).round().astype(np.uint64)
+    data = data.replace(alternatives=table.take(first), better=better, worse=worse)
+    keys = [data.influence(), pair]
+    if data.group is not None:
+        present, group = _by_content(data.group, content)
+        data = data.replace(group=group, respondents=tuple(data.respondents[i] for i in present))
+        content = content * (scrambled(group) | np.uint64(1))
+        keys.append(group)
+    if data.task is not None:
+        data = data.replace(task=(task := _by_content(data.task, content)[1]))
+        keys.insert(0, task)
+    return data.take(np.lexsort(keys))
+
+
+def rated_by_name(data: Comparisons) -> bool:
+    """Whether the alternatives are ratings of items that have no attributes."""
+    return data.layout == "ratings" and data.schema[0].kind == "item"
+
+
+def _told_apart(table: Alternatives, sides: Ints, data: Comparisons) -> list[Floats]:
+    """The columns that say which rows are one alternative, and in what order they come."""
+    if table.schema[0].kind != "item":
+        return [table.values[:, column] for column in np.argsort(table.attributes)]
+    # Names are only ids, so items are sorted by whom they beat and lost to.
+    item = renumbered(np.nan_to_num(table.values[:, 0], nan=-1).astype(np.int64))[1]
+    ends, record = item[sides], np.zeros(item.max() + 1, dtype=np.uint64)
+    counts = (data.influence() * _WEIGHT_STEPS).round().astype(np.uint64)
+    for _ in range(_REFINEMENTS):
+        met, record = record[ends[::-1]].view(np.int64), np.zeros_like(record)
+        for side in (0, 1):
+            np.add.at(record, ends[side], counts * scrambled(met[side] + side * ~data.tie))
+    columns = [record[item] >> np.uint64(12), item]
+    if rated_by_name(data):  # Each rating stays a row, since its pairs share its luck.
+        columns += [
+            *(np.bincount(side, minlength=len(item)) for side in sides),
+            np.arange(len(item)),
+        ]
+    return [column.astype(np.float64) for column in columns]
+
+
+def _distinct_rows(columns: list[Floats]) -> tuple[Ints, Ints]:
+    """One row for each distinct alternative, in dictionary order, and each row's rank."""
+    key, keys = np.zeros(len(columns[0]), dtype=np.int64), 1
+    for column in columns:
+        distinct, digit = np.unique(column, return_inverse=True)
+        if keys * len(distinct) > _LARGEST_KEY:
+            seen, key = renumbered(key)
+            keys = len(seen)
+        key, keys = key * len(distinct) + digit, keys * len(distinct)
+        if len(distinct) == len(column):
+            break
+    _, first, rank = np.unique(key, return_index=True, return_inverse=True)
+    return first, rank
+
+
+def _by_content(labels: Ints, content: NDArray[np.uint64]) -> tuple[Ints, Ints]:
+    """The labels in the order of their summed hashes, and each entry's position among them."""
+    distinct, labels = renumbered(labels)
+    sums = np.zeros(len(distinct), dtype=np.uint64)
+    np.add.at(sums, labels, content)
+    order = np.argsort(sums, kind="stable")
+    return distinct[order], np.argsort(order)[labels]

@@ -1,24 +1,28 @@
 """From a sheet with a row for each alternative to `Comparisons`."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
+from preflearn.data import pairing
 from preflearn.data.alternatives import Alternatives
-from preflearn.data.cells import distinct_codes
 from preflearn.data.comparisons import Comparisons
+from preflearn.data.numbering import renumbered
 from preflearn.data.numerals import numeral
+from preflearn.data.responses import Responses
 from preflearn.errors import PreflearnError, counted, listed
+from preflearn.files import limits
 from preflearn.files.items import offered
 from preflearn.files.layouts import Answers
 from preflearn.files.options import Options
-from preflearn.files.pairing import Pairs, choice_pairs, ranking_pairs, rating_pairs
 from preflearn.files.roles import Roles, tasks_of
 from preflearn.files.selection import Groups, declared_column
 from preflearn.files.sheet import Sheet, rows_text
 
 _GROUPING = ("respondent", "task")
+_WEIGHTS = ("weight", "sampling_weight")
 _ALONE = "No task has two rows: name the column that groups them with --task."
 
 
@@ -41,44 +45,48 @@ def assembled(answers: Answers, items: Sheet | None, options: Options) -> Compar
         # Each rating stays a row of its own, so that validation can hold it out.
         alternatives, rows = replace(alternatives.take(rows), lines=sheet.lines), None
     usable = _usable(sheet, alternatives, rows, options)
+    rows = np.arange(len(sheet)) if rows is None else rows
+    fields: dict[str, Any] = {"group": group, "lines": sheet.lines}
+    fields |= {x: sheet.numbers(roles[x]) for x in _WEIGHTS if x in roles}
     if "chosen" in roles:
-        pairs = _chosen(sheet, roles, tasks)
+        responses = Responses.from_places(rows, tasks, *_choice_places(sheet, roles), **fields)
     elif "rank" in roles:
-        pairs = _ranked(sheet, roles, tasks, options)
+        places = _rank_places(sheet, roles, tasks, options)
+        responses = Responses.from_places(rows, tasks, *places, **fields)
     else:
-        content = alternatives.values[:, np.argsort(alternatives.attributes)]
-        pairs = _rated(
-            sheet, roles, tasks, content if rows is None else content[rows], usable, options
-        )
-    better, worse, tie = pairs
-    data = Comparisons.among(
+        ratings = _answer(sheet, roles["rating"], options)
+        responses = Responses.from_ratings(rows, ratings, tasks, **fields)
+    _require_weights(sheet, roles, responses)
+    responses = _counting(sheet, responses, usable)
+    if layout == "ratings" and not pairing.count(responses):
+        within = " of one respondent" if tasks.any() else ""
+        raise PreflearnError(f"{sheet.source} has no comparisons: no two ratings{within} differ")
+    data = Comparisons.of(
         alternatives,
-        better if rows is None else rows[better],
-        worse if rows is None else rows[worse],
-        tie=tie,
-        weight=_weights(sheet, roles.get("weight"), tasks, pairs, layout),
-        sampling_weight=_weights(sheet, roles.get("sampling_weight"), tasks, pairs, layout),
-        group=None if group is None else group.take(worse),
+        responses,
         respondents=tuple(respondents),
-        task=None if layout == "ratings" else tasks.take(worse),
-        lines=sheet.lines.take(worse),
         layout=layout,
         source=sheet.source,
-    )
-    if not usable.all() or not data.weight.all():
-        return _without_unused(data.take(_kept(sheet, data.weight, usable, pairs)))
-    return data if rows is None and "chosen" in roles else _without_unused(data)
+        seed=options.seed,
+    ).compacted()
+    if responses.group is None or (answered := np.bincount(responses.group) > 0).sum() == len(
+        respondents
+    ):
+        return data
+    return data.with_respondents(np.flatnonzero(answered))
 
 
-def _kept(sheet: Sheet, weight: Floats, usable: Bools, pairs: Pairs) -> Bools:
-    kept = weight > 0
-    if not kept.all():
-        lines = rows_text(sheet.lines[pairs.worse[~kept]])
+def _counting(sheet: Sheet, responses: Responses, usable: Bools) -> Responses:
+    """Without the tasks that count 0, and the alternatives that are not ``usable``."""
+    if not (counts := responses.weight > 0).all():
+        lines = rows_text(responses.line(np.flatnonzero(~counts[responses.task])))
         sheet.notes.append(f"Left out for a count of 0: {lines}.")
-    kept &= usable[pairs.better] & usable[pairs.worse]
-    if not kept.any():
+        responses = responses.take(counts)
+    if not usable.all():
+        responses = responses.select(usable[responses.rows])
+    if not len(responses):
         raise sheet.nothing_left()
-    return kept
+    return responses
 
 
 def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, Ints]:
@@ -108,7 +116,7 @@ def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, In
         if (rows := left_out[tasks]).any():
             of = f"of {counted(int(left_out.sum()), 'task')} {reason}"
             sheet, tasks = sheet.without(rows, of + _task_ids(sheet, roles, rows)), tasks[~rows]
-    return sheet, distinct_codes(tasks)[1]
+    return sheet, renumbered(tasks)[1]
 
 
 def _task_ids(sheet: Sheet, roles: Roles, rows: Bools) -> str:
@@ -117,12 +125,11 @@ def _task_ids(sheet: Sheet, roles: Roles, rows: Bools) -> str:
 
 
 def _usable(sheet: Sheet, alternatives: Alternatives, rows: Ints | None, options: Options) -> Bools:
-    """Per row of the sheet: whether it may be compared."""
+    """Per alternative: whether it may be compared."""
     if options.keep_missing or not np.isnan(alternatives.values.min()):
-        return np.ones(len(sheet), dtype=bool)
-    incomplete = alternatives.incomplete()
-    if rows is not None:
-        incomplete = incomplete[rows]
+        return np.ones(len(alternatives), dtype=bool)
+    usable = ~alternatives.incomplete()
+    incomplete = ~usable if rows is None else ~usable[rows]
     if incomplete.any():
         values = alternatives.values[incomplete if rows is None else rows[incomplete]]
         names = np.array(alternatives.attributes)[np.isnan(values).any(axis=0)]
@@ -131,7 +138,7 @@ def _usable(sheet: Sheet, alternatives: Alternatives, rows: Ints | None, options
             f"Left out the comparisons of {counted(len(np.unique(lines)), 'row')} with a missing "
             f"value in {listed(names)}: {rows_text(lines)}."
         )
-    return ~incomplete
+    return usable
 
 
 def _answer(sheet: Sheet, name: str, options: Options) -> Floats:
@@ -152,12 +159,15 @@ def _answer(sheet: Sheet, name: str, options: Options) -> Floats:
     return values
 
 
-def _chosen(sheet: Sheet, roles: Roles, tasks: Ints) -> Pairs:
-    better, worse, _ = choice_pairs(tasks, sheet.marks(roles["chosen"]))
-    return Pairs(better, worse, sheet.marks(roles["tie"])[worse] if "tie" in roles else None)
+def _choice_places(sheet: Sheet, roles: Roles) -> tuple[Ints, Bools]:
+    """Per row: its place in its task, and whether it is unranked there."""
+    others = ~sheet.marks(roles["chosen"])
+    if "tie" in roles:
+        others &= ~sheet.marks(roles["tie"])
+    return others.astype(np.int64), others
 
 
-def _ranked(sheet: Sheet, roles: Roles, tasks: Ints, options: Options) -> Pairs:
+def _rank_places(sheet: Sheet, roles: Roles, tasks: Ints, options: Options) -> tuple[Floats, Bools]:
     ranks = _answer(sheet, roles["rank"], options)
     if not roles.keys() >= set(_GROUPING) and roles.get("task", "task")[0] != " ":
         places, codes = np.unique(ranks, return_inverse=True)
@@ -168,55 +178,22 @@ def _ranked(sheet: Sheet, roles: Roles, tasks: Ints, options: Options) -> Pairs:
                 f"{sheet.source}, column {roles['rank']!r}: every rank occurs {shared[0]} times "
                 "in one ranking. Name the column that tells the rankings apart with --task"
             )
-    alone = np.bincount(tasks)[tasks] == 1
+    sizes = np.bincount(tasks)
+    longest = int(sizes.max())
+    limits.require_within(limits.RANKING_LENGTH, longest, "rows in one ranking", sheet.source)
+    alone = sizes[tasks] == 1
     if alone.all():
         raise sheet.nothing_left(_ALONE)
     sheet.note_left_out(alone, "ranked alone")
-    return ranking_pairs(tasks, ranks, sheet.source)
+    return ranks, np.zeros(len(ranks), dtype=bool)
 
 
-def _rated(
-    sheet: Sheet, roles: Roles, groups: Ints, content: Floats, usable: Bools, options: Options
-) -> Pairs:
-    ratings, rows = _answer(sheet, roles["rating"], options), np.flatnonzero(usable)
-    if not len(rows):
-        raise sheet.nothing_left()
-    pairs, total = rating_pairs(groups[rows], ratings[rows], content[rows], options.seed)
-    if not total:
-        within = " of one respondent" if groups.any() else ""
-        raise PreflearnError(f"{sheet.source} has no comparisons: no two ratings{within} differ")
-    if total > len(pairs.better):
-        sheet.notes.append(
-            f"Of {total:,} pairs with different ratings, a sample of {len(pairs.better):,} is "
-            "used, in which every row takes part."
-        )
-    idle = usable.copy()
-    idle[rows[pairs.better]] = idle[rows[pairs.worse]] = False
-    sheet.note_left_out(idle, "whose respondent gave no other rating")
-    return Pairs(rows[pairs.better], rows[pairs.worse])
-
-
-def _weights(
-    sheet: Sheet, name: str | None, tasks: Ints, pairs: Pairs, layout: str
-) -> Floats | None:
-    if name is None:
-        return None
-    numbers = sheet.numbers(name)
-    # Rated rows with weights of their own meet as often as the product says.
-    own = layout == "ratings" and (not tasks.any() or not sheet.constant(name, tasks))
-    for rows in (pairs.better, pairs.worse) if own else (pairs.better,):
-        if (wrong := ~((numbers[rows] >= 0) & (numbers[rows] < 1e100))).any():
-            raise sheet.fault(int(rows[wrong.argmax()]), name, "is not a weight of 0 or more")
-    weights = numbers[pairs.better] * (numbers[pairs.worse] if own else 1)
-    if not weights.any():
-        raise PreflearnError(f"{sheet.source}, column {name!r}: every weight is 0")
-    return weights
-
-
-def _without_unused(data: Comparisons) -> Comparisons:
-    """Without the alternatives and respondents that take part in no comparison."""
-    data = data.compacted()
-    if data.group is None:
-        return data
-    present, group = distinct_codes(data.group)
-    return data.replace(group=group, respondents=tuple(data.respondents[i] for i in present))
+def _require_weights(sheet: Sheet, roles: Roles, responses: Responses) -> None:
+    for role in filter(roles.__contains__, _WEIGHTS):
+        name, weights = roles[role], getattr(responses, role)
+        if (wrong := ~((weights >= 0) & (weights < 1e100))).any():
+            assert responses.lines is not None
+            row = int((sheet.lines == responses.lines[wrong.argmax()]).argmax())
+            raise sheet.fault(row, name, "is not a weight of 0 or more")
+        if not weights.any():
+            raise PreflearnError(f"{sheet.source}, column {name!r}: every weight is 0")

@@ -1,15 +1,21 @@
 """Columns that give the answer away."""
 
+from functools import cache
+
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
+from preflearn.data import pairing
 from preflearn.data.attributes import Attribute
 from preflearn.data.comparisons import Comparisons
+from preflearn.data.pairs import Pairs
+from preflearn.data.responses import Responses
 from preflearn.files.names import named
 from preflearn.files.roles import ANSWERS
 
 _FEWEST_TASKS = 16  # A real attribute seldom decides this many in a row.
 _FIRST_LOOK = 500
+_SECOND_LOOK = 200_000  # Pairs; a column that decides so many needs no more checking.
 
 
 def without_leaks(data: Comparisons, notes: list[str], *, keep: bool) -> Comparisons:
@@ -18,17 +24,18 @@ def without_leaks(data: Comparisons, notes: list[str], *, keep: bool) -> Compari
     Unless ``keep``, those that merely restate the answer are left out: a column with one value
     for all that won and another for all that lost, or one that has the name of an answer.
     """
-    first = np.flatnonzero(~data.tie[:_FIRST_LOOK])
-    if data.schema[0].kind == "item" or len(first) < _FEWEST_TASKS:
+    if data.schema[0].kind == "item":
         return data
+    start = data.responses
+    if start.rating is None:
+        start = start.take(np.arange(min(len(start), _FIRST_LOOK)))
+    first = _strict_pairs(start, _FIRST_LOOK)
+    second = cache(lambda: _strict_pairs(data.responses, _SECOND_LOOK))
     if data.layout == "ratings" and len(data.alternatives) < _FEWEST_TASKS:
         return data
     copies: list[str] = []
     for attribute, values in zip(data.schema, data.alternatives.values.T, strict=True):
-        if not _decides(attribute, values, data.better[first], data.worse[first]):
-            continue
-        better, worse = data.better[~data.tie], data.worse[~data.tie]
-        if not _decides(attribute, values, better, worse):
+        if not (_decides(attribute, values, first) and _decides(attribute, values, second())):
             continue
         name = attribute.name
         restates = len(np.unique(values[~np.isnan(values)])) == 2
@@ -50,8 +57,13 @@ def without_leaks(data: Comparisons, notes: list[str], *, keep: bool) -> Compari
     return data.replace(alternatives=data.alternatives.conformed(schema))
 
 
-def _decides(attribute: Attribute, values: Floats, better: Ints, worse: Ints) -> bool:
-    won, lost = values[better], values[worse]
+def _strict_pairs(responses: Responses, most: int) -> Ints:
+    pairs = Pairs.between(responses, pairing.sample(responses, most, seed=0))
+    return np.stack([pairs.better, pairs.worse])[:, ~pairs.tie]
+
+
+def _decides(attribute: Attribute, values: Floats, pairs: Ints) -> bool:
+    won, lost = values[pairs]
     known = ~np.isnan(won + lost)
     won, lost = won[known], lost[known]
     if len(won) < _FEWEST_TASKS:

@@ -15,10 +15,8 @@ LEVELS = 2_000
 ITEMS = 100_000
 """Of those that have no attributes."""
 RANKING_LENGTH = 5_000
-COMPARISONS = 20 * 10**6
-"""From rankings."""
-RATED_PAIRS = 200_000
-"""Beyond this many, pairs of rated rows are sampled."""
+RANKED_ROWS = 20 * 10**6
+"""In all the orders of a PrefLib file."""
 
 
 def require_within(limit: int, count: int, what: str, where: str, advice: str = "") -> None:

@@ -28,18 +28,16 @@ def read_preflib(text: str, source: str) -> Sheet:
     lines = [(at, line.strip()) for at, line in enumerate(text.split("\n"), 1) if line.strip()]
     names, voters, lines = _header(lines, source)
     numbers, counts, sizes, ranks, items = [], [], [], [], []
-    pairs = 0
     for number, line in lines:
         count, places = _order(line, f"{source}, row {number}")
         ranked = [item for place in places for item in place]
         if unknown := [item for item in ranked if names and item not in names]:
             raise PreflearnError(f"{source}, row {number}: there is no alternative {unknown[0]}")
-        pairs += len(ranked) * (len(ranked) - 1) // 2
-        limits.require_within(limits.COMPARISONS, pairs, "pairs or more in its rankings", source)
         numbers.append(number)
         counts.append(count)
         sizes.append(len(ranked))
         items += ranked
+        limits.require_within(limits.RANKED_ROWS, len(items), "places or more", source)
         ranks += [rank for rank, place in enumerate(places, start=1) for _ in place]
     if not items:
         raise PreflearnError(f"{source} has no orders")

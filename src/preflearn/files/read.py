@@ -61,7 +61,7 @@ def read(
     table of ratings. What was left out is logged, and kept in the result's ``notes``.
 
     >>> read({"task": [1, 1, 2, 2], "chosen": [1, 0, 0, 1], "price": [20, 30, 45, 25]})
-    Comparisons(2 comparisons; price)
+    Comparisons(2 choices; price)
     """
     choices = several(chosen)
     roles = {
@@ -135,7 +135,6 @@ def _require_named(options: Options, sheets: Sequence[Sheet | None]) -> None:
 
 
 def _summary(data: Comparisons, answers: Answers) -> str:
-    people = f" by {counted(len(data.respondents), 'respondent')}" if data.respondents else ""
     ids = answers.sheet.columns.keys() - {a.name for a in data.schema if a.kind != "item"}
     roles = [
         name if level_key(name) == role else f"{role.replace('_', ' ')} = {name}"
@@ -150,5 +149,5 @@ def _summary(data: Comparisons, answers: Answers) -> str:
     )
     return (
         f"Read {data.source} as {data.layout}{f' ({listed(roles)})' if roles else ''}: "
-        f"{counted(len(data), 'comparison')}{people}; {described}."
+        f"{data.answers_text()}; {described}."
     )

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from preflearn.arrays import Bools, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute, Kind, level_key, truth
-from preflearn.data.cells import Cells, distinct_codes, id_text
+from preflearn.data.cells import Cells, id_text
 from preflearn.data.columns import (
     Column,
     level_column,
@@ -20,6 +20,7 @@ from preflearn.data.columns import (
     recoded,
     typed_column,
 )
+from preflearn.data.numbering import renumbered
 from preflearn.data.numerals import numeral, plain_number
 from preflearn.errors import listed
 from preflearn.files import limits
@@ -152,7 +153,7 @@ def holds_positions(sheet: Sheet, name: str) -> bool:
     labels = None if sheet[name].labels is None else sheet[name].coded()[0]
     if labels is not None and all(_POSITION.fullmatch(level_key(label)) for label in labels):
         return True
-    numbers = distinct_codes(_plain_numbers(sheet[name]))[0]
+    numbers = renumbered(_plain_numbers(sheet[name]))[0]
     if len(numbers) > 1 and np.isnan(numbers[-1]) and labels is None:
         numbers = numbers[:-1]
     return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())

@@ -11,8 +11,9 @@ from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.attributes import Level, level_key, spelling
-from preflearn.data.cells import Cells, distinct_codes
+from preflearn.data.cells import Cells
 from preflearn.data.columns import marks_a_gap, typed_column
+from preflearn.data.numbering import renumbered
 from preflearn.errors import PreflearnError, counted, listed
 from preflearn.files import limits
 from preflearn.files.names import marked, name_key
@@ -112,10 +113,10 @@ class Sheet:
             cells = self[name]
             if cells.labels is not None:
                 cells = Cells(cells.ids()[1])
-            codes = distinct_codes(cells.values)[1]
+            codes = renumbered(cells.values)[1]
             # Tasks that are numbered throughout need no second sort by respondent.
             if groups is not None and not _constant(groups, codes):
-                codes = distinct_codes(groups * (int(codes.max()) + 1) + codes)[1]
+                codes = renumbered(groups * (int(codes.max()) + 1) + codes)[1]
             groups = codes
         return np.zeros(len(self), dtype=np.int64) if groups is None else groups
 

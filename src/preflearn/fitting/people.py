@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
+from preflearn.data.arguments import respondent_codes
 from preflearn.data.attributes import spelling
-from preflearn.data.comparisons import respondent_codes
 from preflearn.errors import PreflearnError, listed
 from preflearn.fitting.summaries import own_part, own_points
 from preflearn.utility.model import ScoringModel

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
-from preflearn.data.canonical import canonical, renumbered, scrambled
 from preflearn.data.comparisons import Comparisons, require_comparisons
-from preflearn.data.splits import Folds, folds_within_respondents
+from preflearn.data.numbering import renumbered, scrambled
+from preflearn.data.splits import Folds, canonical, folds_within_respondents
 from preflearn.errors import PreflearnError, listed
 from preflearn.fitting.encoding import WIDE_LEVELS
 from preflearn.fitting.model import FittedModel

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from preflearn.data.alternatives import Alternatives
-from preflearn.data.canonical import canonical, renumbered
 from preflearn.data.comparisons import Comparisons
-from preflearn.data.splits import folds, tasks, thinned
+from preflearn.data.numbering import renumbered
+from preflearn.data.splits import canonical, folds, tasks, thinned
 from preflearn.errors import PreflearnError, counted, listed
 from preflearn.fitting.encoding import Axis
 from preflearn.progress import log

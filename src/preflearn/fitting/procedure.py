@@ -5,7 +5,8 @@ from functools import partial
 
 from preflearn.arrays import Floats
 from preflearn.data.comparisons import Comparisons
-from preflearn.data.splits import Folds, exhaustive, folds
+from preflearn.data.folds import exhaustive
+from preflearn.data.splits import Folds, folds
 from preflearn.fitting.encoding import Axis, Directions, Ranges, axes
 from preflearn.fitting.interactions import Solution
 from preflearn.fitting.learner import Learner, Path, Setting

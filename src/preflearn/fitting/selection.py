@@ -7,7 +7,8 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.data.comparisons import Comparisons
-from preflearn.data.splits import Folds, variance_of_sum
+from preflearn.data.folds import variance_of_sum
+from preflearn.data.splits import Folds
 from preflearn.fitting.interactions import Solution
 from preflearn.fitting.learner import Learner, Path, Setting
 from preflearn.fitting.model import Trial

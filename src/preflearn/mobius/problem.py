@@ -19,7 +19,7 @@ import numpy as np
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Schema
-from preflearn.data.canonical import canonical
+from preflearn.data.canonical import canonical_pairs
 from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.errors import PreflearnError, require_choice
 from preflearn.mobius.notation import one_or_many, typed_set
@@ -98,7 +98,7 @@ class Problem:
             _linear_value_functions(data.alternatives, falling) if rescale or falling else ()
         )
         unit_values(used, value_functions)  # Names the first fault in the user's own order.
-        data, width = canonical(data), len(data.schema)
+        data, width = canonical_pairs(data), len(data.schema)
         assert data.lines is not None
         return cls(
             schema=data.schema,

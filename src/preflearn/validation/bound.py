@@ -5,9 +5,10 @@ from statistics import NormalDist
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
-from preflearn.data.canonical import renumbered
 from preflearn.data.comparisons import Comparisons
-from preflearn.data.splits import Unit, is_choices, tasks, variance_of_sum
+from preflearn.data.folds import Unit, variance_of_sum
+from preflearn.data.numbering import renumbered
+from preflearn.data.splits import is_choices, tasks
 from preflearn.model import Guarantee
 
 FEWEST_COMPARISONS = 30

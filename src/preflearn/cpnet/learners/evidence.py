@@ -9,7 +9,7 @@ import numpy as np
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.cpnet.learners.bands import Codes
 from preflearn.cpnet.variables import MISSING
-from preflearn.data.canonical import scrambled
+from preflearn.data.numbering import scrambled
 
 
 class Clauses(NamedTuple):
