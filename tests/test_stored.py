@@ -25,5 +25,8 @@ def holds(new, old):
 def test_a_stored_model_opens_whole_and_scores_as_it_did(name):
     model, known = preflearn.load(STORED / name), SCORES[name]
     assert model.score(known["table"], known["group"]) == pytest.approx(known["scores"])
-    assert holds(json.loads(bytes(encode(model))), json.loads((STORED / name).read_text())["model"])
+    stored = json.loads((STORED / name).read_text())["model"]
+    if refits := stored.pop("resamples", None):
+        assert len(model.draws.differences) == len(refits["terms"])
+    assert holds(json.loads(bytes(encode(model))), stored)
     assert model.attributes[0] in preflearn.report.html(model)

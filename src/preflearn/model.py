@@ -77,6 +77,12 @@ class Model(ABC):
         first, second = self.paired(a, b)
         return self.score(first, group) - self.score(second, group)
 
+    def respondent_ids(
+        self, ids: ArrayLike | None, same_respondents: bool | None
+    ) -> ArrayLike | None:
+        """A table's respondents as ``group``: None, unless the model has personal models."""
+        return None
+
     def paired(self, a: Table, b: Table) -> tuple[Alternatives, Alternatives]:
         """Two tables of equal length in the model's own columns."""
         first, second = as_alternatives(a, self.schema, "a"), as_alternatives(b, self.schema, "b")

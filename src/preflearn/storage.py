@@ -15,7 +15,7 @@ from preflearn.disk import PathLike, write_atomically
 from preflearn.errors import PreflearnError
 
 FORMAT = "preflearn"
-VERSION = 1
+VERSION = 2
 
 Stored = TypeVar("Stored")
 

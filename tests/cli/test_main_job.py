@@ -172,7 +172,7 @@ def test_a_users_error_is_one_message(command, saved, tmp_path, monkeypatch, arg
     Path("lake.csv").write_text("price,range,safety,comfort,body,towbar\n1,2,3,4,boat,no\n")
     Path("cut.json").write_text(text[:500])
     Path("renamed.json").write_text(text.replace('"price"', '"cost"', 1))
-    Path("newer.json").write_text(text.replace('"version":1', '"version":99'))
+    Path("newer.json").write_text(text.replace('"version":2', '"version":99'))
     words = [word.format(cars=CARS, model=saved, items=ITEMS) for word in arguments.split()]
     status, out, err = command(*words)
     assert (status, out) == (2, "")

@@ -6,8 +6,8 @@ import pytest
 
 import preflearn
 from preflearn import PreflearnError
-from preflearn.fitting.summaries import ranks
 from preflearn.mobius.planted import planted_comparisons, planted_model
+from preflearn.utility.draws import ranks
 from tests.fitting.simulated import choices, hotel_utility, hotels
 
 

@@ -7,6 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from preflearn import PreflearnError
+from preflearn.pricing import passes
+from preflearn.pricing import pricer as pricing
 from preflearn.pricing.pricer import Pricer
 from preflearn.utility.sets import interactions
 from preflearn.utility.terms import COMBINE, SHAPES

@@ -29,11 +29,11 @@ def shares(
     """The share of choices that each alternative of a scenario would get."""
     require_other_file(output, model, scenario)
     from preflearn.display.frames import by_column
-    from preflearn.fitting import market
+    from preflearn.market.shares import Share
 
     saved = _fitted(model, person)
-    rows = market.shares(saved, spelling.alternatives(scenario, saved))
-    show_table(by_column(market.Share, rows), json=json, output=output)
+    rows = saved.share_rows(spelling.alternatives(scenario, saved))
+    show_table(by_column(Share, rows), json=json, output=output)
 
 
 def wtp(
@@ -46,10 +46,10 @@ def wtp(
     """Willingness to pay for each level, or for one more unit, with 95% intervals."""
     require_other_file(output, model)
     from preflearn.display.frames import by_column
-    from preflearn.fitting import market
+    from preflearn.market.willingness import Payment
 
-    rows = market.willingness_to_pay(_fitted(model, person), price)
-    show_table(by_column(market.Payment, rows), json=json, output=output)
+    rows = _fitted(model, person).payment_rows(price)
+    show_table(by_column(Payment, rows), json=json, output=output)
 
 
 @grouped

@@ -1,6 +1,5 @@
 """Opening model files, of this version or an earlier one."""
 
-from collections.abc import Callable
 from importlib import import_module
 from typing import Any
 
@@ -8,6 +7,7 @@ from msgspec import Raw, json
 
 from preflearn.disk import PathLike, read_bytes
 from preflearn.errors import PreflearnError
+from preflearn.files.migrations import fitted_from_version_1
 from preflearn.model import Model
 from preflearn.storage import FORMAT, VERSION, Header, ModelFile, decode
 
@@ -18,7 +18,7 @@ _CLASSES = {
     "fitted": ("preflearn.fitting.model", "FittedModel"),
     "cpnet": ("preflearn.cpnet.net", "CPNet"),
 }
-_MIGRATIONS: dict[tuple[str, int], Callable[[dict[str, Any]], dict[str, Any]]] = {}
+_MIGRATIONS = {("fitted", 1): fitted_from_version_1}
 """For a kind and a version: from its fields, as builtins, to those of the next version."""
 
 

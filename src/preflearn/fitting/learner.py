@@ -9,10 +9,10 @@ import numpy as np
 from preflearn.arrays import Bools, Floats
 from preflearn.fitting.interactions import Generation, Solution
 from preflearn.fitting.newton import curvature, logistic, minimise
-from preflearn.fitting.people import normalised
 from preflearn.fitting.sample import Basis, Orientation, Pairs, Sample, Source
 from preflearn.fitting.wide import WideDesign
-from preflearn.utility.terms import Shape, Term
+from preflearn.utility.terms import Shape, Term, normalise
+from preflearn.utility.values import ValueFunction
 
 Path: TypeAlias = Literal["additive", "curves", "choquet", "multilinear", "gai"]
 
@@ -82,10 +82,13 @@ class Learner:
             scales = tuple(source.scales[k] for k in members)
             interactions.append(Term(source.shape, names, sign * mass, scales))
         parts = zip(axes, self._curves(path, solution), strict=True)
-        curves = [(axis.attribute.name, curve, axis.knots) for axis, curve in parts]
+        curves = [
+            (axis.attribute.name, ValueFunction(tuple(curve.tolist()), axis.knots))
+            for axis, curve in parts
+        ]
         none_score = float(solution.scores[none][0]) if none is not None and none.any() else None
         shape: Shape = "product" if path == "multilinear" else "min"
-        terms, none_score, total = normalised(curves, interactions, none_score, shape)
+        terms, none_score, total = normalise(curves, interactions, none_score, shape)
         if path in ("choquet", "multilinear"):  # An attribute keeps its scale with no own mass too.
             own = zip(terms, self.sources(path)[0].scales, strict=False)
             terms = (*(replace(term, scales=(x,)) for term, x in own), *terms[len(axes) :])

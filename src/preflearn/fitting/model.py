@@ -1,31 +1,38 @@
 """The model that `preflearn.fit` returns, and what can be asked of it. Needs numpy alone."""
 
-from dataclasses import dataclass, replace
+import math
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from preflearn.arrays import Floats
+from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.alternatives import as_alternatives
+from preflearn.data.attributes import spelling
 from preflearn.data.comparisons import Comparisons
-from preflearn.data.frames import Table
+from preflearn.data.frames import Table, match_names
 from preflearn.display.frames import frame
-from preflearn.errors import PreflearnError
-from preflearn.fitting import summaries
+from preflearn.errors import PreflearnError, listed
 from preflearn.fitting.people import People
-from preflearn.fitting.summaries import Resamples
+from preflearn.market.shares import Share, logit_shares, on_offer
+from preflearn.market.willingness import Payment, willingness_to_pay
+from preflearn.utility.coefficients import Coefficient, coefficient_rows, reference_levels
+from preflearn.utility.draws import Draws, Utilities, intervals
+from preflearn.utility.effects import Margins, PartWorth, part_worths
+from preflearn.utility.families import FAMILIES
+from preflearn.utility.identification import Identification
+from preflearn.utility.importance import AttributeImportance, importances
 from preflearn.utility.model import ScoringModel
 
 if TYPE_CHECKING:
     import polars as pl
 
-FAMILIES = ("additive", "choquet", "multilinear", "gai")
-
 
 @dataclass(frozen=True)
 class Trial:
-    """The best setting on one path, and how it did on the held-out data that chose it.
+    """The best penalty on one path, and how it did on the held-out answers that chose it.
 
     ``path`` is a family, or ``curves`` for GAI without interactions. ``loss`` is the mean log loss.
     """
@@ -38,12 +45,25 @@ class Trial:
     chosen: bool
 
 
+@dataclass(frozen=True)
+class SelectedInteraction:
+    """``found`` is its selection frequency: the share of draws that hold it too."""
+
+    shape: str
+    attributes: tuple[str, ...]
+    mass: float
+    found: float | None
+
+
 @dataclass(frozen=True, kw_only=True, repr=False)
 class FittedModel(ScoringModel):
     """A scoring model in the attributes' own units. The masses' sizes add up to 1.
 
-    A lead of 1 in score is ``sharpness`` in log odds. ``trials`` is what validation tried,
-    ``resamples`` are the refits behind every interval, and ``people`` the personal models.
+    ``sharpness`` is the logit scale: the log odds for a difference of 1 in score. The data were
+    ``tasks`` answers, each a ``response`` such as "choice", which imply ``comparisons`` pairs.
+    ``parameters`` is the effective number that was estimated. Models from release 0.1.0 have no
+    ``tasks``, ``log_likelihood`` or ``estimates``. ``trials`` is what validation tried, ``draws``
+    are behind every interval, and ``people`` are the personal models.
     """
 
     kind: ClassVar[str] = "fitted"
@@ -51,9 +71,17 @@ class FittedModel(ScoringModel):
     family: str
     sharpness: float
     comparisons: int
+    tasks: int | None = None
+    response: str = "comparison"
+    log_likelihood: float | None = None
+    parameters: float = 0.0
+    estimates: tuple[Coefficient, ...] = ()
+    reference: tuple[tuple[str, int], ...] = ()
+    identification: Identification = field(default_factory=Identification)
     trials: tuple[Trial, ...] = ()
     people: People | None = None
-    resamples: Resamples | None = None
+    draws: Draws | None = None
+    margins: Margins | None = None
 
     def __post_init__(self) -> None:
         own = tuple(term.attributes for term in self.terms[: len(self.schema)] if term.scales)
@@ -62,9 +90,34 @@ class FittedModel(ScoringModel):
         if self.family not in FAMILIES or not self.sharpness >= 0:
             raise ValueError("its family or its sharpness is impossible")
         super().__post_init__()
+        self.identification.check(self.schema)
         self.check_terms(() if self.people is None else self.people.tastes)
-        for terms in () if self.resamples is None else self.resamples.terms:
-            self.check_terms(terms)
+        if self.draws is not None:
+            self.check_terms(self.draws.interactions)
+            sizes = len(self.draws.points), len(self.schema) + len(self.draws.frequencies)
+            if sizes != (len(self.schema), len(self.terms)):
+                raise ValueError("the draws do not match the terms")
+        if self.margins is not None and (
+            len(self.margins.knots) != len(self.schema)
+            or not self.utilities.interactions.keys() <= set(self.margins.interactions)
+        ):
+            raise ValueError("the margins do not match the terms")
+
+    @cached_property
+    def utilities(self) -> Utilities:
+        """The utility function and its draws, for analysis."""
+        drawn = self.draws and (self.draws.points, self.draws.interactions, self.draws.matrix)
+        return Utilities(self.schema, self.terms, self.none_score, *drawn or ())
+
+    @property
+    def aic(self) -> float | None:
+        """Akaike's information criterion."""
+        return self._criterion(2.0)
+
+    @property
+    def bic(self) -> float | None:
+        """The Bayesian information criterion, with the tasks as the sample's size."""
+        return self._criterion(math.log(self.tasks or 1))
 
     def score(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
         """One score a row; higher is better. Unknown respondents get the population's scores."""
@@ -74,21 +127,82 @@ class FittedModel(ScoringModel):
             return scores
         return self.people.scores(table, scores, group)
 
+    def lead(self, a: Table, b: Table, group: ArrayLike | None = None) -> Floats:
+        """Per row: the score of ``a`` less that of ``b``, or 0 across groups that never met."""
+        a, b = self.paired(a, b)
+        return np.where(self.comparable(a, b), super().lead(a, b, group), 0.0)
+
     def probability(self, a: Table, b: Table, group: ArrayLike | None = None) -> Floats:
-        """Per row: the probability that ``a`` is chosen rather than ``b``."""
-        return np.asarray((1 + np.tanh(self.sharpness * self.lead(a, b, group) / 2)) / 2)
+        """Per row: the probability that ``a`` is chosen rather than ``b``; NaN across groups."""
+        a, b = self.paired(a, b)
+        chances = (1 + np.tanh(self.sharpness * self.lead(a, b, group) / 2)) / 2
+        return np.where(self.comparable(a, b), chances, np.nan)
+
+    def groups(self, alternatives: Table) -> Ints:
+        """Per row: its group, from 0. The data give no order across groups, which never met."""
+        return self.identification.group_of(as_alternatives(alternatives, self.schema))
+
+    def comparable(self, a: Table, b: Table) -> Bools:
+        """Per row: whether ``a`` and ``b`` are of one group."""
+        return np.asarray(self.groups(a) == self.groups(b))
+
+    def respondent_ids(
+        self, ids: ArrayLike | None, same_respondents: bool | None
+    ) -> ArrayLike | None:
+        """A table's respondents as ``group``, or None if they are new people."""
+        if self.people is None or ids is None or same_respondents is False:
+            return None
+        known = [x for x in dict.fromkeys(np.ravel(ids).tolist()) if self.people.knows(x)]
+        if known and same_respondents is None:
+            names = listed(map(spelling, known), 3)
+            raise PreflearnError(
+                f"the model has personal models for the respondent {names}, "
+                "but another survey may use the same ids. If these are the same people, say "
+                "--same-respondents; if not, --new-respondents (in Python, same_respondents=)"
+            )
+        return ids
+
+    def coefficients(self) -> "pl.DataFrame":
+        """Log odds in the user's units, with classical and robust errors and 95% intervals."""
+        return frame(Coefficient, self.coefficient_rows())
+
+    def coefficient_rows(self) -> list[Coefficient]:
+        """The rows of `coefficients`. A model that stores none gives them without errors."""
+        if self.estimates:
+            return list(self.estimates)
+        labels, values = coefficient_rows(self.utilities, dict(self.reference), self.identification)
+        found = zip(labels, intervals(self.sharpness * values), strict=True)
+        return [Coefficient.of(*label, x, math.nan, math.nan, *ends) for label, (x, *ends) in found]
 
     def importances(self) -> "pl.DataFrame":
-        """Each attribute's share of the score (its Shapley value), with a 95% interval."""
-        return frame(summaries.Importance, summaries.importances(self, self.resamples))
+        """Each attribute's share of the score, with a 95% interval."""
+        return frame(AttributeImportance, self.importance_rows())
+
+    def importance_rows(self) -> list[AttributeImportance]:
+        """The rows of `importances`: Shapley values where there is a capacity, else mean swings."""
+        shapley = FAMILIES[self.family].capacity and self.has_capacity
+        return importances(self.utilities, shapley=shapley, unknown=self.identification.unknown)
 
     def worths(self) -> "pl.DataFrame":
-        """What each level, or each knot of a curve, adds to the score alone, against their mean."""
-        return frame(summaries.Worth, summaries.worths(self, self.resamples))
+        """Part-worths: what each level, or knot of a curve, adds alone, against their mean."""
+        return frame(PartWorth, self.part_worths())
+
+    def part_worths(self) -> list[PartWorth]:
+        """The rows of `worths`."""
+        return part_worths(self.utilities, self.identification)
 
     def interactions(self) -> "pl.DataFrame":
-        """The interactions, and the share of resamples in which each was found again."""
-        return frame(summaries.Recurrence, summaries.recurrences(self, self.resamples))
+        """The interactions, each with its selection frequency."""
+        return frame(SelectedInteraction, self.interaction_rows())
+
+    def interaction_rows(self) -> list[SelectedInteraction]:
+        """The rows of `interactions`, in the order of the terms."""
+        terms = self.terms[len(self.schema) :]
+        found = self.draws.frequencies if self.draws else [None] * len(terms)
+        return [
+            SelectedInteraction(term.shape, term.attributes, term.mass, frequency)
+            for term, frequency in zip(terms, found, strict=True)
+        ]
 
     def shares(self, scenario: Table, group: ArrayLike | None = None) -> "pl.DataFrame":
         """The share of choices that each alternative would get if exactly these were offered.
@@ -96,35 +210,67 @@ class FittedModel(ScoringModel):
         A personal model averages over its respondents, or speaks for the one named by ``group``.
         A last row stands for "none of these" where the data offered it.
         """
-        from preflearn.fitting.market import Share, shares
+        return frame(Share, self.share_rows(scenario, group))
 
-        return frame(Share, shares(self, scenario, group))
+    def share_rows(self, scenario: Table, group: ArrayLike | None = None) -> list[Share]:
+        """The rows of `shares`."""
+        given = as_alternatives(scenario, self.schema, "the scenario")
+        table = on_offer(given, self.none_score is not None)
+        scores, groups = self.score(table), self.groups(table)
+        if groups.min() < groups.max():
+            apart = " and ".join(table.labels()[[groups.argmin(), groups.argmax()]])
+            raise PreflearnError(f"{apart} are of groups that never met, so they have no shares")
+        if self.people is None:
+            each = logit_shares(self.sharpness * self.utilities.scores(table))
+        elif group is None:
+            everyone = logit_shares(self.sharpness * self.people.all_scores(table, scores))
+            each = np.average(everyone, axis=0, weights=self.people.weights, keepdims=True)
+        elif np.ndim(group):
+            raise PreflearnError("shares are for one respondent, or for all: give one id as group")
+        else:
+            each = logit_shares(self.sharpness * self.score(table, group))[None]
+        return [Share(x, *row) for x, row in zip(table.labels(), intervals(each), strict=True)]
 
     def willingness_to_pay(self, price: str) -> "pl.DataFrame":
         """What each level, or one more unit of each number, is worth in units of ``price``."""
-        from preflearn.fitting.market import Payment, willingness_to_pay
+        return frame(Payment, self.payment_rows(price))
 
-        return frame(Payment, willingness_to_pay(self, price))
+    def payment_rows(self, price: str) -> list[Payment]:
+        """The rows of `willingness_to_pay`. Without `margins`, the ranges stand in for the rows."""
+        profiles, known = self.utilities.profiles, self.identification
+        price = match_names([price], self.attributes, "the model")[price]
+        margins = self.margins or Margins.over(self.utilities, profiles, 1 + 0 * profiles[price])
+        references = {x.name: reference_levels(x, dict(self.reference), known) for x in self.schema}
+        return willingness_to_pay(self.utilities, price, margins, references, known)
 
     def person(self, respondent: object) -> "FittedModel":
         """One respondent's own model, as a model that can be printed, explained and saved."""
         terms, none_score, total = self._people().model_of(respondent, self)
-        return FittedModel(
-            schema=self.schema,
+        return replace(
+            self,
             terms=terms,
             none_score=none_score,
-            family=self.family,
             sharpness=self.sharpness * total,
-            comparisons=self.comparisons,
+            guarantee=None,
+            log_likelihood=None,
+            estimates=(),
+            trials=(),
+            people=None,
+            draws=None,
         )
 
     def with_respondents(self, data: Comparisons) -> Self:
         """This model with the new respondents in ``data`` added. Nothing is refitted."""
-        from preflearn.fitting.personal import joined
+        from preflearn.fitting.personal import add_respondents
 
-        return replace(self, people=joined(self._people(), self, data))
+        return replace(self, people=add_respondents(self._people(), self, data))
 
     def _people(self) -> People:
         if self.people is None:
             raise PreflearnError("this model has no personal models: fit it with --personal")
         return self.people
+
+    def _criterion(self, charge: float) -> float | None:
+        if self.log_likelihood is None:
+            return None
+        return charge * self.parameters - 2 * self.log_likelihood

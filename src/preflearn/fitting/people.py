@@ -11,14 +11,9 @@ from preflearn.data.alternatives import Alternatives
 from preflearn.data.arguments import respondent_codes
 from preflearn.data.attributes import spelling
 from preflearn.errors import PreflearnError, listed
-from preflearn.fitting.summaries import own_part, own_points
+from preflearn.utility.draws import Matrix, Utilities
 from preflearn.utility.model import ScoringModel
-from preflearn.utility.terms import Shape, Term
-from preflearn.utility.values import ValueFunction
-
-_NEGLIGIBLE = 1e-6  # In log odds: dividing by less would make a formula of rounding errors.
-
-Matrix = tuple[tuple[float, ...], ...]
+from preflearn.utility.terms import Term, normalise
 
 
 @dataclass(frozen=True)
@@ -57,6 +52,10 @@ class People:
         own = sum((coefficient[rows] * feature for coefficient, feature in terms), 0 * population)
         return np.where(rows < 0, population, own)
 
+    def all_scores(self, table: Alternatives, population: Floats) -> Floats:
+        """(respondents, alternatives)."""
+        return self.matrix @ features(self.tastes, table, population)
+
     def knows(self, respondent: object) -> bool:
         """Whether this respondent has a model of their own."""
         return spelling(respondent) in self._positions
@@ -72,19 +71,13 @@ class People:
         shared, *own, none = self.matrix[self._positions[spelling(respondent)]].tolist()
         weights = [shared] * len(population.terms) + own
         parts = zip(population.terms + self.tastes, weights, strict=True)
-        raw = ScoringModel(
-            schema=population.schema, terms=tuple(replace(t, mass=t.mass * w) for t, w in parts)
-        )
-        curves = []
-        for attribute in raw.schema:
-            points = own_points(raw, attribute)
-            knots = tuple(points.tolist()) if attribute.kind == "number" else ()
-            curves.append((attribute.name, own_part(raw, attribute.name, points), knots))
+        raw = Utilities(population.schema, tuple(replace(t, mass=t.mass * w) for t, w in parts))
+        curves = [(attribute.name, raw.own_function(attribute)) for attribute in raw.schema]
         interactions = [term for term in raw.terms if len(term.attributes) > 1]
         none_score = (
             None if population.none_score is None else shared * population.none_score + none
         )
-        return normalised(curves, interactions, none_score, population.terms[0].shape)
+        return normalise(curves, interactions, none_score, population.terms[0].shape)
 
     @cached_property
     def _positions(self) -> dict[str, int]:
@@ -103,31 +96,3 @@ def features(tastes: tuple[Term, ...], table: Alternatives, population: Floats) 
     columns = dict(zip(table.attributes, np.nan_to_num(table.values.T), strict=True))
     worths = [scale.continued(columns[name]) * ~none for t in tastes for name, scale in t.factors]
     return np.array([population, *worths, none])
-
-
-def normalised(
-    curves: list[tuple[str, Floats, tuple[float, ...]]],
-    interactions: list[Term],
-    none_score: float | None,
-    shape: Shape,
-) -> tuple[tuple[Term, ...], float | None, float]:
-    """Terms whose scales run from 0 to 1 and whose masses' sizes add up to 1, and the divisor.
-
-    ``curves`` holds each attribute's name, its own part of the score, and the knots of that part.
-    """
-    own, floor = [], 0.0
-    for name, part, knots in curves:
-        low, mass = float(part.min()), float(np.ptp(part))
-        scale = ValueFunction.through((part - low) / (mass or 1), knots).steadied()
-        own.append(Term(shape, (name,), mass, (scale,)))
-        floor += low
-    terms = own + sorted(interactions, key=lambda term: -abs(term.mass))
-    total = sum(abs(term.mass) for term in terms)
-    if total < _NEGLIGIBLE:
-        return (
-            tuple(replace(term, mass=0.0) for term in own),
-            none_score and none_score - floor,
-            1.0,
-        )
-    none_score = None if none_score is None else (none_score - floor) / total
-    return tuple(replace(term, mass=term.mass / total) for term in terms), none_score, total

@@ -93,7 +93,7 @@ def personalised(
     return replace(model, people=people, guarantee=known)
 
 
-def joined(people: People, model: FittedModel, data: Comparisons) -> People:
+def add_respondents(people: People, model: FittedModel, data: Comparisons) -> People:
     """``people`` and the respondents of ``data``, who must be new."""
     if require_comparisons(data).group is None:
         raise PreflearnError(f"{data.source}: say who answered, with --respondent or group=")

@@ -10,13 +10,15 @@ from preflearn.data.splits import Folds, folds
 from preflearn.fitting.encoding import Axis, Directions, Ranges, axes
 from preflearn.fitting.interactions import Solution
 from preflearn.fitting.learner import Learner, Path, Setting
-from preflearn.fitting.model import FAMILIES, FittedModel
+from preflearn.fitting.model import FittedModel
 from preflearn.fitting.parallel import Workers
 from preflearn.fitting.prepare import sampled
 from preflearn.fitting.resampling import resampled
 from preflearn.fitting.sample import Pairs, Sample
 from preflearn.fitting.selection import STRENGTHS, Choice, Search, own_factor
 from preflearn.model import Guarantee
+from preflearn.utility.draws import Draws
+from preflearn.utility.families import FAMILIES
 from preflearn.validation.bound import FEWEST_COMPARISONS, FEWEST_UNITS, guarantee
 
 PLAIN_LOGIT = "logit"
@@ -77,7 +79,13 @@ class Procedure:
         if not resamples:
             return model
         refits = resampled(search, self.whole, choice.setting, resamples, self.recipe.seed, workers)
-        return replace(model, resamples=refits)
+        from importlib import import_module
+
+        from msgspec import convert, to_builtins
+
+        migrate = import_module("preflearn.files.migrations").fitted_from_version_1
+        fields = to_builtins({"schema": model.schema, "terms": model.terms, "resamples": refits})
+        return replace(model, draws=convert(migrate(fields)["draws"], Draws))
 
     def _refitted(self, choice: Choice) -> FittedModel:
         search, setting, factor = self.search, choice.setting, choice.factor

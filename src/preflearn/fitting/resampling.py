@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +11,6 @@ from preflearn.fitting.interactions import Solution
 from preflearn.fitting.learner import Setting
 from preflearn.fitting.parallel import Workers
 from preflearn.fitting.selection import Search, own_factor
-from preflearn.fitting.summaries import Resamples
 from preflearn.utility.terms import Term
 
 _TASKS = 10
@@ -23,7 +23,7 @@ Refit = tuple[tuple[Term, ...], float | None]
 
 def resampled(
     search: Search, whole: Comparisons, setting: Setting, count: int, seed: int, workers: Workers
-) -> Resamples:
+) -> Any:
     """``count`` refits of a setting. A quarter search anew for interactions, which costs most."""
     start, searched = search.solution(setting), min(count, max(count // 4, _FEWEST_SEARCHED))
     total = search.learner().terms(setting.path, start)[2]
@@ -34,7 +34,12 @@ def resampled(
         refits |= batch
     terms, none_scores = zip(*(refits[draw] for draw in range(count)), strict=True)
     share = _units(search.data, search.folds.unit) / _units(whole, search.folds.unit)
-    return Resamples(terms, none_scores, searched, min(share, 1.0) ** 0.5)
+    return {
+        "terms": terms,
+        "none_scores": none_scores,
+        "searched": searched,
+        "narrowing": min(share, 1.0) ** 0.5,
+    }
 
 
 def _refits(

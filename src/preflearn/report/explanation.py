@@ -4,15 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from preflearn.arrays import Floats
 from preflearn.cpnet.net import CPNet
 from preflearn.data.attributes import Attribute
 from preflearn.errors import counted
-from preflearn.fitting import summaries
 from preflearn.fitting.model import FittedModel, Trial
-from preflearn.fitting.summaries import Resamples, Worth
 from preflearn.model import Guarantee, Model
 from preflearn.report import words
+from preflearn.utility.effects import PartWorth
 from preflearn.utility.model import Certificate, ScoringModel
 from preflearn.utility.values import ValueFunction
 
@@ -60,7 +58,7 @@ class Explanation:
     formula: str = ""
     attributes: tuple[AttributeRow, ...] = ()
     terms: tuple[TermRow, ...] = ()
-    worths: tuple[Worth, ...] = ()
+    worths: tuple[PartWorth, ...] = ()
     rules: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     guarantee: Guarantee | None = None
@@ -95,22 +93,23 @@ def explanation(model: Model) -> Explanation:
             guarantee=model.guarantee,
         )
     assert isinstance(model, ScoringModel)
-    fitted, resamples = model if isinstance(model, FittedModel) else None, resamples_of(model)
+    fitted = model if isinstance(model, FittedModel) else None
     if model.schema[0].kind == "item":
         size = counted(len(model.schema[0].levels), "item")
     source = f", from {counted(fitted.comparisons, 'comparison')}" if fitted else ""
-    others = summaries.profiles(model)
-    tastes = {attribute.name: _taste(model, attribute, others) for attribute in model.schema}
+    tastes = {attribute.name: _taste(model, attribute) for attribute in model.schema}
     return Explanation(
         f"{_TITLES[fitted.family] if fitted else 'Scoring model'} of {size}{source}",
         fitted.family if fitted else "mobius",
         formula(model),
         tuple(
-            AttributeRow(row.attribute, row.importance, row.low, row.high, tastes[row.attribute])
-            for row in summaries.importances(model, resamples)
+            AttributeRow(
+                row.attribute, row.importance or 0.0, row.low, row.high, tastes[row.attribute]
+            )
+            for row in model.importance_rows()
         ),
-        _term_rows(model, resamples, tastes),
-        tuple(summaries.worths(model, resamples)),
+        _term_rows(model, tastes),
+        tuple(model.part_worths()),
         notes=_notes(model),
         guarantee=model.guarantee,
         certificate=model.certificate,
@@ -136,20 +135,15 @@ def formula(model: ScoringModel) -> str:
     return " ".join(parts).removeprefix("+ ") or "0"
 
 
-def resamples_of(model: Model) -> Resamples | None:
-    """The refits behind a model's intervals, if it has any."""
-    return model.resamples if isinstance(model, FittedModel) else None
-
-
 def _signed(mass: float) -> str:
     size = f"{abs(mass):.2f}" if abs(mass) >= 0.005 else f"{abs(mass):.1g}"
     return f"{'−' if mass < 0 else '+'} {size}"
 
 
-def _taste(model: ScoringModel, attribute: Attribute, others: dict[str, Floats]) -> str:
-    points = summaries.own_points(model, attribute)
+def _taste(model: ScoringModel, attribute: Attribute) -> str:
+    points = model.utilities.points(attribute)
     knots = tuple(points.tolist()) if attribute.kind == "number" else ()
-    part = summaries.average_part(model, attribute.name, points, others)
+    part = model.utilities.average(attribute.name, points)[0]
     if np.ptp(part) < _SLIGHT * max(_conditional_masses(model, attribute.name), default=0):
         return "it depends on other attributes"
     return words.taste(attribute, ValueFunction.through(part, knots))
@@ -162,12 +156,9 @@ def _conditional_masses(model: ScoringModel, name: str) -> list[float]:
     return [abs(term.mass) for term in terms if turning]
 
 
-def _term_rows(
-    model: ScoringModel, resamples: Resamples | None, tastes: dict[str, str]
-) -> tuple[TermRow, ...]:
-    interactions = (term for term in model.terms if term.attributes[1:])
-    recurrences = zip(interactions, summaries.recurrences(model, resamples), strict=True)
-    found = {term: recurrence.found for term, recurrence in recurrences}
+def _term_rows(model: ScoringModel, tastes: dict[str, str]) -> tuple[TermRow, ...]:
+    selected = model.interaction_rows() if isinstance(model, FittedModel) else []
+    found = {t: x.found for t, x in zip(model.terms[len(model.schema) :], selected, strict=False)}
     rows = [
         TermRow(
             term.shape,

@@ -10,10 +10,9 @@ from numpy.typing import ArrayLike
 from preflearn.arrays import Floats
 from preflearn.data.alternatives import named_items
 from preflearn.data.attributes import Attribute
-from preflearn.fitting import summaries
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.people import People
-from preflearn.report.explanation import resamples_of
+from preflearn.utility.draws import intervals
 from preflearn.utility.model import ScoringModel
 
 MOST_PEOPLE = 400
@@ -48,18 +47,13 @@ class Spread(NamedTuple):
 
 def effects(model: ScoringModel) -> list[Effect]:
     """One for each attribute, on average over the other attributes' ranges."""
-    others = summaries.profiles(model)
-    points = {attribute: _points(model, attribute) for attribute in model.schema}
-
-    def measure(refit: ScoringModel) -> Floats:
-        parts = (summaries.average_part(refit, x.name, at, others) for x, at in points.items())
-        return np.concatenate([part - part.mean() for part in parts])
-
-    rows, found = iter(summaries.with_intervals(model, resamples_of(model), measure)), []
-    for attribute, at in points.items():
-        own = [next(rows) for _ in at]
+    found = []
+    for attribute in model.schema:
+        points = _points(model, attribute)
+        part = model.utilities.average(attribute.name, points)
+        own = intervals(part - part.mean(axis=1, keepdims=True))
         spans = [(low, high) for _, low, high in own if low is not None and high is not None]
-        found.append(Effect(attribute, at.tolist(), [worth for worth, *_ in own], spans))
+        found.append(Effect(attribute, points.tolist(), [worth for worth, *_ in own], spans))
     return found
 
 
@@ -75,16 +69,15 @@ def pair_sizes(model: ScoringModel) -> dict[tuple[str, str], float]:
 def spreads(model: FittedModel, people: People) -> list[Spread]:
     """One for each attribute, the most important first."""
     (persons, weights), shares, opposed = _sample(model, people), [], []
-    points = {x.name: summaries.own_points(model, x) for x in model.schema}
-    others = summaries.profiles(model)
+    points = {x.name: model.utilities.points(x) for x in model.schema}
 
     def tastes(whose: ScoringModel) -> list[Floats]:
-        parts = (summaries.average_part(whose, name, at, others) for name, at in points.items())
+        parts = (whose.utilities.average(name, at)[0] for name, at in points.items())
         return [part - part.mean() for part in parts]
 
     usual = tastes(model)
     for person in persons:
-        own = {x.attribute: x.importance for x in summaries.importances(person, None)}
+        own = {x.attribute: x.importance or 0.0 for x in person.importance_rows()}
         shares.append([own[name] for name in points])
         opposed.append([a @ b < 0 for a, b in zip(tastes(person), usual, strict=True)])
     found = _summed_up(points, shares, opposed, weights)
@@ -122,7 +115,7 @@ def _summed_up(
 
 def _points(model: ScoringModel, attribute: Attribute) -> Floats:
     """Interactions bend a curve between the knots of its own term."""
-    points, name = summaries.own_points(model, attribute), attribute.name
+    points, name = model.utilities.points(attribute), attribute.name
     joint = [term for term in model.terms if term.attributes[1:] and name in term.attributes]
     if attribute.kind != "number" or not joint:
         return points

@@ -14,10 +14,9 @@ from preflearn.data.frames import Table
 from preflearn.errors import counted, listed
 from preflearn.files.offers import Offers
 from preflearn.fitting.model import FittedModel
-from preflearn.fitting.summaries import own_part, rank_intervals, ranks
 from preflearn.model import Model
 from preflearn.progress import log
-from preflearn.report.explanation import resamples_of
+from preflearn.utility.draws import rank_intervals, ranks
 from preflearn.utility.model import ScoringModel
 
 MOST_WITH_INTERVALS = 20_000
@@ -35,10 +34,10 @@ def ranking(model: Model, alternatives: Table, group: ArrayLike | None = None) -
     table = own_columns(model, alternatives)
     scores = model.score(table, group)
     columns = {"rank": ranks(scores), "alternative": table.labels(), "score": _floats(scores)}
-    resamples = resamples_of(model)
-    if resamples and group is None and 0 < len(table) <= MOST_WITH_INTERVALS:
+    drawn = isinstance(model, FittedModel) and model.draws
+    if drawn and group is None and 0 < len(table) <= MOST_WITH_INTERVALS:
         assert isinstance(model, ScoringModel)
-        columns["best_rank"], columns["worst_rank"] = rank_intervals(model, resamples, table)
+        columns["best_rank"], columns["worst_rank"] = rank_intervals(model.utilities, table)
     if group is None:
         columns["reason"] = _reasons(model, table)
     order = np.argsort(columns["rank"], kind="stable")
@@ -177,7 +176,7 @@ def _by_attribute(model: ScoringModel, table: Alternatives) -> Floats:
         own, kept = part.score(Alternatives(model.schema, values)), values[:, column].copy()
         some = np.sort(kept[:: len(kept) // _BLOCK + 1])
         values[:, column] = some[
-            np.argsort(own_part(model, name, some), kind="stable")[len(some) // 2]
+            np.argsort(model.utilities.own(name, some)[0], kind="stable")[len(some) // 2]
         ]
         departures[real, column] = own - part.score(Alternatives(model.schema, values))
         values[:, column] = kept

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, cached_property
 from typing import ClassVar
 
 import numpy as np
@@ -13,6 +13,10 @@ from preflearn.data.alternatives import as_alternatives
 from preflearn.data.frames import Table
 from preflearn.errors import PreflearnError
 from preflearn.model import Model
+from preflearn.utility.draws import Utilities
+from preflearn.utility.effects import PartWorth, part_worths
+from preflearn.utility.identification import Identification
+from preflearn.utility.importance import AttributeImportance, capacity_terms, importances
 from preflearn.utility.terms import Term, combined
 from preflearn.utility.values import IDENTITY, ValueFunction
 
@@ -73,6 +77,24 @@ class ScoringModel(Model):
             if not (scale.knots if attribute.kind == "number" else levelled or scale is IDENTITY):
                 raise ValueError(f"a scale does not match the levels of {name!r}")
 
+    @cached_property
+    def utilities(self) -> Utilities:
+        """The utility function, for analysis."""
+        return Utilities(self.schema, self.terms, self.none_score)
+
+    @property
+    def has_capacity(self) -> bool:
+        """Whether each attribute keeps one value function through all its terms."""
+        return not isinstance(capacity_terms(self.schema, self.terms), Term)
+
+    def importance_rows(self) -> list[AttributeImportance]:
+        """Shapley values where there is a capacity, else mean swings; the largest first."""
+        return importances(self.utilities, shapley=self.has_capacity, signed=True)
+
+    def part_worths(self) -> list[PartWorth]:
+        """What each level, or each knot of a curve, adds to the score alone."""
+        return part_worths(self.utilities, Identification())
+
     def score(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
         """One score a row; higher is better."""
         table = as_alternatives(alternatives, self.schema).require_complete()
@@ -100,8 +122,8 @@ class ScoringModel(Model):
         for (name, scale), *others in (term.factors for term in self.terms):
             if scale.knots and not others:
                 column = self.attributes.index(name)
-                flags[:, column] = values[:, column] < scale.knots[0]
-                flags[:, column] |= values[:, column] > scale.knots[-1]
+                flags[:, column] = values[:, column] < scale.points[0][0]
+                flags[:, column] |= values[:, column] > scale.points[0][-1]
         return flags
 
     def _parts(self, values: Floats) -> Iterator[Floats]:

@@ -1,7 +1,7 @@
 """Terms: a mass on the minimum, maximum or product of a few attributes."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import reduce
 from typing import Literal, TypeAlias
 
@@ -16,6 +16,8 @@ Members: TypeAlias = tuple[int, ...]
 
 COMBINE: dict[Shape, np.ufunc] = {"min": np.minimum, "max": np.maximum, "product": np.multiply}
 SHAPES = tuple(COMBINE)
+
+_NEGLIGIBLE = 1e-6  # In log odds: dividing by less would make a formula of rounding errors.
 
 
 @dataclass(frozen=True)
@@ -44,3 +46,30 @@ class Term:
 def combined(shape: Shape, worths: Iterable[Floats]) -> Floats:
     """The minimum, maximum or product of some columns."""
     return reduce(COMBINE[shape], worths)
+
+
+def normalise(
+    own: Iterable[tuple[str, ValueFunction]],
+    interactions: Iterable[Term],
+    none_score: float | None,
+    shape: Shape,
+) -> tuple[tuple[Term, ...], float | None, float]:
+    """Terms whose value functions run from 0 to 1 and whose masses' sizes add up to 1.
+
+    ``own`` holds each attribute's name and its own part of the score. Also returned: the score of
+    "none of these" on that scale, and the total mass that divided them.
+    """
+    terms, floor = [], 0.0
+    for name, part in own:
+        low, mass = min(part.worths), max(part.worths) - min(part.worths)
+        function = ValueFunction.through((np.array(part.worths) - low) / (mass or 1), part.knots)
+        tails = tuple((x, (value - low) / mass) for x, value in part.tails if mass)
+        terms.append(Term(shape, (name,), mass, (replace(function, tails=tails).along_trend(),)))
+        floor += low
+    count = len(terms)
+    terms += sorted(interactions, key=lambda term: -abs(term.mass))
+    total = sum(abs(term.mass) for term in terms)
+    if total < _NEGLIGIBLE:
+        terms, total = [replace(term, mass=0.0) for term in terms[:count]], 1.0
+    none_score = None if none_score is None else (none_score - floor) / total
+    return tuple(replace(term, mass=term.mass / total) for term in terms), none_score, total

@@ -1,4 +1,4 @@
-"""Scales: how good each value of one attribute is, from 0 to 1."""
+"""Value functions: how good each value of one attribute is, from 0 to 1."""
 
 from dataclasses import dataclass, replace
 from itertools import compress, pairwise
@@ -7,14 +7,15 @@ import numpy as np
 
 from preflearn.arrays import Floats
 
-_CLEAR_CHANGE = 0.2  # Of a scale's height.
+_CLEAR_CHANGE = 0.2  # Of a function's height.
 
 
 @dataclass(frozen=True)
 class ValueFunction:
-    """A broken line through (``knots``, ``worths``); without knots, one worth for each level.
+    """A broken line through (``knots``, ``worths``); without knots, one value for each level.
 
-    ``beyond`` are the slopes below and above the knots, if not those of the outer segments.
+    The knots span the attribute's range. ``tails`` are further points (x, value) outside it, where
+    a fit saw outlying values. ``beyond`` are the slopes past all points, if not the outer ones.
 
     >>> ValueFunction(worths=(1.0, 0.0), knots=(20.0, 40.0))(np.array([25.0, 90.0]))
     array([0.75, 0.  ])
@@ -23,16 +24,18 @@ class ValueFunction:
     worths: tuple[float, ...]
     knots: tuple[float, ...] = ()
     beyond: tuple[float, float] | None = None
+    tails: tuple[tuple[float, float], ...] = ()
 
     def __post_init__(self) -> None:
         if not self.worths or (self.knots and len(self.knots) != len(self.worths)):
-            raise ValueError("a scale needs one worth for each knot")
-        if any(low >= high for low, high in pairwise(self.knots)):
-            raise ValueError("a scale's knots must rise")
+            raise ValueError("a value function needs one value for each knot")
+        for rising in (self.knots, self.points[0]) if self.tails else (self.knots,):
+            if any(low >= high for low, high in pairwise(rising)):
+                raise ValueError("a value function's knots must rise")
 
     @classmethod
     def through(cls, worths: Floats, knots: tuple[float, ...] = ()) -> "ValueFunction":
-        """The scale with these worths, less the knots at which it does not bend."""
+        """The function with these values, less the knots at which it does not bend."""
         heights = worths.tolist()
         if len(knots) < 3:
             return cls(tuple(heights), knots)
@@ -43,30 +46,42 @@ class ValueFunction:
         return cls(kept, knots)
 
     def __call__(self, values: Floats) -> Floats:
-        """Worths of held values. Beyond the outer knots they stay level."""
+        """The function at held values, level outside the range: this is what interactions take."""
         if not self.knots:
             return np.array(self.worths)[values.astype(np.int64)]
         return np.interp(values, self.knots, self.worths)
 
-    def continued(self, values: Floats) -> Floats:
-        """Worths of held values, continued in straight lines beyond the outer knots."""
-        worths = self(values)
-        if len(self.knots) > 1:
-            below, above = self.beyond or (self._outer_slope(1, 0), self._outer_slope(-1, 0))
-            worths += below * np.minimum(values - self.knots[0], 0)
-            worths += above * np.maximum(values - self.knots[-1], 0)
-        return worths
+    @property
+    def points(self) -> tuple[tuple[float, ...], tuple[float, ...]]:
+        """The knots and values, with the tails'."""
+        if not self.tails:
+            return self.knots, self.worths
+        knots, worths = zip(
+            *sorted([*zip(self.knots, self.worths, strict=True), *self.tails]), strict=True
+        )
+        return knots, worths
 
-    def steadied(self) -> "ValueFunction":
-        """This scale, continued along its trend at each end rather than along a last wiggle."""
-        if len(self.knots) < 3:
+    def continued(self, values: Floats) -> Floats:
+        """The function through its tails and on in straight lines: this is what own terms take."""
+        if len(self.knots) < 2:
+            return self(values)
+        knots, worths = self.points
+        below, above = self.beyond or (self._outer_slope(1, 0), self._outer_slope(-1, 0))
+        result = np.interp(values, knots, worths)
+        result += below * np.minimum(values - knots[0], 0)
+        result += above * np.maximum(values - knots[-1], 0)
+        return result
+
+    def along_trend(self) -> "ValueFunction":
+        """This function, continued along its trend at each end rather than along a last wiggle."""
+        if len(self.points[0]) < 3:
             return self
         clear = _CLEAR_CHANGE * (max(self.worths) - min(self.worths))
         return replace(self, beyond=(self._outer_slope(1, clear), self._outer_slope(-1, clear)))
 
     def _outer_slope(self, inwards: int, change: float) -> float:
-        """From an end to the first knot whose worth differs by at least ``change``."""
-        (end, worth), *inner = list(zip(self.knots, self.worths, strict=True))[::inwards]
+        """From an end to the first point whose value differs by at least ``change``."""
+        (end, worth), *inner = list(zip(*self.points, strict=True))[::inwards]
         knot, other = next(point for point in inner if abs(point[1] - worth) >= change)
         return (other - worth) / (knot - end)
 

@@ -1,0 +1,55 @@
+"""From each earlier version of the model file to the next. Fields come and go as builtins."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from msgspec import convert, to_builtins
+
+from preflearn.data.attributes import Schema
+from preflearn.utility.draws import Draws, Utilities
+from preflearn.utility.terms import Term
+
+_Terms = tuple[Term, ...]
+
+
+def fitted_from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 1 held whole refits, to be centred on the estimate and scaled by ``narrowing``."""
+    if (resamples := fields.pop("resamples", None)) is None:
+        return fields
+    schema, terms = convert(fields["schema"], Schema), convert(fields["terms"], _Terms)
+    refits = convert(resamples["terms"], tuple[_Terms, ...])
+    each = [Utilities(schema, refit) for refit in refits]
+    points = [
+        np.unique(np.concatenate([x.points(attribute) for x in each])) for attribute in schema
+    ]
+    interactions = tuple(dict.fromkeys(term for x in each for term in x.interactions))
+    rows = np.array(
+        [
+            np.concatenate(
+                [
+                    *(
+                        x.own(attribute.name, at)[0]
+                        for attribute, at in zip(schema, points, strict=True)
+                    ),
+                    *(x.interactions.get(term, [0.0]) for term in interactions),
+                    [none_score or 0.0],
+                ]
+            )
+            for x, none_score in zip(each, resamples["none_scores"], strict=True)
+        ]
+    )
+    differences = resamples.get("narrowing", 1.0) * (rows - rows.mean(axis=0))
+    searched = [set(map(_identity, refit)) for refit in refits[: resamples["searched"]]]
+    frequencies = [
+        sum(_identity(term) in held for held in searched) / max(len(searched), 1)
+        for term in terms[len(schema) :]
+    ]
+    draws = Draws.of(points, interactions, differences, frequencies)
+    return fields | {"draws": to_builtins(draws)}
+
+
+def _identity(term: Term) -> object:
+    """Equal for terms of one shape and sign on the same conditions, or on graded values."""
+    conditions = (x.worths if set(x.worths) <= {0, 1} else () for x in term.scales)
+    return replace(term, mass=float(term.mass > 0), scales=()), *conditions

@@ -1,0 +1,138 @@
+"""How much each attribute matters: its Shapley value, or the mean swing of the score."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+
+from preflearn.arrays import Floats
+from preflearn.data.attributes import Attribute, Schema
+from preflearn.utility import indices
+from preflearn.utility.draws import Utilities, intervals, term_values
+from preflearn.utility.masses import Masses
+from preflearn.utility.terms import Members, Term
+from preflearn.utility.values import IDENTITY, ValueFunction
+
+_BLOCK = 10**6  # Scores held at a time.
+
+
+@dataclass(frozen=True)
+class AttributeImportance:
+    """An attribute's share of the score, with its 95% interval. None where it has no estimate."""
+
+    attribute: str
+    importance: float | None
+    low: float | None
+    high: float | None
+
+
+def importances(
+    utilities: Utilities, *, shapley: bool, signed: bool = False, unknown: Collection[str] = ()
+) -> list[AttributeImportance]:
+    """The attributes, the most important first; the ``unknown`` ones last, with no number.
+
+    With ``shapley`` the estimate must have a capacity. That of a model which is not monotone can
+    have negative Shapley values, and ``signed`` keeps them so.
+    """
+    known = [attribute for attribute in utilities.schema if attribute.name not in unknown]
+    rows = []
+    if known:
+        each = [_shapley(utilities, x, signed) if shapley else _swing(utilities, x) for x in known]
+        sizes = np.column_stack(each)
+        totals = sizes.sum(axis=1, keepdims=True)
+        found = intervals(sizes / np.where(totals, totals, 1.0))
+        for attribute, (share, low, high) in zip(known, found, strict=True):
+            low = 0.0 if low and _may_not_matter(utilities, attribute) else low
+            rows.append(AttributeImportance(attribute.name, share, low, high))
+    rows.sort(key=lambda row: -(row.importance or 0.0))
+    return rows + [AttributeImportance(name, None, None, None) for name in unknown]
+
+
+def capacity_terms(
+    schema: Schema, terms: tuple[Term, ...]
+) -> list[tuple[Members, bool, float]] | Term:
+    """The terms on sets, as (members, is a maximum, mass), less a constant.
+
+    There is a capacity only if all of an attribute's terms share one value function, or all of a
+    term's factors reverse it. Otherwise the result is the first term that does neither.
+    """
+    columns = {attribute.name: column for column, attribute in enumerate(schema)}
+    functions: dict[str, ValueFunction] = {}
+    found = []
+    for term in sorted(terms, key=lambda term: len(term.attributes)):
+        flat = any(np.ptp(function.worths) == 0 for function in term.scales)
+        if not term.mass and (flat or len(term.attributes) > 1):
+            continue
+        members = tuple(columns[name] for name in term.attributes)
+        own = [(x, functions.setdefault(name, x)) for name, x in term.factors]
+        if all(_alike(x, usual) for x, usual in own):  # On sets, a product is a minimum.
+            found.append((members, term.shape == "max", term.mass))
+        elif all(_alike(x, usual, reverse=True) for x, usual in own):
+            found.append((members, term.shape != "max", -term.mass))  # min(1 - x) = 1 - max(x)
+        else:
+            return term
+    return found
+
+
+def _alike(function: ValueFunction, usual: ValueFunction, reverse: bool = False) -> bool:
+    values = np.array(usual.worths)
+    wanted = 1 - values if reverse else values
+    return function.knots == usual.knots and np.allclose(function.worths, wanted)
+
+
+def _shapley_part(utilities: Utilities, attribute: Attribute) -> Floats:
+    """The attribute's own part at its points, plus its Shapley share of each interaction."""
+    name, points = attribute.name, utilities.points(attribute)
+    part = utilities.own(name, points)
+    if held := utilities.holding(name):
+        members = np.array([[x.name in term.attributes for x in utilities.schema] for term in held])
+        maximum = np.array([term.shape == "max" for term in held])
+        shares = indices.shares(Masses(members, np.ones(len(held)), maximum), 1, "shapley")
+        factors = np.array([dict(term.factors)[name](points) for term in held])
+        part = part + (np.array(list(held.values())).T * shares) @ factors
+    return part
+
+
+def _shapley(utilities: Utilities, attribute: Attribute, signed: bool) -> Floats:
+    part = _shapley_part(utilities, attribute)
+    if not signed:
+        return np.asarray(np.ptp(part, axis=1))
+    terms = (term for term in utilities.terms if term.attributes == (attribute.name,))
+    function = next((term.factors[0][1] for term in terms), IDENTITY)
+    own = function(utilities.points(attribute))
+    return np.asarray(part[:, own.argmax()] - part[:, own.argmin()])
+
+
+def _swing(utilities: Utilities, attribute: Attribute) -> Floats:
+    """Best less worst score over the attribute's values, averaged over evenly spread profiles."""
+    name, points, held = (
+        attribute.name,
+        utilities.points(attribute),
+        utilities.holding(attribute.name),
+    )
+    if not held:
+        return np.asarray(np.ptp(utilities.own(name, points), axis=1))
+    if attribute.kind == "number":
+        points = np.unique([*points, *(x for term in held for x in dict(term.factors)[name].knots)])
+    own, masses = utilities.own(name, points).T, np.array(list(held.values()))
+    columns = utilities.profiles | {name: points[:, None]}
+    crossed = np.array([term_values(term, columns) for term in held]).T
+    distinct, counts = np.unique(crossed, axis=0, return_counts=True)  # (profiles, points, terms)
+    swings, step = np.zeros(len(utilities)), _BLOCK // own.size + 1
+    for start in range(0, len(distinct), step):
+        block = slice(start, start + step)
+        swings += counts[block] @ np.ptp(own + distinct[block] @ masses, axis=1)
+    return swings / float(counts.sum())
+
+
+def _may_not_matter(utilities: Utilities, attribute: Attribute) -> bool:
+    """Whether the draws allow no effect at all, which a share of sizes can never show itself."""
+    held = utilities.holding(attribute.name).values()
+    if any((masses[1:].round(5) != 0).mean() > 0.95 for masses in held):
+        return False
+    part = _shapley_part(utilities, attribute)[1:]
+    part = part - part.mean(axis=1, keepdims=True)
+    centre, spread = part.mean(axis=0), part.std(axis=0) + 1e-300
+    # A band that holds 95% of the draws at all points at once.
+    reach = np.quantile((np.abs(part - centre) / spread).max(axis=1), 0.95)
+    return bool((np.abs(centre) <= reach * spread).all())
