@@ -1,0 +1,156 @@
+"""The one solver: Newton's method for a penalised likelihood, some coefficients at or above 0."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from preflearn.arrays import Bools, Floats
+from preflearn.logit.likelihood import Likelihood, Local
+from preflearn.progress import log
+
+TOLERANCE = 0.02  # In log-likelihood: a last step this small leaves an error of about its square.
+_MOST_STEPS = 200
+_CONJUGATE_TOLERANCE = 1e-3
+
+
+@dataclass(frozen=True, eq=False)
+class Objective:
+    """The loss at the rows ``offset + b @ columns``, plus ``b @ ridge @ b / 2 + linear @ b``.
+
+    ``columns`` is (coefficients, rows), in single or double precision. Those that are ``bounded``
+    stay at or above 0. Further coefficients, too many for dense columns, have the SciPy matrices
+    ``sparse`` (coefficients, rows) and ``sparse_ridge``.
+    """
+
+    likelihood: Likelihood
+    columns: NDArray[Any]
+    ridge: Floats
+    linear: Floats | float = 0.0
+    bounded: Bools | None = None
+    offset: Floats | float = 0.0
+    sparse: Any = None
+    sparse_ridge: Any = None
+
+    def rows(self, points: Floats) -> Floats:
+        """Without the offset, for one point or for (points, coefficients)."""
+        dense, rest = points[..., : len(self.columns)], points[..., len(self.columns) :]
+        rows = (dense.astype(self.columns.dtype) @ self.columns).astype(np.float64, copy=False)
+        return np.asarray(rows if self.sparse is None else rows + (self.sparse.T @ rest.T).T)
+
+    def transposed(self, rows: Floats) -> Floats:
+        """The transpose of `rows`."""
+        dense = rows.astype(self.columns.dtype, copy=False) @ self.columns.T
+        if self.sparse is None:
+            return np.asarray(dense, np.float64)
+        return np.concatenate([dense, (self.sparse @ rows.T).T], axis=-1)
+
+    def pull(self, points: Floats) -> Floats:
+        """The ridge times one point, or each of several."""
+        dense, rest = points[..., : len(self.columns)], points[..., len(self.columns) :]
+        if self.sparse is None:
+            return dense @ self.ridge
+        return np.concatenate([dense @ self.ridge, (self.sparse_ridge @ rest.T).T], axis=-1)
+
+    def hessian(self, local: Local) -> Floats:
+        """In the dense coefficients, with their ridge. It stays positive definite when rounded."""
+        hessian = local.hessian(self.columns)
+        hessian.flat[:: len(hessian) + 1] *= 1 + 10 * np.finfo(self.columns.dtype).eps
+        return hessian + self.ridge
+
+    def sparse_information(self, local: Local) -> Floats:
+        """About the diagonal of the loss's Hessian in the sparse coefficients."""
+        each = self.likelihood.information(local)
+        shared = each.sum(axis=0) / (1 if self.likelihood.rated else 2)
+        return np.asarray((self.sparse != 0) @ shared)
+
+    def solve(self, local: Local, targets: Floats, free: Bools, tolerance: float) -> Floats:
+        """The Hessian's inverse in the ``free`` coefficients, times (targets, coefficients).
+
+        By conjugate gradients, so that a step costs the rows and not the coefficients squared.
+        """
+        from scipy.sparse.linalg import LinearOperator, cg
+
+        count = len(self.columns)
+        hessian = self.hessian(local)
+        inverse = np.linalg.inv(np.where(np.outer(*[free[:count]] * 2), hessian, np.eye(count)))
+        diagonal = self.sparse_information(local) + self.sparse_ridge.diagonal()
+
+        def times(flat: Floats) -> Floats:
+            points = flat.reshape(targets.shape)
+            bent = self.transposed(local.curvature(self.rows(points))) + self.pull(points)
+            return (bent * free).ravel()
+
+        def precondition(flat: Floats) -> Floats:
+            points = flat.reshape(targets.shape)
+            return np.hstack([points[:, :count] @ inverse, points[:, count:] / diagonal]).ravel()
+
+        matrix, preconditioner = (
+            LinearOperator((targets.size,) * 2, x, dtype=np.float64) for x in (times, precondition)
+        )
+        most = 10 * targets.shape[1]
+        found = cg(matrix, (targets * free).ravel(), rtol=tolerance, maxiter=most, M=preconditioner)
+        return np.asarray(found[0].reshape(targets.shape))
+
+
+@dataclass(frozen=True, eq=False)
+class Optimum:
+    """``hessian`` is the dense coefficients', with their ridge, from before the last step."""
+
+    objective: Objective
+    point: Floats
+    local: Local
+    hessian: Floats
+
+
+def minimise(objective: Objective, start: Floats, tolerance: float = TOLERANCE) -> Optimum:
+    """From ``start``, within the bounds, until a step gains less than ``tolerance``."""
+    point, likelihood = start, objective.likelihood
+    local = likelihood.at(objective.rows(start) + objective.offset)
+    for _ in range(_MOST_STEPS):
+        pressure = objective.pull(point) + objective.linear
+        gradient, hessian = (
+            pressure + objective.transposed(local.gradient),
+            objective.hessian(local),
+        )
+        step = _step(objective, local, hessian, gradient, point)
+        fall, linear, square = -gradient @ step, pressure @ step, step @ objective.pull(step) / 2
+        along, length, rounding = objective.rows(step), 1.0, 1e-9 * tolerance + 1e-13 * local.loss
+        while True:
+            trial = likelihood.at(local.rows + length * along)
+            change = trial.loss - local.loss + length * (linear + length * square)
+            if change <= -1e-4 * length * fall or not length * fall > rounding:
+                break
+            length /= 2
+        point, local = point + length * step, trial
+        if not length * fall > rounding or (fall < tolerance and length == 1):
+            break
+    else:
+        log.warning("A fit stopped after %d steps, before it had converged.", _MOST_STEPS)
+    return Optimum(objective, point, local, hessian)
+
+
+def _step(
+    objective: Objective, local: Local, hessian: Floats, gradient: Floats, point: Floats
+) -> Floats:
+    bounded = np.zeros(len(point), dtype=bool)
+    if objective.bounded is not None:
+        bounded[: len(hessian)] = objective.bounded
+    if objective.sparse is not None:
+        free = ~bounded | (point > 0) | (gradient < 0)
+        while True:  # A coefficient at its bound that would pass it is held there.
+            step = objective.solve(local, -gradient[None], free, _CONJUGATE_TOLERANCE)[0]
+            if not (passing := bounded & (point <= 0) & (step < 0)).any():
+                break
+            free &= ~passing
+        falling = bounded & (step < 0)
+        step *= np.min(point[falling] / -step[falling], initial=1.0)
+        return np.where(falling & (point + step < 1e-12), -point, step)
+    if not bounded.any():  # Then nothing needs compiling.
+        return np.asarray(np.linalg.solve(hessian, -gradient), np.float64)
+    from preflearn.logit.active_set import bounded_step
+
+    step = np.zeros(len(point))
+    bounded_step(hessian, gradient, point, bounded, step)
+    return step
