@@ -11,8 +11,9 @@ import pytest
 import xlsxwriter
 
 from preflearn import PreflearnError, read
-from preflearn.files import delimited, limits
+from preflearn.files import limits
 from preflearn.files.read import read_alternatives
+from preflearn.files.tables import delimited
 from tests.files.surveys import ATTRIBUTES, found, implied, long_rows, pair_rows, survey, text
 
 ANSWERS = survey(1, people=4, tasks=5, size=3)

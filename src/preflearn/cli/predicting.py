@@ -83,11 +83,11 @@ def predict(
     CP-net says whether it proves each answer, or only allows it.
     """
     require_other_file(output, model, file, items)
-    from preflearn.files.offers import read_offers
+    from preflearn.files.choice_sets import read_choice_sets
     from preflearn.report.predictions import offer_predictions
 
     saved = opened(model, person)
-    offers = read_offers(
+    offers = read_choice_sets(
         file, saved.schema, items, task=task, respondent=respondent, **spelling.keywords()
     )
     show_table(offer_predictions(saved, offers), json=json, output=output)

@@ -128,9 +128,9 @@ def _pairs(
     """The columns that identify each pair, and its two sides."""
     import numpy as np
 
-    from preflearn.files.offers import read_offers
+    from preflearn.files.choice_sets import read_choice_sets
 
-    table, _, ids, paired = read_offers(
+    table, _, ids, paired = read_choice_sets(
         file, schema, source.items, encoding=source.encoding, decimal=source.decimal
     )
     if not paired and not 2 <= len(table) <= _MOST_ALL_PAIRS:

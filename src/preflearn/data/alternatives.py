@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.attributes import Attribute, Level, Schema
-from preflearn.data.columns import Column, recoded
+from preflearn.data.columns import Column, recode
 from preflearn.data.frames import Table, match_names, table_columns
 from preflearn.errors import PreflearnError
 
@@ -92,7 +92,7 @@ class Alternatives:
             return self
         found = match_names([attribute.name for attribute in schema], self.attributes, self.source)
         own = {a.name: Column(a, x) for a, x in zip(self.schema, self.values.T, strict=True)}
-        columns = [recoded(own[found[wanted.name]], wanted, self.place) for wanted in schema]
+        columns = [recode(own[found[wanted.name]], wanted, self.place) for wanted in schema]
         return replace(self, schema=schema, values=self.from_columns(columns, self.source).values)
 
 

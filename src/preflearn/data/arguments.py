@@ -10,7 +10,7 @@ from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import spelling, truth
 from preflearn.data.columns import stacked
-from preflearn.data.frames import Table, factorised, table_columns
+from preflearn.data.frames import Table, factorise, table_columns
 from preflearn.data.numbering import first_positions, renumbered
 from preflearn.data.pairs import Pairs
 from preflearn.errors import PreflearnError, listed
@@ -22,7 +22,7 @@ def respondent_codes(group: ArrayLike, count: int) -> tuple[tuple[str, ...], Int
 
 
 def _id_codes(name: str, what: str, ids: ArrayLike, count: int) -> tuple[tuple[str, ...], Ints]:
-    labels, codes = factorised(_entries(name, ids, count))
+    labels, codes = factorise(_entries(name, ids, count))
     if (codes < 0).any():
         raise PreflearnError(f"{name}, row {int(codes.argmin())}: the {what} is missing")
     names, merged = np.unique([spelling(label) for label in labels], return_inverse=True)
@@ -86,7 +86,7 @@ def _entries(name: str, entries: ArrayLike, count: int) -> Any:
 
 def ties(tie: ArrayLike, count: int) -> Bools:
     """``count`` truth values."""
-    labels, codes = factorised(_entries("tie", tie, count))
+    labels, codes = factorise(_entries("tie", tie, count))
     truths = [truth(label) for label in labels] + [None]
     if (unclear := np.array([says is None for says in truths])[codes]).any():
         raise PreflearnError(f"tie, row {int(unclear.argmax())}: expected true or false")

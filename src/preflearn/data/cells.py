@@ -55,7 +55,7 @@ class Cells:
         return cls(codes, kept)
 
     @classmethod
-    def marking(cls, marks: Bools) -> Self:
+    def from_marks(cls, marks: Bools) -> Self:
         """A column of ones and zeros."""
         return cls(marks.astype(np.int8), whole=True)
 
@@ -67,7 +67,7 @@ class Cells:
             return cls(np.concatenate([part.values for part in parts]), whole=whole)
         positions: dict[Level, int] = {}
         codes = []
-        for labels, own in (part.coded() for part in parts):
+        for labels, own in (part.factorise() for part in parts):
             united = [positions.setdefault(label, len(positions)) for label in labels]
             codes.append(np.array([*united, -1]).take(own))
         kinds = {part.kind for part in parts}
@@ -88,7 +88,7 @@ class Cells:
         floats = self.values.dtype.kind == "f"
         return np.isnan(self.values) if floats else np.zeros(len(self), dtype=bool)
 
-    def emptied(self, rows: Bools) -> Self:
+    def blank(self, rows: Bools) -> Self:
         """A copy in which ``rows`` are empty."""
         if not rows.any():
             return self
@@ -104,7 +104,7 @@ class Cells:
                 return self
         return replace(self, whole=True)
 
-    def coded(self) -> tuple[list[Level], Ints]:
+    def factorise(self) -> tuple[list[Level], Ints]:
         """The labels in use, and each row's position among them (-1 if empty)."""
         empty = self.empty()
         if empty.any():
@@ -117,26 +117,26 @@ class Cells:
         numbers = distinct.tolist()
         return list(map(int, numbers)) if self.whole else numbers, codes
 
-    def mapped(self, meaning: Callable[[Level], Any], empty: Any) -> NDArray[Any]:
+    def map(self, meaning: Callable[[Level], Any], empty: Any) -> NDArray[Any]:
         """Per row: ``meaning`` of its label, or ``empty``."""
-        labels, codes = self.coded()
+        labels, codes = self.factorise()
         return np.array([*map(meaning, labels), empty]).take(codes)
 
     def ids(self) -> tuple[list[str], Ints]:
-        """Like `coded`, for ids: as text, with 7, "7.0" and " 7" alike."""
-        labels, codes = self.coded()
+        """Like `factorise`, for ids: as text, with 7, "7.0" and " 7" alike."""
+        labels, codes = self.factorise()
         texts = list(map(str, labels))
         if self.labels is None and self.whole:
             return texts, codes
         joined = "".join(texts)
         if joined.isascii() and not _NOT_PLAIN.search(joined) and len(set(texts)) == len(texts):
             return texts, codes
-        names, merged = Cells.of(map(id_text, labels)).coded()
+        names, merged = Cells.of(map(id_text, labels)).factorise()
         return list(map(str, names)), np.append(merged, -1)[codes]
 
     def text(self, row: int) -> str:
         """One cell, for a message."""
-        labels, _ = self.take(slice(row, row + 1)).coded()
+        labels, _ = self.take(slice(row, row + 1)).factorise()
         return spelling(labels[0]) if labels else ""
 
 

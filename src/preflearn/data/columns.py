@@ -73,7 +73,7 @@ def level_column(name: str, labels: Sequence[Level], codes: Ints) -> Column:
         )
     else:
         attribute = Attribute(name, "category", tuple(levels))
-    return Column(attribute, _looked_up(_held_values(attribute, labels), codes))
+    return Column(attribute, _look_up(_held_values(attribute, labels), codes))
 
 
 def cells_column(name: str, cells: Cells, place: Place) -> Column:
@@ -82,7 +82,7 @@ def cells_column(name: str, cells: Cells, place: Place) -> Column:
         attribute, values = number_column(name, cells.values, place)
         return Column(Attribute(name, whole=True) if cells.whole else attribute, values)
     if cells.kind == "ordinal":
-        values = _looked_up(list(range(len(cells.labels))), cells.values)
+        values = _look_up(list(range(len(cells.labels))), cells.values)
         return Column(Attribute(name, "ordinal", tuple(cells.labels)), values)
     if cells.kind or any(isinstance(label, str | bool) for label in cells.labels):
         return level_column(name, cells.labels, cells.values)
@@ -90,7 +90,7 @@ def cells_column(name: str, cells: Cells, place: Place) -> Column:
         name, np.array([*map(_as_float, cells.labels)]), _label_place(cells.values, place)
     )
     whole = all(isinstance(label, int) for label in cells.labels)
-    return Column(Attribute(name, whole=whole), _looked_up(numbers.tolist(), cells.values))
+    return Column(Attribute(name, whole=whole), _look_up(numbers.tolist(), cells.values))
 
 
 def text_column(name: str, labels: Sequence[Level], codes: Ints, place: Place) -> Column:
@@ -112,7 +112,7 @@ def typed_column(
         return cells_column(name, cells, place)
     if not number and not any(numeral(x).found or marks_a_gap(x) for x in cells.labels):
         return level_column(name, cells.labels, cells.values)
-    labels, codes = cells.coded()
+    labels, codes = cells.factorise()
     numbers = [plain_number(label) for label in labels]
     booleans = not number and any(isinstance(label, bool) for label in labels)
     if booleans or decimal in (",", "?") or any(map(math.isnan, numbers)):
@@ -121,7 +121,7 @@ def typed_column(
             return level_column(name, *_without_gaps(labels, codes))
         numbers = _numbers(name, labels, numerals, decimal, _label_place(codes, place))
     whole = all(math.isnan(value) or value.is_integer() for value in numbers)
-    return Column(Attribute(name, whole=whole), _looked_up(numbers, codes))
+    return Column(Attribute(name, whole=whole), _look_up(numbers, codes))
 
 
 def marks_a_gap(label: Level) -> bool:
@@ -216,17 +216,17 @@ def stacked(first: Column, second: Column, place: Place) -> Column:
         return Column(first.attribute, np.concatenate([first.values, second.values]))
     if first.attribute.kind == second.attribute.kind == "number":
         return Column(Attribute(name), np.concatenate([first.values, second.values]))
-    (labels, codes), (more_labels, more_codes) = _labelled(first), _labelled(second)
+    (labels, codes), (more_labels, more_codes) = _labels_and_codes(first), _labels_and_codes(second)
     more_codes = np.where(more_codes < 0, -1, more_codes + len(labels))
     return text_column(name, labels + more_labels, np.concatenate([codes, more_codes]), place)
 
 
-def recoded(column: Column, attribute: Attribute, place: Place) -> Column:
+def recode(column: Column, attribute: Attribute, place: Place) -> Column:
     """The same values as ``attribute`` holds them. One that it cannot hold is an error."""
     if column.attribute == attribute or column.attribute.kind == attribute.kind == "number":
         return Column(attribute, column.values)
-    labels, codes = _labelled(column)
-    values = _looked_up(_held_values(attribute, labels), codes)
+    labels, codes = _labels_and_codes(column)
+    values = _look_up(_held_values(attribute, labels), codes)
     unknown = np.isnan(values) & (codes >= 0)
     if unknown.any():
         row = int(unknown.argmax())
@@ -237,7 +237,7 @@ def recoded(column: Column, attribute: Attribute, place: Place) -> Column:
     return Column(attribute, values)
 
 
-def _labelled(column: Column) -> tuple[list[Level], Ints]:
+def _labels_and_codes(column: Column) -> tuple[list[Level], Ints]:
     known = ~np.isnan(column.values)
     codes = np.full(len(known), -1)
     if column.attribute.kind != "number":
@@ -261,7 +261,7 @@ def _held_values(attribute: Attribute, labels: Sequence[Level]) -> list[float]:
     return [exact.get(spelling(label), loose.get(level_key(label), math.nan)) for label in labels]
 
 
-def _looked_up(values: Sequence[float], codes: Ints) -> Floats:
+def _look_up(values: Sequence[float], codes: Ints) -> Floats:
     return np.array([*values, math.nan]).take(codes)
 
 

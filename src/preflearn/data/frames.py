@@ -32,7 +32,7 @@ def table_columns(table: Table, names: Sequence[str] | None, source: str) -> lis
 
     def column(name: str, cells: Cells) -> Column:
         if names is None and not cells.kind and any(isinstance(x, str) for x in cells.labels or ()):
-            return text_column(name, *cells.coded(), place)
+            return text_column(name, *cells.factorise(), place)
         return cells_column(name, cells, place)
 
     return [column(name, cells) for name, cells in table_cells(table, names, source).items()]
@@ -66,9 +66,9 @@ def match_names(
     return {name: name if name in found else loose[level_key(name)] for name in names}
 
 
-def factorised(cells: Any) -> tuple[list[Level], Ints]:
+def factorise(cells: Any) -> tuple[list[Level], Ints]:
     """The distinct labels among ``cells``, and each cell's position there (-1 if missing)."""
-    return _cells(cells).coded()
+    return _cells(cells).factorise()
 
 
 def _by_name(table: Table, names: Sequence[str] | None, source: str) -> dict[str, Any]:

@@ -7,15 +7,15 @@ from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Level, Schema, level_key
 from preflearn.data.comparisons import Comparisons
 from preflearn.errors import counted, listed
-from preflearn.files.assembly import assembled
-from preflearn.files.items import listed_alternatives
-from preflearn.files.layouts import Answers, answers_in
-from preflearn.files.leaks import without_leaks
-from preflearn.files.names import ROLES
-from preflearn.files.options import Codes, Names, Options, column_options, several
-from preflearn.files.qualtrics import conjoint_answers, conjoint_fields
-from preflearn.files.sheet import Sheet
+from preflearn.files.formats.qualtrics import conjoint_answers, conjoint_fields
 from preflearn.files.sources import Origin, open_sheet, open_with_items, tell_notes
+from preflearn.files.tables.assembly import assemble
+from preflearn.files.tables.items import listed_alternatives
+from preflearn.files.tables.layouts import Answers, answers_in
+from preflearn.files.tables.leaks import without_leaks
+from preflearn.files.tables.names import ROLES
+from preflearn.files.tables.options import Codes, Names, Options, column_options, several
+from preflearn.files.tables.sheet import Sheet
 from preflearn.progress import log
 
 
@@ -98,7 +98,7 @@ def read(
     fields = conjoint_fields(table)
     answers = conjoint_answers(table, fields, options) if fields else answers_in(table, options)
     _require_named(options, [table, answers.sheet, catalogue])
-    data = assembled(answers, catalogue, options)
+    data = assemble(answers, catalogue, options)
     if schema is None:
         data = without_leaks(data, table.notes, keep=bool(options.attributes))
     data.notes = (_summary(data, answers), *table.notes)

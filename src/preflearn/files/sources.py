@@ -17,10 +17,10 @@ from preflearn.data.numerals import numeral, plain_number, proven_mark
 from preflearn.disk import read_bytes
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
-from preflearn.files.delimited import decoded, read_delimited
-from preflearn.files.options import Options
-from preflearn.files.roles import id_columns
-from preflearn.files.sheet import Sheet
+from preflearn.files.tables.delimited import decode, read_delimited
+from preflearn.files.tables.options import Options
+from preflearn.files.tables.roles import id_columns
+from preflearn.files.tables.sheet import Sheet
 from preflearn.progress import log
 
 Origin: TypeAlias = Any
@@ -77,7 +77,7 @@ def _as_declared(sheet: Sheet, options: Options) -> Sheet:
     if options.missing:
         # Respondent 99 is a respondent, even where 99 marks a missing price.
         coded = set(sheet.columns) - id_columns(sheet, options)
-        sheet = sheet.having({x: _without_codes(sheet, x, options.missing) for x in coded})
+        sheet = sheet.with_columns({x: _without_codes(sheet, x, options.missing) for x in coded})
     return replace(sheet, items=sheet.items and _as_declared(sheet.items, options))
 
 
@@ -119,21 +119,21 @@ def _from_file(
     if start.startswith(b"PAR1"):
         return _parquet(origin, source)
     if start.startswith(_WORKBOOK):
-        from preflearn.files.workbook import read_workbook
+        from preflearn.files.formats.workbook import read_workbook
 
         return read_workbook(content(limits.WORKBOOK_BYTES), source, options)
     if suffix == ".xml" or _XML.match(start):
-        from preflearn.files.xmcda import read_xmcda
+        from preflearn.files.formats.xmcda import read_xmcda
 
         return read_xmcda(origin, source, answers=answers)
     if suffix in (".soc", ".soi", ".toc", ".toi") or _PREFLIB.search(start):
-        from preflearn.files.preflib import read_preflib
+        from preflearn.files.formats.preflib import read_preflib
 
-        return read_preflib(decoded(content(limits.FORMAT_BYTES), source, options.encoding), source)
+        return read_preflib(decode(content(limits.FORMAT_BYTES), source, options.encoding), source)
     if suffix == ".arff" or _ARFF.search(start):
-        from preflearn.files.arff import read_arff
+        from preflearn.files.formats.arff import read_arff
 
-        return read_arff(decoded(content(limits.FORMAT_BYTES), source, options.encoding), source)
+        return read_arff(decode(content(limits.FORMAT_BYTES), source, options.encoding), source)
     for signature, advice in _OTHERS.items():
         if re.match(signature, start):
             raise PreflearnError(f"{source} is {advice}")
@@ -159,12 +159,12 @@ def _without_codes(sheet: Sheet, name: str, codes: tuple[str, ...]) -> Cells:
     cells, keys = sheet[name], {level_key(code) for code in codes}
     numbers = [number for number in map(plain_number, codes) if not np.isnan(number)]
     if cells.labels is None:
-        return cells.emptied(np.isin(cells.values, numbers))
+        return cells.blank(np.isin(cells.values, numbers))
 
     def is_code(label: Level) -> bool:
         return level_key(label) in keys or numeral(label).value(sheet.decimal or ".") in numbers
 
-    return cells.emptied(cells.mapped(is_code, False))
+    return cells.blank(cells.map(is_code, False))
 
 
 def _decimal_mark(sheet: Sheet) -> str | None:

@@ -12,7 +12,7 @@ from preflearn.cpnet.variables import conform
 from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.frames import Table
 from preflearn.errors import counted, listed
-from preflearn.files.offers import Offers
+from preflearn.files.choice_sets import ChoiceSets
 from preflearn.fitting.model import FittedModel
 from preflearn.model import Model
 from preflearn.progress import log
@@ -44,7 +44,7 @@ def ranking(model: Model, alternatives: Table, group: ArrayLike | None = None) -
     return {name: x[order] for name, x in (columns | _outside(model, table)).items()}
 
 
-def offer_predictions(model: Model, offers: Offers) -> Columns:
+def offer_predictions(model: Model, offers: ChoiceSets) -> Columns:
     """A row for each pair, or else for each alternative, after the table's own ids."""
     table, tasks, ids, paired = offers
     if not paired:

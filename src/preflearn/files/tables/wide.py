@@ -15,10 +15,10 @@ from preflearn.data.columns import marks_a_gap
 from preflearn.data.numerals import numeral
 from preflearn.errors import PreflearnError, listed
 from preflearn.files import limits
-from preflearn.files.names import NONE_OF_THESE, TIED, name_key, named
-from preflearn.files.options import Options
-from preflearn.files.roles import Roles
-from preflearn.files.sheet import Sheet
+from preflearn.files.tables.names import NONE_OF_THESE, TIED, name_key, role_columns
+from preflearn.files.tables.options import Options
+from preflearn.files.tables.roles import Roles
+from preflearn.files.tables.sheet import Sheet
 
 UNANSWERED, NONE, TIE, UNKNOWN = -1, -2, -3, -4
 """Picks that are no position among the alternatives."""
@@ -127,9 +127,9 @@ def bare_answers(sheet: Sheet) -> tuple[Sheet, Spread] | None:
     holds_names = role == "rank" and words and all(map(str.isdecimal, columns))
     held, headed = ("item", role) if holds_names else (role, "item")
     same = np.zeros(len(sheet), dtype=np.int64)
-    added = {f" {x}": Cells(same, [x]).emptied(sheet[name].empty()) for x, name in columns.items()}
+    added = {f" {x}": Cells(same, [x]).blank(sheet[name].empty()) for x, name in columns.items()}
     stems = {held: columns, headed: {label: f" {label}" for label in columns}}
-    return sheet.having(added), Spread(tuple(columns), stems)
+    return sheet.with_columns(added), Spread(tuple(columns), stems)
 
 
 def picks(sheet: Sheet, choice: str, spread: Spread, options: Options) -> Ints:
@@ -159,30 +159,30 @@ def picks(sheet: Sheet, choice: str, spread: Spread, options: Options) -> Ints:
             return TIE
         return NONE if name_key(label) in NONE_OF_THESE else UNKNOWN
 
-    picked: Ints = sheet[choice].mapped(pick, UNANSWERED)
+    picked: Ints = sheet[choice].map(pick, UNANSWERED)
     stems = list(spread.stems) if len(spread.stems) == 1 else item_stems(spread.stems)
     if stems and (picked == UNKNOWN).any():
         return _by_name(
             sheet, choice, [spread.stems[stems[0]].get(x) for x in spread.labels], picked
         )
     if (picked == UNKNOWN).any():  # Such as "Hotel 2".
-        last = sheet[choice].mapped(lambda x: positions.get(_bare(str(x).split()[-1]), UNKNOWN), 0)
+        last = sheet[choice].map(lambda x: positions.get(_bare(str(x).split()[-1]), UNKNOWN), 0)
         picked = np.where(picked == UNKNOWN, last, picked)
     return picked
 
 
 def item_stems(stems: Collection[str]) -> list[str]:
     """The stems that may hold the alternatives' ids."""
-    return [*named("item", stems), *(stem for stem in stems if name_key(stem) == "id")]
+    return [*role_columns("item", stems), *(stem for stem in stems if name_key(stem) == "id")]
 
 
 def _by_name(sheet: Sheet, choice: str, columns: Sequence[str | None], picked: Ints) -> Ints:
     """Picks from a choice column that repeats the chosen item's name, if it does."""
-    names = sheet[choice].mapped(lambda label: level_key(id_text(label)), "")
+    names = sheet[choice].map(lambda label: level_key(id_text(label)), "")
     by_name = np.where(picked >= 0, UNKNOWN, picked)
     for position, column in enumerate(columns):
         if column:
-            own = sheet[column].mapped(lambda label: level_key(id_text(label)), "")
+            own = sheet[column].map(lambda label: level_key(id_text(label)), "")
             by_name[(own == names) & (names != "")] = position
     return by_name if (by_name == UNKNOWN).sum() < (picked == UNKNOWN).sum() else picked
 
@@ -209,12 +209,12 @@ def side(sheet: Sheet, spread: Spread, stem: str, label: str) -> Cells:
     return sheet[spread.stems[stem][label]]
 
 
-def lengthened(
+def long_form(
     sheet: Sheet, spread: Spread, picked: Ints, roles: Roles, options: Options
 ) -> tuple[Sheet, Roles]:
     """A row for each alternative that was on offer, and the roles of the new columns."""
     rows, width = len(sheet), len(spread.labels)
-    stems = [stem for stem in spread.stems if _needed(stem, spread, options)]
+    stems = [stem for stem in spread.stems if _is_needed(stem, spread, options)]
     limits.require_within(limits.CELLS, rows * width * len(stems), "cells", sheet.source)
     task, position = np.divmod(np.arange(rows * width), width)
     columns = {}
@@ -232,23 +232,23 @@ def lengthened(
     columns[_LABEL] = Cells(position, spread.labels, "category")
     for stem in spread.stems:  # A stand-in shows that --ignore has named something real.
         if level_key(stem) in map(level_key, options.ignore):
-            columns.setdefault(stem, Cells.marking(position < 0))
+            columns.setdefault(stem, Cells.from_marks(position < 0))
     for name in options.wanted:  # The labels themselves, where they are bus and car, say.
         if level_key(name) == "alternative" and "alternative" not in map(level_key, columns):
             columns[name] = columns[_LABEL]
     chosen = np.where(picked == TIE, 0, picked)[task] == position
-    columns |= {_TASK: Cells(task, whole=True), _CHOSEN: Cells.marking(chosen)}
+    columns |= {_TASK: Cells(task, whole=True), _CHOSEN: Cells.from_marks(chosen)}
     roles |= {"task": _TASK, "chosen": _CHOSEN, "label": _LABEL}
     if (picked == TIE).any():
         tied = (picked == TIE) | (sheet.marks(roles["tie"]) if "tie" in roles else False)
-        columns[roles.setdefault("tie", _TIE)] = Cells.marking(tied[task])
+        columns[roles.setdefault("tie", _TIE)] = Cells.from_marks(tied[task])
     if item := item_stems(stems):
         roles["item"] = item[0]
     long = replace(sheet, columns=columns, lines=sheet.lines[task], unnamed=frozenset())
     return _on_offer(long, stems, task, chosen), roles
 
 
-def _needed(stem: str, spread: Spread, options: Options) -> bool:
+def _is_needed(stem: str, spread: Spread, options: Options) -> bool:
     if level_key(stem) in map(level_key, options.ignore):
         return False
     whole = len(spread.stems[stem]) == len(spread.labels)

@@ -11,11 +11,11 @@ from preflearn.arrays import Bools, Ints
 from preflearn.data.cells import Cells
 from preflearn.data.columns import marks_a_gap
 from preflearn.errors import listed
-from preflearn.files import wide
-from preflearn.files.names import marked, named
-from preflearn.files.options import Options
-from preflearn.files.outside import with_none_added, with_none_marked
-from preflearn.files.roles import (
+from preflearn.files.tables import wide
+from preflearn.files.tables.names import role_columns, yes_or_no
+from preflearn.files.tables.options import Options
+from preflearn.files.tables.outside import with_none_added, with_none_marked
+from preflearn.files.tables.roles import (
     ANSWERS,
     Roles,
     claim,
@@ -27,8 +27,8 @@ from preflearn.files.roles import (
     given_roles,
     tasks_of,
 )
-from preflearn.files.selection import declared_column
-from preflearn.files.sheet import Sheet
+from preflearn.files.tables.selection import declared_column
+from preflearn.files.tables.sheet import Sheet
 
 
 class Answers(NamedTuple):
@@ -54,7 +54,7 @@ def answers_in(sheet: Sheet, options: Options) -> Answers:
     if answer == "winner" or (answer is None and decided):
         return _pairs(sheet, decided, roles, options)
     if answer is None:
-        return _answered_side_by_side(sheet, spreads, roles, options)
+        return _answers_side_by_side(sheet, spreads, roles, options)
     long_roles = dict(roles)
     claim_ids(sheet, long_roles, free)
     if answer == "chosen" and spreads and not _is_long(sheet, long_roles):
@@ -62,7 +62,7 @@ def answers_in(sheet: Sheet, options: Options) -> Answers:
     return _long(sheet, long_roles, options)
 
 
-def _answered_side_by_side(
+def _answers_side_by_side(
     sheet: Sheet, spreads: Sequence[wide.Spread], roles: Roles, options: Options
 ) -> Answers:
     """A task in each row, with an answer for each alternative: ``rank_A, rank_B``."""
@@ -71,7 +71,7 @@ def _answered_side_by_side(
         sheet, spread = bare
         candidates.append(spread)
     for spread, role in product(candidates, ("chosen", "rank", "rating")):
-        if stems := named(role, spread.stems):
+        if stems := role_columns(role, spread.stems):
             picked = np.full(len(sheet), wide.UNANSWERED)
             _, long, roles, told = _from_rows("wide", sheet, spread, picked, roles, options)
             long.require(stems[0], role)
@@ -94,8 +94,8 @@ def _is_long(sheet: Sheet, roles: Roles) -> bool:
         return False
     if "task" in roles and "item" in roles and sheet.constant(roles["chosen"], tasks):
         return True
-    says = sheet[roles["chosen"]].mapped(
-        lambda label: -1 if marked(label) is None else marked(label), 0
+    says = sheet[roles["chosen"]].map(
+        lambda label: -1 if yes_or_no(label) is None else yes_or_no(label), 0
     )
     if (says < 0).mean() > 0.1 or not (says == 0).any():
         return False
@@ -148,10 +148,12 @@ def _from_rows(
     claim_task_columns(sheet, roles, free, lambda: np.arange(len(sheet)))
     if unused := [x for x in free if x not in roles.values() and not sheet[x].empty().all()]:
         sheet.notes.append(f"Not used, as they describe no one alternative: {listed(unused, 12)}.")
-    long, long_roles = wide.lengthened(sheet, spread, picked, roles, options)
+    long, long_roles = wide.long_form(sheet, spread, picked, roles, options)
     if (picked == wide.NONE).any():
         long = with_none_added(long, long_roles)
-    return Answers(layout, _placed(long, long_roles, ["respondent"]), long_roles, roles)
+    return Answers(
+        layout, _with_ids_and_answers(long, long_roles, ["respondent"]), long_roles, roles
+    )
 
 
 def _long(sheet: Sheet, roles: Roles, options: Options) -> Answers:
@@ -161,22 +163,22 @@ def _long(sheet: Sheet, roles: Roles, options: Options) -> Answers:
             "column that says which rows belong together; name it with --task. "
             "For pairs, use --winner and --loser"
         )
-    sheet = _placed(sheet, roles, ["task", "respondent", "rank", "rating"])
+    sheet = _with_ids_and_answers(sheet, roles, ["task", "respondent", "rank", "rating"])
     free = free_columns(sheet, roles, options)
     claim_task_columns(sheet, roles, free, lambda: tasks_of(sheet, roles))
     if layout == "long":
-        claim("none", roles, named("none", free))
+        claim("none", roles, role_columns("none", free))
         sheet = with_none_marked(_with_choice_marked(sheet, roles, options), roles, options)
     return Answers(layout, sheet, roles, roles)
 
 
-def _placed(sheet: Sheet, roles: Roles, needed: Sequence[str]) -> Sheet:
+def _with_ids_and_answers(sheet: Sheet, roles: Roles, needed: Sequence[str]) -> Sheet:
     for role in (role for role in needed if role in roles):
         cells = sheet[roles[role]]
         # Among numbers, NA is a gap; among names it may be someone's initials.
         words = (label for label in cells.labels or () if not str(label).strip()[0].isdigit())
         gaps = cells.labels and (role in ANSWERS or all(map(marks_a_gap, words)))
-        empty = cells.mapped(marks_a_gap, True) if gaps else cells.empty()
+        empty = cells.map(marks_a_gap, True) if gaps else cells.empty()
         sheet = sheet.without(empty, f"without a {role}")
     return sheet
 
@@ -184,18 +186,20 @@ def _placed(sheet: Sheet, roles: Roles, needed: Sequence[str]) -> Sheet:
 def with_ids_filled(sheet: Sheet, roles: Roles, free: Sequence[str]) -> Sheet:
     """Merged cells leave an id on only the first of its rows."""
     for role in ("respondent", "task"):
-        found = [*named(role, free), *named(role, free, likely=True)]
+        found = [*role_columns(role, free), *role_columns(role, free, likely=True)]
         if name := roles.get(role) or next(iter(found), None):
-            sheet = _filled_down(sheet, name)
+            sheet = _fill_down(sheet, name)
     return sheet
 
 
-def _filled_down(sheet: Sheet, name: str) -> Sheet:
+def _fill_down(sheet: Sheet, name: str) -> Sheet:
     filled = ~sheet[name].empty()
     if not filled[0] or filled.all() or (filled[1:] & filled[:-1]).any():
         return sheet
     sheet.notes.append(f"Each value of {name!r} is taken to hold for the empty cells below it.")
-    return sheet.having({name: sheet[name].take(np.flatnonzero(filled)[np.cumsum(filled) - 1])})
+    return sheet.with_columns(
+        {name: sheet[name].take(np.flatnonzero(filled)[np.cumsum(filled) - 1])}
+    )
 
 
 def _with_choice_marked(sheet: Sheet, roles: Roles, options: Options) -> Sheet:
@@ -205,13 +209,13 @@ def _with_choice_marked(sheet: Sheet, roles: Roles, options: Options) -> Sheet:
         marks = declared_column(sheet, name, options).values == len(codes) - 1
     elif (
         item
-        and any(marked(label) is None for label in sheet[name].coded()[0])
+        and any(yes_or_no(label) is None for label in sheet[name].factorise()[0])
         and sheet.constant(name, tasks_of(sheet, roles))
     ):
         marks = _same_ids(sheet, name, item) & ~sheet[name].empty()
     else:
         marks = sheet.marks(name, f". For other codes, give --order {name}=NO,YES")
-    return sheet.having({name: Cells.marking(marks)})
+    return sheet.with_columns({name: Cells.from_marks(marks)})
 
 
 def _same_ids(sheet: Sheet, first: str, second: str) -> Bools:

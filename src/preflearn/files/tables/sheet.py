@@ -16,7 +16,7 @@ from preflearn.data.columns import marks_a_gap, typed_column
 from preflearn.data.numbering import renumbered
 from preflearn.errors import PreflearnError, counted, listed
 from preflearn.files import limits
-from preflearn.files.names import marked, name_key
+from preflearn.files.tables.names import name_key, yes_or_no
 
 # What pandas and R call a column that had no name.
 _NO_NAME = re.compile(r"|Unnamed: \d+|__index_level_\d+__|\.\.\.\d+")
@@ -143,7 +143,7 @@ class Sheet:
             ones: Bools = cells.values == 1
             if cells.whole or (ones | (cells.values == 0)).all():
                 return ones
-        says = cells.mapped(lambda x: 0 if marks_a_gap(x) else _SAYS[marked(x)], 0)
+        says = cells.map(lambda x: 0 if marks_a_gap(x) else _SAYS[yes_or_no(x)], 0)
         if (says < 0).any():
             raise self.fault(int(says.argmin()), name, "is neither yes nor no (1 or 0)" + advice)
         return says > 0
@@ -153,7 +153,7 @@ class Sheet:
         cells = replace(self[name], kind=None)
         return typed_column(name, cells, self.place, self.decimal, number=True).values
 
-    def having(self, columns: Mapping[str, Cells]) -> Self:
+    def with_columns(self, columns: Mapping[str, Cells]) -> Self:
         """With these columns added or replaced."""
         return replace(self, columns={**self.columns, **columns})
 

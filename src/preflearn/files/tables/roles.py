@@ -10,9 +10,9 @@ from preflearn.arrays import Ints
 from preflearn.data.cells import Cells
 from preflearn.data.numerals import numeral
 from preflearn.errors import PreflearnError, listed
-from preflearn.files.names import is_id, marked, name_key, named
-from preflearn.files.options import Options
-from preflearn.files.sheet import Sheet
+from preflearn.files.tables.names import is_id, name_key, role_columns, yes_or_no
+from preflearn.files.tables.options import Options
+from preflearn.files.tables.sheet import Sheet
 
 Roles: TypeAlias = dict[str, str]
 """Role -> column."""
@@ -46,7 +46,7 @@ def id_columns(sheet: Sheet, options: Options) -> set[str | None]:
     """The columns that are known by their names, or declared, to hold ids."""
     ids: set[str | None] = {name for name in sheet.columns if is_id(name)}
     for role in ("respondent", "task", "item", "winner", "loser"):
-        ids |= {*named(role, sheet.columns), *named(role, sheet.columns, likely=True)}
+        ids |= {*role_columns(role, sheet.columns), *role_columns(role, sheet.columns, likely=True)}
         ids.add(sheet.find(options.roles[role]) if role in options.roles else None)
     return ids
 
@@ -69,9 +69,9 @@ def claim_answer(sheet: Sheet, roles: Roles, free: Sequence[str]) -> str | None:
     """
     given = [role for role in ANSWERS if role in roles]
     if given in ([], ["winner"]):
-        claim("loser", roles, named("loser", free))
+        claim("loser", roles, role_columns("loser", free))
         if "loser" in roles:
-            claim("winner", roles, named("winner", free))
+            claim("winner", roles, role_columns("winner", free))
             if "winner" not in roles:
                 raise sheet.lacks("column of winners; name it with --winner")
             return "winner"
@@ -79,16 +79,18 @@ def claim_answer(sheet: Sheet, roles: Roles, free: Sequence[str]) -> str | None:
             roles["chosen"] = roles.pop("winner")
     elif given:
         return given[0]
-    claim("chosen", roles, [*named("chosen", free), *named("winner", free)])
+    claim("chosen", roles, [*role_columns("chosen", free), *role_columns("winner", free)])
     if "chosen" in roles:
         return "chosen"
     return _claim_rank_or_rating(sheet, roles, free)
 
 
 def _claim_rank_or_rating(sheet: Sheet, roles: Roles, free: Sequence[str]) -> str | None:
-    ranks, ratings = named("rank", free), named("rating", free)
+    ranks, ratings = role_columns("rank", free), role_columns("rating", free)
     if ranks and ratings:
-        ids = [roles.get(x) or next(iter(named(x, free)), None) for x in ("respondent", "task")]
+        ids = [
+            roles.get(x) or next(iter(role_columns(x, free)), None) for x in ("respondent", "task")
+        ]
         if not any(ids):
             raise PreflearnError(
                 f"{sheet.source}: the answer may be in {ranks[0]!r} or in {ratings[0]!r}. "
@@ -103,16 +105,16 @@ def _claim_rank_or_rating(sheet: Sheet, roles: Roles, free: Sequence[str]) -> st
 
 def _share_with_one_best(sheet: Sheet, answer: str, ids: Sequence[str | None]) -> float:
     """Of the groups that ``ids`` form, those with exactly one row that is chosen or first."""
-    best = sheet[answer].mapped(lambda label: bool(marked(label)), False)
+    best = sheet[answer].map(lambda label: bool(yes_or_no(label)), False)
     return float((np.bincount(sheet.groups(*ids), best) == 1).mean())
 
 
 def claim_ids_of_rows(roles: Roles, free: Sequence[str]) -> None:
     """Find the respondent and task of a table in which each row is a task."""
     plain = [name for name in free if name_key(name) == "id"]
-    likely = named("respondent", free, likely=True)
-    claim("respondent", roles, [*named("respondent", free), *likely, *plain])
-    claim("task", roles, [*named("task", free), *named("task", free, likely=True)])
+    likely = role_columns("respondent", free, likely=True)
+    claim("respondent", roles, [*role_columns("respondent", free), *likely, *plain])
+    claim("task", roles, [*role_columns("task", free), *role_columns("task", free, likely=True)])
 
 
 def claim_ids(sheet: Sheet, roles: Roles, free: Sequence[str]) -> None:
@@ -120,16 +122,16 @@ def claim_ids(sheet: Sheet, roles: Roles, free: Sequence[str]) -> None:
     for role in ("respondent", "task", "item"):
         # Ratings are compared within a respondent, whichever task they were given in.
         if not (role == "task" and roles.keys() >= {"rating", "respondent"}):
-            claim(role, roles, named(role, free))
+            claim(role, roles, role_columns(role, free))
     if "task" not in roles and "rating" not in roles:
-        likely = named("task", free, likely=True)
+        likely = role_columns("task", free, likely=True)
         claim("task", roles, [name for name in likely if _groups_rows(sheet, name, roles)])
     if "respondent" not in roles:
         plain = [name for name in free if name_key(name) == "id"]
         if "task" not in roles:
             others = [name for name in free if name not in roles.values()]
             plain = [name for name in plain if not determines(sheet, name, others)]
-        likely = [*named("respondent", free, likely=True), *plain]
+        likely = [*role_columns("respondent", free, likely=True), *plain]
         claim("respondent", roles, [name for name in likely if _groups_rows(sheet, name, roles)])
 
 
@@ -156,12 +158,12 @@ def claim_task_columns(
     sheet: Sheet, roles: Roles, free: Sequence[str], tasks: Callable[[], Ints]
 ) -> None:
     """Find ties and weights. One that differs within a task is an attribute, such as kilograms."""
-    claim("sampling_weight", roles, named("sampling_weight", free))
+    claim("sampling_weight", roles, role_columns("sampling_weight", free))
     if "rating" in roles:
         return
     if "rank" not in roles:
-        claim("tie", roles, [x for x in named("tie", free) if sheet.constant(x, tasks())])
-    for name in named("weight", free):
+        claim("tie", roles, [x for x in role_columns("tie", free) if sheet.constant(x, tasks())])
+    for name in role_columns("weight", free):
         numeric = any(numeral(label).found for label in sheet[name].labels or (0,))
         if numeric and not sheet[name].empty().all() and sheet.constant(name, tasks()):
             counts = Cells(sheet.numbers(name)).whole_if_integers().whole

@@ -4,7 +4,7 @@ import pytest
 
 from preflearn import PreflearnError
 from preflearn.data.attributes import Attribute
-from preflearn.files.offers import read_offers
+from preflearn.files.choice_sets import read_choice_sets
 from tests.files.surveys import typed
 
 SCHEMA = (Attribute("doors", "category", ("2", "4", "5more")), Attribute("rating"))
@@ -13,7 +13,7 @@ PRICE = (Attribute("price"),)
 
 def test_pairs_side_by_side():
     side_by_side = typed("respondent,doors_A,rating_A,doors_B,rating_B ann,2,1,4,3 bo,4,5,2,7")
-    table, _, ids, paired = read_offers(side_by_side, SCHEMA)
+    table, _, ids, paired = read_choice_sets(side_by_side, SCHEMA)
     assert (table.values.tolist(), paired) == ([[0, 1], [1, 3], [1, 5], [0, 7]], True)
     assert ids["respondent"].tolist() == ["ann", "ann", "bo", "bo"]
 
@@ -29,10 +29,10 @@ def test_pairs_side_by_side():
         ("task,model,chosen 1,y,1 1,x,0", "yx", [0, 0], False),
     ],
 )
-def test_offers_by_id(table, names, tasks, paired):
-    offers = read_offers(typed(table), PRICE, typed("car,price x,1 y,2 z,3"))
-    assert "".join(offers.alternatives.names) == names
-    assert (offers.tasks.tolist(), offers.paired) == (tasks, paired)
+def test_choice_sets_by_id(table, names, tasks, paired):
+    sets = read_choice_sets(typed(table), PRICE, typed("car,price x,1 y,2 z,3"))
+    assert "".join(sets.alternatives.names) == names
+    assert (sets.tasks.tolist(), sets.paired) == (tasks, paired)
 
 
 @pytest.mark.parametrize(
@@ -43,13 +43,13 @@ def test_offers_by_id(table, names, tasks, paired):
     ],
 )
 def test_alternatives_that_are_not_on_offer_are_not_predicted(table):
-    table, tasks, _, paired = read_offers(typed(table), PRICE)
+    table, tasks, _, paired = read_choice_sets(typed(table), PRICE)
     assert (table.values[:, 0].tolist(), tasks.tolist()) == ([2, 3, 4, 5], [0, 0, 1, 1])
     assert (table.names.tolist(), paired) == (["b", "c", "a", "b"], False)
 
 
 def test_a_task_in_merged_cells_holds_for_its_rows():
-    assert read_offers(typed("task,price 1,5 ,6 2,7 ,8"), PRICE).tasks.tolist() == [0, 0, 1, 1]
+    assert read_choice_sets(typed("task,price 1,5 ,6 2,7 ,8"), PRICE).tasks.tolist() == [0, 0, 1, 1]
 
 
 @pytest.mark.parametrize(
@@ -62,4 +62,4 @@ def test_a_task_in_merged_cells_holds_for_its_rows():
 )
 def test_refusals_name_the_cause(table, items, message):
     with pytest.raises(PreflearnError, match=message):
-        read_offers(typed(table), PRICE, items)
+        read_choice_sets(typed(table), PRICE, items)

@@ -14,19 +14,19 @@ from preflearn.data.numerals import numeral
 from preflearn.data.responses import Responses
 from preflearn.errors import PreflearnError, counted, listed
 from preflearn.files import limits
-from preflearn.files.items import offered
-from preflearn.files.layouts import Answers
-from preflearn.files.options import Options
-from preflearn.files.roles import Roles, tasks_of
-from preflearn.files.selection import Groups, declared_column
-from preflearn.files.sheet import Sheet, rows_text
+from preflearn.files.tables.items import row_alternatives
+from preflearn.files.tables.layouts import Answers
+from preflearn.files.tables.options import Options
+from preflearn.files.tables.roles import Roles, tasks_of
+from preflearn.files.tables.selection import Groups, declared_column
+from preflearn.files.tables.sheet import Sheet, rows_text
 
 _GROUPING = ("respondent", "task")
 _WEIGHTS = ("weight", "sampling_weight")
 _ALONE = "No task has two rows: name the column that groups them with --task."
 
 
-def assembled(answers: Answers, items: Sheet | None, options: Options) -> Comparisons:
+def assemble(answers: Answers, items: Sheet | None, options: Options) -> Comparisons:
     """The comparisons that the answers imply. What is left out goes into the sheet's notes."""
     layout, sheet, roles, _ = answers
     tasks = tasks_of(sheet, roles)
@@ -40,7 +40,7 @@ def assembled(answers: Answers, items: Sheet | None, options: Options) -> Compar
     groups = Groups(
         group if repeated else None, tasks if tasks.any() and layout != "ratings" else None
     )
-    alternatives, rows = offered(sheet, roles, items, options, groups)
+    alternatives, rows = row_alternatives(sheet, roles, items, options, groups)
     if rows is not None and layout == "ratings" and alternatives.schema[0].kind == "item":
         # Each rating stays a row of its own, so that validation can hold it out.
         alternatives, rows = replace(alternatives.take(rows), lines=sheet.lines), None
@@ -57,7 +57,7 @@ def assembled(answers: Answers, items: Sheet | None, options: Options) -> Compar
         ratings = _answer(sheet, roles["rating"], options)
         responses = Responses.from_ratings(rows, ratings, tasks, **fields)
     _require_weights(sheet, roles, responses)
-    responses = _counting(sheet, responses, usable)
+    responses = _drop_unusable(sheet, responses, usable)
     if layout == "ratings" and not pairing.count(responses):
         within = " of one respondent" if tasks.any() else ""
         raise PreflearnError(f"{sheet.source} has no comparisons: no two ratings{within} differ")
@@ -76,7 +76,7 @@ def assembled(answers: Answers, items: Sheet | None, options: Options) -> Compar
     return data.with_respondents(np.flatnonzero(answered))
 
 
-def _counting(sheet: Sheet, responses: Responses, usable: Bools) -> Responses:
+def _drop_unusable(sheet: Sheet, responses: Responses, usable: Bools) -> Responses:
     """Without the tasks that count 0, and the alternatives that are not ``usable``."""
     if not (counts := responses.weight > 0).all():
         lines = rows_text(responses.line(np.flatnonzero(~counts[responses.task])))
@@ -145,7 +145,7 @@ def _answer(sheet: Sheet, name: str, options: Options) -> Floats:
     """Ranks or ratings as numbers. Words need an order."""
     attribute, values = declared_column(sheet, name, options)
     if not attribute.ordered:
-        words = sheet[name].mapped(lambda label: not numeral(label).found, False)
+        words = sheet[name].map(lambda label: not numeral(label).found, False)
         if not words.any():
             return sheet.numbers(name)
         raise sheet.fault(

@@ -53,10 +53,10 @@ def name_key(name: object) -> str:
     return re.sub(r"[\W_]+", "", level_key(name))
 
 
-def named(role: str, columns: Iterable[str], *, likely: bool = False) -> list[str]:
+def role_columns(role: str, columns: Iterable[str], *, likely: bool = False) -> list[str]:
     """The columns that bear one of a role's names, best first.
 
-    >>> named("respondent", ["price", "User ID", "Respondent"])
+    >>> role_columns("respondent", ["price", "User ID", "Respondent"])
     ['Respondent', 'User ID']
     """
     words = _words(role, likely)
@@ -81,7 +81,7 @@ def is_id(name: str) -> bool:
     return bool(_ID.search(name))
 
 
-def marked(label: object) -> bool | None:
+def yes_or_no(label: object) -> bool | None:
     """What a cell of a yes/no role says, or None if it says neither."""
     says = truth(id_text(label))
     return _MARKS.get(level_key(label)) if says is None else says

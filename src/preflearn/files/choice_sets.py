@@ -9,13 +9,14 @@ from preflearn.arrays import Columns, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Schema, level_key
 from preflearn.errors import PreflearnError
-from preflearn.files import wide
-from preflearn.files.items import ids_of, listed_alternatives, offered
-from preflearn.files.layouts import with_ids_filled
-from preflearn.files.names import named
-from preflearn.files.options import Options, column_options
-from preflearn.files.outside import with_none_marked
-from preflearn.files.roles import (
+from preflearn.files.sources import Origin, open_with_items, tell_notes
+from preflearn.files.tables import wide
+from preflearn.files.tables.items import ids_of, listed_alternatives, row_alternatives
+from preflearn.files.tables.layouts import with_ids_filled
+from preflearn.files.tables.names import role_columns
+from preflearn.files.tables.options import Options, column_options
+from preflearn.files.tables.outside import with_none_marked
+from preflearn.files.tables.roles import (
     ANSWERS,
     Roles,
     claim,
@@ -25,11 +26,10 @@ from preflearn.files.roles import (
     given_roles,
     tasks_of,
 )
-from preflearn.files.sheet import Sheet
-from preflearn.files.sources import Origin, open_with_items, tell_notes
+from preflearn.files.tables.sheet import Sheet
 
 
-class Offers(NamedTuple):
+class ChoiceSets(NamedTuple):
     """``tasks`` numbers the rows that are offered together; with ``paired``, two in a row each.
 
     ``ids`` holds each row's ``respondent`` and ``task`` as the table spells them, if it does.
@@ -41,12 +41,12 @@ class Offers(NamedTuple):
     paired: bool = False
 
 
-def read_offers(
+def read_choice_sets(
     source: Origin,
     schema: Schema,
     items: Origin | None = None,
     **options: Any,
-) -> Offers:
+) -> ChoiceSets:
     """A table in any layout, in a model's columns. Answers in it are passed over."""
     settings = column_options(schema, **options)
     sheet, catalogue = open_with_items(source, items, settings)
@@ -59,11 +59,11 @@ def read_offers(
         key = next(iter(catalogue.columns)) if catalogue else schema[0].name
         spread = None if "item" in roles else _ids_side_by_side(sheet, free, key)
     if spread is None:
-        offers = _one_a_row(sheet, catalogue, roles, settings)
+        sets = _one_a_row(sheet, catalogue, roles, settings)
     else:
-        offers = _several_a_row(sheet, spread, catalogue, roles, settings)
+        sets = _several_a_row(sheet, spread, catalogue, roles, settings)
     tell_notes(sheet)
-    return offers
+    return sets
 
 
 def _attributes_side_by_side(sheet: Sheet, roles: Roles, schema: Schema) -> wide.Spread | None:
@@ -77,7 +77,7 @@ def _attributes_side_by_side(sheet: Sheet, roles: Roles, schema: Schema) -> wide
         return len(keys.intersection(map(level_key, spread.stems)))
 
     best = max(filter(matches, wide.spreads(columns)), key=matches, default=None)
-    if best is None and named("winner", columns) and named("loser", columns):
+    if best is None and role_columns("winner", columns) and role_columns("loser", columns):
         raise sheet.lacks("attributes; give the table of items with --items")
     return best
 
@@ -86,9 +86,9 @@ def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.Spread | 
     """The columns that set items side by side. ``key`` is what the items' own ids are called."""
     columns = [name for name in free if name not in sheet.unnamed]
     has_key = sheet.find(key) not in (None, *sheet.unnamed)
-    ids = [*named("winner", columns)[:1], *named("loser", columns)[:1]]
+    ids = [*role_columns("winner", columns)[:1], *role_columns("loser", columns)[:1]]
     if len(ids) < 2:
-        if named("item", columns) or (has_key and level_key(key) != "id"):
+        if role_columns("item", columns) or (has_key and level_key(key) != "id"):
             return None
         for spread in wide.spreads(columns):
             if wide.item_stems(spread.stems):
@@ -99,7 +99,7 @@ def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.Spread | 
             name
             for role in ("respondent", "task", *ANSWERS)
             for likely in (False, True)
-            for name in named(role, columns, likely=likely)
+            for name in role_columns(role, columns, likely=likely)
         }
         ids = [name for name in columns if name not in spent]
         if len(ids) < 2 or "id" in map(level_key, ids):
@@ -109,31 +109,31 @@ def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.Spread | 
     return wide.Spread(("a", "b"), {"item": {"a": ids[0], "b": ids[1]}})
 
 
-def _one_a_row(sheet: Sheet, catalogue: Sheet | None, roles: Roles, options: Options) -> Offers:
+def _one_a_row(sheet: Sheet, catalogue: Sheet | None, roles: Roles, options: Options) -> ChoiceSets:
     free = free_columns(sheet, roles, options)
     for role in ("chosen", "rank", "rating", "none"):
-        claim(role, roles, named(role, free))
+        claim(role, roles, role_columns(role, free))
     claim_ids(sheet, roles, free)
     ids: Columns = {
         role: ids_of(sheet, roles[role]) for role in ("respondent", "task") if role in roles
     }
     if not ids and catalogue is None:
-        return Offers(listed_alternatives(sheet, options), None, ids)
+        return ChoiceSets(listed_alternatives(sheet, options), None, ids)
     tasks = None
     if "task" in roles:
         if (empty := sheet[roles["task"]].empty()).any():
             raise sheet.fault(int(empty.argmax()), roles["task"], "is no task")
         tasks, sheet = tasks_of(sheet, roles), with_none_marked(sheet, roles, options)
-    return Offers(_each_row(sheet, roles, catalogue, options), tasks, ids)
+    return ChoiceSets(_each_row(sheet, roles, catalogue, options), tasks, ids)
 
 
 def _several_a_row(
     sheet: Sheet, spread: wide.Spread, catalogue: Sheet | None, roles: Roles, options: Options
-) -> Offers:
+) -> ChoiceSets:
     free = [name for name in free_columns(sheet, roles, options) if name not in spread.columns]
     claim_ids_of_rows(roles, free)
     picked = np.full(len(sheet), wide.UNANSWERED)
-    long, long_roles = wide.lengthened(sheet, spread, picked, roles, options)
+    long, long_roles = wide.long_form(sheet, spread, picked, roles, options)
     alternatives = _each_row(long, long_roles, catalogue, options)
     tasks = np.searchsorted(sheet.lines, long.lines)
     ids: Columns = {x: ids_of(sheet, roles[x])[tasks] for x in ("respondent", "task") if x in roles}
@@ -142,13 +142,13 @@ def _several_a_row(
         ids.setdefault("task", tasks + 1)
         if alternatives.names is None:
             alternatives = replace(alternatives, names=ids_of(long, long_roles["label"]))
-    return Offers(alternatives, tasks, ids, paired)
+    return ChoiceSets(alternatives, tasks, ids, paired)
 
 
 def _each_row(
     sheet: Sheet, roles: Roles, catalogue: Sheet | None, options: Options
 ) -> Alternatives:
-    alternatives, rows = offered(sheet, roles, catalogue, options)
+    alternatives, rows = row_alternatives(sheet, roles, catalogue, options)
     if rows is None:
         return alternatives
     if (rows < 0).any():

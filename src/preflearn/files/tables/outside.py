@@ -7,10 +7,10 @@ import numpy as np
 from preflearn.arrays import Bools, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.cells import Cells, id_text
-from preflearn.files.names import NONE_OF_THESE, is_id, name_key
-from preflearn.files.options import Options
-from preflearn.files.roles import Roles, tasks_of
-from preflearn.files.sheet import Sheet
+from preflearn.files.tables.names import NONE_OF_THESE, is_id, name_key
+from preflearn.files.tables.options import Options
+from preflearn.files.tables.roles import Roles, tasks_of
+from preflearn.files.tables.sheet import Sheet
 
 _MARK = " none"
 
@@ -19,7 +19,7 @@ def with_none_marked(sheet: Sheet, roles: Roles, options: Options) -> Sheet:
     """With a column for the role ``none``, if a long sheet has such rows or should get them."""
     if "none" in roles:
         return sheet
-    none = _called_none(sheet, roles.get("item"), options.none)
+    none = _rows_called_none(sheet, roles.get("item"), options.none)
     if options.none is None and none.any() and _has_attributes(sheet, roles, none):
         none[:] = False
     if not none.any():
@@ -27,20 +27,20 @@ def with_none_marked(sheet: Sheet, roles: Roles, options: Options) -> Sheet:
     if not none.any():
         return with_none_added(sheet, roles) if options.no_choice == "none" else sheet
     roles["none"] = _MARK
-    return sheet.having({_MARK: Cells.marking(none)})
+    return sheet.with_columns({_MARK: Cells.from_marks(none)})
 
 
-def _called_none(sheet: Sheet, item: str | None, label: str | None) -> Bools:
+def _rows_called_none(sheet: Sheet, item: str | None, label: str | None) -> Bools:
     words = NONE_OF_THESE if label is None else {name_key(id_text(label))}
     none = np.zeros(len(sheet), dtype=bool)
     if item and (label is not None or sheet[item].labels):
-        none = sheet[item].mapped(lambda cell: name_key(id_text(cell)) in words, False)
+        none = sheet[item].map(lambda cell: name_key(id_text(cell)) in words, False)
     if label is not None and not none.any():
         raise sheet.lacks(f"column or alternative called {label!r}, which --none names")
     return none
 
 
-def _varying(sheet: Sheet, roles: Roles) -> list[str]:
+def _varying_columns(sheet: Sheet, roles: Roles) -> list[str]:
     """The columns without a role that tell the alternatives of a task apart."""
     taken, tasks = {*roles.values(), *sheet.unnamed}, tasks_of(sheet, roles)
     others = [name for name in sheet.columns if name not in taken and not is_id(name)]
@@ -49,7 +49,7 @@ def _varying(sheet: Sheet, roles: Roles) -> list[str]:
 
 def _has_attributes(sheet: Sheet, roles: Roles, rows: Bools) -> bool:
     """A car whose option is None has a price of its own; "none of these" has only fillers."""
-    varying, own = _varying(sheet, roles), sheet.take(rows)
+    varying, own = _varying_columns(sheet, roles), sheet.take(rows)
     differing = sum(not own.constant(name, own.groups()) for name in varying)
     return 2 * differing > len(varying)
 
@@ -57,7 +57,9 @@ def _has_attributes(sheet: Sheet, roles: Roles, rows: Bools) -> bool:
 def _empty_in_most_tasks(sheet: Sheet, roles: Roles) -> Bools:
     """One empty row may be a gap in the data, but one in most tasks is part of the design."""
     none = np.zeros(len(sheet), dtype=bool)
-    if any(x.empty().any() for x in sheet.columns.values()) and (varying := _varying(sheet, roles)):
+    if any(x.empty().any() for x in sheet.columns.values()) and (
+        varying := _varying_columns(sheet, roles)
+    ):
         tasks, empty = tasks_of(sheet, roles), sheet.empty(varying)
         if 2 * len(np.unique(tasks[empty])) > tasks.max() + 1:
             return empty
@@ -73,10 +75,10 @@ def with_none_added(sheet: Sheet, roles: Roles) -> Sheet:
         _MARK: np.arange(len(rows)) >= len(sheet),
     }
     roles["none"] = _MARK
-    return sheet.take(rows).having({name: Cells.marking(x) for name, x in marks.items()})
+    return sheet.take(rows).with_columns({name: Cells.from_marks(x) for name, x in marks.items()})
 
 
-def joined_by_none(
+def append_none(
     real: Alternatives, real_rows: Ints | None, none: Bools, lines: Ints
 ) -> tuple[Alternatives, Ints]:
     """The real alternatives and one for each of the rows ``none``, and which each row is."""

@@ -13,9 +13,9 @@ from preflearn.data.attributes import level_key
 from preflearn.data.frames import polars_cells
 from preflearn.errors import PreflearnError, listed
 from preflearn.files import limits
-from preflearn.files.header import HEAD_ROWS, header_row, role_count
-from preflearn.files.options import Options
-from preflearn.files.sheet import Sheet
+from preflearn.files.tables.header import HEAD_ROWS, header_row, role_count
+from preflearn.files.tables.options import Options
+from preflearn.files.tables.sheet import Sheet
 
 _DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')

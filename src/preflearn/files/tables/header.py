@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 
 from preflearn.data.numerals import plain_number
-from preflearn.files.names import ROLES, name_key, named
+from preflearn.files.tables.names import ROLES, name_key, role_columns
 
 HEAD_ROWS = 100
 """The header is sought among this many rows."""
@@ -43,4 +43,4 @@ def role_count(row: Sequence[str], given: Collection[str] = ()) -> int:
     """How many roles a row names. A name that the user gave counts for all, as does Qualtrics'."""
     if {"f111", *map(name_key, given)} & {name_key(cell) for cell in row if cell.strip()}:
         return len(ROLES)
-    return sum(bool(named(role, row)) for role in ROLES)
+    return sum(bool(role_columns(role, row)) for role in ROLES)

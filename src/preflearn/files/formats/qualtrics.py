@@ -14,12 +14,13 @@ from preflearn.arrays import Ints
 from preflearn.data.cells import Cells
 from preflearn.data.columns import level_column
 from preflearn.errors import PreflearnError, counted
-from preflearn.files import limits, wide
-from preflearn.files.layouts import Answers, from_picks
-from preflearn.files.names import name_key, named
-from preflearn.files.options import Options
-from preflearn.files.roles import Roles, given_roles
-from preflearn.files.sheet import Sheet, rows_text
+from preflearn.files import limits
+from preflearn.files.tables import wide
+from preflearn.files.tables.layouts import Answers, from_picks
+from preflearn.files.tables.names import name_key, role_columns
+from preflearn.files.tables.options import Options
+from preflearn.files.tables.roles import Roles, given_roles
+from preflearn.files.tables.sheet import Sheet, rows_text
 
 _FIELD = re.compile(r"[A-Za-z]((?:[-._ ][0-9]{1,3}){2,3})")
 _OWN_FIELD = re.compile(r"(.+)\.([0-9]{1,3})\.([0-9]{1,3})_CBCONJOINT")
@@ -54,7 +55,7 @@ def conjoint_answers(sheet: Sheet, fields: _Fields, options: Options) -> Answers
     limits.require_within(limits.WORKBOOK_CELLS, cells, "levels in its tasks", sheet.source)
     choices = [sheet.require(name, "chosen") for name in options.choices]
     roles = given_roles(sheet, options) | {"chosen": _CHOICE}
-    if ids := named("respondent", sheet.columns) or [x for x in sheet.columns if x == "V1"]:
+    if ids := role_columns("respondent", sheet.columns) or [x for x in sheet.columns if x == "V1"]:
         roles.setdefault("respondent", ids[0])
     sheet = _without_headings(sheet, fields[1, 1, 1])
     rows = np.tile(np.arange(len(sheet)), len(tasks))
@@ -65,7 +66,7 @@ def conjoint_answers(sheet: Sheet, fields: _Fields, options: Options) -> Answers
     picked = wide.picks(table, _CHOICE, spread, options)
     for task, name in enumerate(choices):
         wide.require_known(sheet, name, spread, picked.reshape(len(tasks), -1)[task])
-    table, picked = _answered(table, spread, picked, options)
+    table, picked = _drop_unanswered(table, spread, picked, options)
     answers = from_picks("wide", table, spread, picked, roles, options)
     told: Roles = {role: name for role, name in roles.items() if role != "chosen"}
     return answers._replace(told=told)
@@ -73,7 +74,7 @@ def conjoint_answers(sheet: Sheet, fields: _Fields, options: Options) -> Answers
 
 def _without_headings(sheet: Sheet, field: str) -> Sheet:
     """Below the header stand the questions' texts and, in newer exports, their import ids."""
-    heading = sheet[field].mapped(
+    heading = sheet[field].map(
         lambda x: name_key(x) == name_key(field) or str(x).startswith('{"ImportId"'), False
     )
     if heading.all():
@@ -90,17 +91,17 @@ def _levels(
         name = fields.get(key, "")
         return sheet[name] if name in sheet.columns else Cells.of([name] * len(sheet))
 
-    def gathered(*profile: int) -> Cells:
+    def gather(*profile: int) -> Cells:
         return Cells.stacked([field(task, *profile, slot) for slot in slots for task in tasks])
 
-    attribute, shown = level_column("", *gathered().coded())
+    attribute, shown = level_column("", *gather().factorise())
     names = list(map(str, attribute.levels))
     limits.require_within(limits.COLUMNS // 10, len(names), "attributes", sheet.source)
     size = len(sheet) * len(tasks)
     known = np.flatnonzero(~np.isnan(shown))
     columns: dict[str, Cells] = {}
     for profile in profiles:
-        labels, codes = gathered(profile).coded()
+        labels, codes = gather(profile).factorise()
         table = np.full((len(names), size), -1)
         table[shown[known].astype(np.int64), known % size] = codes[known]
         columns |= {
@@ -110,7 +111,7 @@ def _levels(
     return columns, wide.Spread(tuple(map(str, profiles)), stems)
 
 
-def _answered(
+def _drop_unanswered(
     table: Sheet, spread: wide.Spread, picked: Ints, options: Options
 ) -> tuple[Sheet, Ints]:
     unseen = table.empty(spread.columns)

@@ -10,9 +10,9 @@ from preflearn.data.cells import Cells
 from preflearn.data.numerals import plain_number
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
-from preflearn.files.names import named
-from preflearn.files.roles import ANSWERS
-from preflearn.files.sheet import Sheet
+from preflearn.files.tables.names import role_columns
+from preflearn.files.tables.roles import ANSWERS
+from preflearn.files.tables.sheet import Sheet
 
 _WORD = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"@attribute\s++({_WORD}|[^\s{{]++)\s*+(.*)", re.IGNORECASE)
@@ -41,13 +41,13 @@ def read_arff(text: str, source: str) -> Sheet:
         raise PreflearnError(f"{source} has no rows of data")
     columns = [Cells.of(column) for column in zip(*rows, strict=True)]
     sheet = replace(Sheet.of(source, names, columns, np.array(numbers)), decimal=".")
-    if any(named(role, names) for role in ANSWERS if role != "rating"):
+    if any(role_columns(role, names) for role in ANSWERS if role != "rating"):
         return sheet
     last = list(sheet.columns)[-1]
     if types[-1].startswith("{") and any(
         np.isnan(plain_number(x)) for x in sheet[last].labels or ()
     ):
-        sheet = sheet.having({last: _in_order(sheet, last, _values(types[-1].strip("{} ")))})
+        sheet = sheet.with_columns({last: _in_order(sheet, last, _values(types[-1].strip("{} ")))})
     return replace(sheet, roles={"rating": last})
 
 
@@ -57,8 +57,8 @@ def _declarations(lines: Iterator[tuple[int, str]], source: str) -> tuple[list[s
     for number, line in lines:
         if line.lower().startswith("@data") and names:
             return names, types
-        if (parts := _ATTRIBUTE.match(line)) and _unquoted(parts[1]).strip():
-            names.append(_unquoted(parts[1]))
+        if (parts := _ATTRIBUTE.match(line)) and _unquote(parts[1]).strip():
+            names.append(_unquote(parts[1]))
             types.append(parts[2])
             limits.require_within(limits.COLUMNS, len(names), "columns or more", source)
         elif not line.lower().startswith("@relation"):
@@ -71,17 +71,17 @@ def _values(line: str) -> list[str]:
         words = [found[1] for found in _VALUE.finditer(line) if found.start() < len(line)]
     else:
         words = line.split("," if "," in line else None)
-    return ["" if word == "?" else _unquoted(word) for word in map(str.strip, words)]
+    return ["" if word == "?" else _unquote(word) for word in map(str.strip, words)]
 
 
-def _unquoted(word: str) -> str:
+def _unquote(word: str) -> str:
     quoted = len(word) > 1 and word[0] == word[-1] and word[0] in "'\""
     return re.sub(r"\\(.)", r"\1", word[1:-1]) if quoted else word
 
 
 def _in_order(sheet: Sheet, name: str, levels: list[str]) -> Cells:
     positions = {level: at for at, level in enumerate(dict.fromkeys(levels))}
-    codes = sheet[name].mapped(lambda label: positions.get(str(label), -2), -1)
+    codes = sheet[name].map(lambda label: positions.get(str(label), -2), -1)
     if (codes == -2).any():
         raise sheet.fault(int(codes.argmin()), name, "is not among the declared levels")
     return Cells(codes, list(positions), "ordinal")

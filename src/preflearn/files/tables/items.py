@@ -13,11 +13,11 @@ from preflearn.data.attributes import level_key
 from preflearn.data.numerals import plain_number
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
-from preflearn.files.names import is_id, named
-from preflearn.files.options import Options
-from preflearn.files.outside import joined_by_none
-from preflearn.files.roles import Roles
-from preflearn.files.selection import (
+from preflearn.files.tables.names import is_id, role_columns
+from preflearn.files.tables.options import Options
+from preflearn.files.tables.outside import append_none
+from preflearn.files.tables.roles import Roles
+from preflearn.files.tables.selection import (
     FEWEST_NAMES,
     NO_GROUPS,
     Groups,
@@ -29,7 +29,7 @@ from preflearn.files.selection import (
     known_column,
     numbers_rows,
 )
-from preflearn.files.sheet import Sheet
+from preflearn.files.tables.sheet import Sheet
 
 
 def id_column(sheet: Sheet, options: Options) -> str | None:
@@ -46,7 +46,7 @@ def id_column(sheet: Sheet, options: Options) -> str | None:
         name
         for name in free
         if is_id(name)
-        or named("item", [name])
+        or role_columns("item", [name])
         or holds_names(sheet, name, 1 if name in leading else 10)
     )
     return sheet.roles.get("item") or next(filter(sheet.distinct, ids), None)
@@ -63,14 +63,14 @@ def listed_alternatives(sheet: Sheet, options: Options) -> Alternatives:
     name = id_column(sheet, options)
     if options.schema and options.schema[0].kind == "item":
         name = sheet.find(options.schema[0].name) or name or _first_words(sheet)
-        return named_items(sheet, name, options)
+        return bare_items(sheet, name, options)
     names = attribute_names(
-        sheet, [name] if options.wanted else [name, *named("chosen", sheet.columns)], options
+        sheet, [name] if options.wanted else [name, *role_columns("chosen", sheet.columns)], options
     )
     require_wanted(sheet, names, options)
     if not names:
         if name:
-            return named_items(sheet, name, options)
+            return bare_items(sheet, name, options)
         raise sheet.lacks("attributes")
     alternatives = alternatives_of(sheet, names, options)
     return replace(alternatives, names=ids_of(sheet, name) if name else None)
@@ -88,7 +88,7 @@ def require_wanted(sheet: Sheet, found: Sequence[str], options: Options) -> None
         raise sheet.lacks(f"column for the attribute {absent[0]!r}")
 
 
-def named_items(sheet: Sheet, name: str, options: Options) -> Alternatives:
+def bare_items(sheet: Sheet, name: str, options: Options) -> Alternatives:
     """Alternatives of which only the name is known: one attribute, of the kind ``item``."""
     if options.schema:
         column = known_column(sheet, name, options.schema[0])
@@ -99,7 +99,7 @@ def named_items(sheet: Sheet, name: str, options: Options) -> Alternatives:
     return replace(alternatives, names=ids_of(sheet, name), lines=sheet.lines)
 
 
-def offered(
+def row_alternatives(
     sheet: Sheet,
     roles: Roles,
     items: Sheet | None,
@@ -116,7 +116,7 @@ def offered(
     if none.all():
         raise sheet.fault(0, roles["none"], 'marks "none of these", as every other row does')
     real = _real(sheet.take(~none), roles, items, options, groups.take(~none))
-    return joined_by_none(*real, none, sheet.lines)
+    return append_none(*real, none, sheet.lines)
 
 
 def _real(
@@ -129,7 +129,7 @@ def _real(
         name = options.schema[0].name
         if not (item := sheet.find(name) or item or _only_column(sheet, taken)):
             raise sheet.lacks(f"column for the attribute {name!r}")
-        return _shared(named_items(sheet, item, options))
+        return _merge_items(bare_items(sheet, item, options))
     spent = {*taken, item} if declared or items is not None else taken
     names = attribute_names(sheet, spent, options, groups, item)
     if items is not None:
@@ -142,10 +142,10 @@ def _real(
     alternatives = alternatives_of(sheet, names, options)
     labelled = item if item and item not in names and not holds_positions(sheet, item) else None
     if not names:
-        return _shared(named_items(sheet, item or "", options))
+        return _merge_items(bare_items(sheet, item or "", options))
     only_words = [attribute.kind for attribute in alternatives.schema] == ["category"]
     if only_words and not (labelled or options.wanted or options.categorical):
-        return _shared(named_items(sheet, names[0], options))
+        return _merge_items(bare_items(sheet, names[0], options))
     if labelled is None:
         return alternatives, None
     numbers = sheet[labelled].values
@@ -157,10 +157,10 @@ def _item_column(sheet: Sheet, roles: Roles, items: Sheet | None, options: Optio
     """The column that most likely says which item a row is."""
     taken = [name for role, name in roles.items() if role != "item"]
     spent = {*taken, *map(sheet.find, options.ignore), *sheet.unnamed}
-    spent |= {*named("task", sheet.columns), *named("respondent", sheet.columns)}
+    spent |= {*role_columns("task", sheet.columns), *role_columns("respondent", sheet.columns)}
     free = [name for name in sheet.columns if name not in spent]
     found = [
-        *named("item", free),
+        *role_columns("item", free),
         *filter(is_id, free),
         *(x for x in free if holds_names(sheet, x)),
     ]
@@ -168,7 +168,7 @@ def _item_column(sheet: Sheet, roles: Roles, items: Sheet | None, options: Optio
         found = [x for x in free[:1] if holds_names(sheet, x, FEWEST_NAMES)]
     if len(found) > 1:
         found.sort(
-            key=lambda name: len(sheet[name].coded()[0]) < 10 and holds_positions(sheet, name)
+            key=lambda name: len(sheet[name].factorise()[0]) < 10 and holds_positions(sheet, name)
         )
     if items is not None:
         found = [
@@ -182,7 +182,7 @@ def _only_column(sheet: Sheet, taken: Collection[str]) -> str | None:
     return free[0] if len(free) == 1 else None
 
 
-def _shared(alternatives: Alternatives) -> tuple[Alternatives, Ints]:
+def _merge_items(alternatives: Alternatives) -> tuple[Alternatives, Ints]:
     codes = np.nan_to_num(alternatives.values[:, 0], nan=-1)
     _, first, rows = np.unique(codes, return_index=True, return_inverse=True)
     return alternatives.take(first), rows
@@ -202,7 +202,7 @@ def _from_items(
     own = [name for name in own if items.find(name) is None]
     require_wanted(items, [*names, *own], options)
     if not names and not own:
-        return _shared(named_items(sheet, item, options))
+        return _merge_items(bare_items(sheet, item, options))
     table = replace(alternatives_of(items, names, options), names=ids_of(items, key))
     if (rows < 0).any():  # Rows without an id share one more row, whose values are missing.
         table = table.take(np.append(np.arange(len(table)), 0))
@@ -224,7 +224,7 @@ def _key_column(items: Sheet, item: str) -> str:
     first, *others = items.columns
     if "item" in items.roles:
         return items.roles["item"]
-    if named("item", [first]) or is_id(first):
+    if role_columns("item", [first]) or is_id(first):
         return first
     ids = [name for name in others if name == items.find(item) or level_key(name) in ("id", "item")]
     if not ids and others and numbers_rows(items, first):

@@ -9,7 +9,7 @@ from preflearn.data.attributes import level_key
 from preflearn.data.cells import Cells
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
-from preflearn.files.sheet import Sheet
+from preflearn.files.tables.sheet import Sheet
 
 SUFFIXES = (".soc", ".soi", ".toc", ".toi")
 

@@ -19,9 +19,9 @@ from preflearn.data.numerals import numeral, proven_mark
 from preflearn.disk import read_bytes
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
-from preflearn.files.header import HEAD_ROWS, header_row
-from preflearn.files.options import Options
-from preflearn.files.sheet import Sheet
+from preflearn.files.tables.header import HEAD_ROWS, header_row
+from preflearn.files.tables.options import Options
+from preflearn.files.tables.sheet import Sheet
 from preflearn.progress import log
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ class _Head(NamedTuple):
     rows: list[list[str]]
 
 
-def decoded(content: bytes, source: str, encoding: str | None) -> str:
+def decode(content: bytes, source: str, encoding: str | None) -> str:
     """A file's text, with every line ending in a line feed."""
     encoding = encoding or _encoding(content, source)
     try:
@@ -79,7 +79,7 @@ def read_delimited(origin: Path | bytes, source: str, options: Options) -> Sheet
         if not options.encoding and (sheet := _straight_from_disk(origin, source, options)):
             return sheet
         origin = read_bytes(origin, limits.TABLE_BYTES)
-    text = decoded(origin, source, options.encoding)
+    text = decode(origin, source, options.encoding)
     head = _head(text[:_HEAD_BYTES], source, options, whole=len(text) <= _HEAD_BYTES)
     sheet = _by_polars(text.encode(), head, source) if len(text) > LARGE_BYTES else None
     return sheet or _by_rows(text, head, source)
@@ -222,7 +222,7 @@ def _columns(rows: Sequence[list[str]], width: int) -> list[tuple[str, ...]]:
     return [column[1:] for column in islice(zip_longest([""] * width, *rows, fillvalue=""), width)]
 
 
-def _unguarded(labels: Sequence[Level]) -> Sequence[Level]:
+def _remove_guards(labels: Sequence[Level]) -> Sequence[Level]:
     """Without the apostrophes that keep a spreadsheet from running text as a formula."""
     if "'" not in "".join(map(str, labels)):
         return labels
@@ -231,7 +231,7 @@ def _unguarded(labels: Sequence[Level]) -> Sequence[Level]:
 
 def _sheet(columns: Sequence[Cells], head: _Head, source: str) -> Sheet:
     first = head.skipped + 1
-    columns = [replace(x, labels=x.labels and _unguarded(x.labels)) for x in columns]
-    header = list(map(str, _unguarded(head.header)))
+    columns = [replace(x, labels=x.labels and _remove_guards(x.labels)) for x in columns]
+    header = list(map(str, _remove_guards(head.header)))
     sheet = Sheet.of(source, header, columns, np.arange(first, first + len(columns[0])))
     return replace(sheet, decimal={",": ".", " ": ".", ";": "?"}.get(head.separator))

@@ -17,17 +17,17 @@ from preflearn.data.columns import (
     Column,
     level_column,
     marks_a_gap,
-    recoded,
+    recode,
     typed_column,
 )
 from preflearn.data.numbering import renumbered
 from preflearn.data.numerals import numeral, plain_number
 from preflearn.errors import listed
 from preflearn.files import limits
-from preflearn.files.names import is_id, name_key, named
-from preflearn.files.options import Options
-from preflearn.files.roles import determines
-from preflearn.files.sheet import Sheet
+from preflearn.files.tables.names import is_id, name_key, role_columns
+from preflearn.files.tables.options import Options
+from preflearn.files.tables.roles import determines
+from preflearn.files.tables.sheet import Sheet
 
 _ROW_NUMBERS = frozenset(("rownames", "rowname", "row", "rownumber", "rownum", "index"))
 _MAY_NUMBER_ROWS = frozenset(("", "no", "nr", "obs", "line"))
@@ -81,7 +81,7 @@ def attribute_names(
     rest = [name for name in free if not reasons.get(name)]
     reasons |= {
         name: "ids"
-        for name in named("item", rest)
+        for name in role_columns("item", rest)
         if name not in declared and _identifies(sheet, name, rest, groups.tasks)
     }
     names = [name for name in free if not reasons.get(name)]
@@ -100,7 +100,7 @@ def _no_attribute(sheet: Sheet, name: str, groups: Groups) -> str | None:
         return "row numbers"
     if name in sheet.unnamed:
         return "no name"
-    if is_id(name) or any(named(role, [name]) for role in ("respondent", "task")):
+    if is_id(name) or any(role_columns(role, [name]) for role in ("respondent", "task")):
         flag = {truth(label) for label in (cells.labels or ())[:10]} == {False, True}
         return None if flag and not holds_positions(sheet, name) else "ids"  # Touch ID: yes
     if name_key(name) in _OTHER_ANSWERS and groups.tasks is not None:
@@ -131,7 +131,7 @@ def _numbers_tasks(sheet: Sheet, name: str, tasks: Ints) -> bool:
 def _repeats_in_tasks(sheet: Sheet, name: str, tasks: Ints) -> bool:
     """Whether alternatives of one task often share a value, as they never share an id."""
     rows = np.flatnonzero(tasks < _SAMPLE_TASKS)
-    codes = sheet[name].take(rows).coded()[1] + 1
+    codes = sheet[name].take(rows).factorise()[1] + 1
     return len(np.unique(tasks[rows] * (len(rows) + 1) + codes)) < 0.9 * len(rows)
 
 
@@ -150,7 +150,7 @@ def _identifies(sheet: Sheet, name: str, others: Sequence[str], tasks: Ints | No
 
 def holds_positions(sheet: Sheet, name: str) -> bool:
     """Whether a column only numbers or letters the alternatives: 1, 2, 3 or A, B, C."""
-    labels = None if sheet[name].labels is None else sheet[name].coded()[0]
+    labels = None if sheet[name].labels is None else sheet[name].factorise()[0]
     if labels is not None and all(_POSITION.fullmatch(level_key(label)) for label in labels):
         return True
     numbers = renumbered(_plain_numbers(sheet[name]))[0]
@@ -162,7 +162,7 @@ def holds_positions(sheet: Sheet, name: str) -> bool:
 def _plain_numbers(cells: Cells) -> NDArray[Any]:
     if cells.labels is None:
         return cells.values
-    return cells.mapped(lambda label: plain_number(id_text(label)), np.nan)
+    return cells.map(lambda label: plain_number(id_text(label)), np.nan)
 
 
 def numbers_rows(sheet: Sheet, name: str) -> bool:
@@ -201,7 +201,7 @@ def holds_names(sheet: Sheet, name: str, least: int = 10) -> bool:
     cells = sheet[name]
     if cells.labels is None or cells.kind or 2 * len(cells.labels) <= len(sheet):
         return False
-    labels = cells.coded()[0]
+    labels = cells.factorise()[0]
     if len(labels) < (max(least, len(sheet)) if len(labels) <= _MANY_NAMES else len(sheet) / 2):
         return False
     sample = labels[:: len(labels) // _MANY_NAMES + 1]
@@ -230,7 +230,7 @@ def known_column(sheet: Sheet, name: str, attribute: Attribute) -> Column:
         truth(x) is not None and not numeral(x).found for x in labels
     ):
         return Column(attribute, sheet.numbers(name))
-    labels, codes = sheet[name].coded()
+    labels, codes = sheet[name].factorise()
     levels = set(map(level_key, attribute.levels))
     spelled = [
         label if level_key(label) in levels else None if marks_a_gap(label) else id_text(label)
@@ -238,7 +238,7 @@ def known_column(sheet: Sheet, name: str, attribute: Attribute) -> Column:
     ]
     cells = Cells.among(spelled, codes)
     found = Attribute(name, "category", tuple(cells.labels or ()))
-    return recoded(
+    return recode(
         Column(found, np.where(cells.empty(), np.nan, cells.values)), attribute, sheet.place
     )
 

@@ -1,0 +1,1 @@
+"""Workbooks, and the formats of the field, each read as a table."""
