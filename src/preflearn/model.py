@@ -2,51 +2,26 @@
 
 import os
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from preflearn.arrays import Floats, Ints
+from preflearn.arrays import Columns, Floats, Ints
 from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.attributes import Schema
-from preflearn.data.folds import Unit
 from preflearn.data.frames import Table
+from preflearn.display.explanation import Contrast, Explanation
+from preflearn.display.frames import as_frame
+from preflearn.display.plot_data import PlotData
+from preflearn.display.tables import as_html, as_text
 from preflearn.errors import PreflearnError
+from preflearn.guarantee import Guarantee, guarantee_words
+from preflearn.ranks import leaders, ranks
 
 if TYPE_CHECKING:
     import polars as pl
-
-    from preflearn.report.contrast import Contrast
-
-
-@dataclass(frozen=True)
-class Guarantee:
-    """The share of unseen comparisons that the fitting procedure orders rightly.
-
-    ``lower`` holds with 95% confidence, counted over ``units`` of the kind ``unit`` that were held
-    out whole. With too little data ``enough`` is false and ``lower`` is 0. Where tasks offer three
-    or more alternatives, ``first_choice`` is how often the chosen one scores best, and ``chance``
-    how often a guess would. For a personal model the figures concern known people, and
-    ``new_people`` holds those for the others.
-    """
-
-    accuracy: float
-    lower: float
-    unit: Unit
-    units: int
-    comparisons: int
-    enough: bool = True
-    first_choice: float | None = None
-    chance: float | None = None
-    new_people: "Guarantee | None" = None
-
-    def __post_init__(self) -> None:
-        if not 0 <= self.lower <= self.accuracy <= 1 or (self.chance is None) != (
-            self.first_choice is None
-        ):
-            raise ValueError("the guarantee's figures are impossible")
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -63,6 +38,11 @@ class Model(ABC):
     def attributes(self) -> tuple[str, ...]:
         """The attributes' names."""
         return tuple(attribute.name for attribute in self.schema)
+
+    @property
+    def by_name(self) -> bool:
+        """Whether the model is of items without attributes."""
+        return [attribute.kind for attribute in self.schema] == ["item"]
 
     @abstractmethod
     def score(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
@@ -83,50 +63,146 @@ class Model(ABC):
         """A table's respondents as ``group``: None, unless the model has personal models."""
         return None
 
+    def person(self, respondent: object) -> "Model":
+        """One respondent's own model."""
+        raise PreflearnError(
+            "this model has no personal models: fit a scoring model with --personal"
+        )
+
+    def conform(self, table: Table, source: str = "the alternatives") -> Alternatives:
+        """A table in the model's own columns."""
+        return as_alternatives(table, self.schema, source)
+
     def paired(self, a: Table, b: Table) -> tuple[Alternatives, Alternatives]:
         """Two tables of equal length in the model's own columns."""
-        first, second = as_alternatives(a, self.schema, "a"), as_alternatives(b, self.schema, "b")
+        first, second = self.conform(a, "a"), self.conform(b, "b")
         if len(first) != len(second):
             raise PreflearnError(f"a has {len(first):,} rows, but b has {len(second):,}")
         return first, second
 
     def ranking_table(self, alternatives: Table, group: ArrayLike | None = None) -> "pl.DataFrame":
-        """The alternatives from best to worst, with the reason for each place."""
-        from preflearn.display.frames import as_frame
-        from preflearn.report.predictions import ranking
+        """The alternatives from best to worst, with the reason for each place.
 
-        return as_frame(ranking(self, alternatives, group))
+        A fit adds ``best_rank`` and ``worst_rank``, a 95% interval, and ranks within each ``group``
+        where groups never met. ``outside`` names values outside the range that the model knows.
+        """
+        return as_frame(self.ranking_columns(alternatives, group))
+
+    def ranking_columns(self, alternatives: Table, group: ArrayLike | None = None) -> Columns:
+        """The columns of `ranking_table`."""
+        table = self.conform(alternatives)
+        scores = self.score(table, group)
+        columns = {"rank": ranks(scores), **_score_columns(table, scores)}
+        columns = self._rank_details(columns, table, group) | self._flags(table)
+        order = np.lexsort([columns[name] for name in ("rank", "group") if name in columns])
+        return {name: column[order] for name, column in columns.items()}
 
     def predictions(self, a: Table, b: Table, group: ArrayLike | None = None) -> "pl.DataFrame":
         """For each pair: the winner, and its probability or whether a CP-net proves it."""
-        from preflearn.display.frames import as_frame
-        from preflearn.report.predictions import pair_predictions
+        return as_frame(self.pair_columns(a, b, group))
 
-        return as_frame(pair_predictions(self, a, b, group))
+    def pair_columns(self, a: Table, b: Table, group: ArrayLike | None = None) -> Columns:
+        """The columns of `predictions`."""
+        a, b = self.paired(a, b)
+        sign = self.prefers(a, b, group)
+        named = {side: x.labels() for side, x in (("a", a), ("b", b)) if x.names is not None}
+        first, second = (named.get(side, np.full(len(a), side, dtype=object)) for side in "ab")
+        winner = np.where(sign == 0, "neither", np.where(sign > 0, first, second))
+        columns: Columns = {**named, "prefers": sign, "winner": winner}
+        return columns | self._pair_details(a, b, group) | self._flags(a, b)
 
-    def why(self, a: Table, b: Table) -> "Contrast":
+    def task_columns(
+        self, alternatives: Table, tasks: Ints | None, group: ArrayLike | None = None
+    ) -> Columns:
+        """Each row's ``score``; within ``tasks``, also if it is ``predicted``, and how surely."""
+        table = self.conform(alternatives)
+        scores = self.score(table, group)
+        columns = _score_columns(table, scores)
+        if tasks is not None:
+            places = ranks(scores)
+            best = leaders(places, tasks)
+            columns["predicted"] = places == places[best]
+            columns = self._task_details(columns, table, best)
+        return columns | self._flags(table)
+
+    def why(self, a: Table, b: Table) -> Contrast:
         """Why one alternative beats another, term by term or flip by flip. Print it to read it."""
-        from preflearn.report.contrast import contrast
+        a, b = self.paired(a, b)
+        if len(a) != 1:
+            raise PreflearnError(
+                f"why compares one alternative with one other; got {len(a):,} pairs"
+            )
+        sides = [
+            (x, side if x.names is None else str(x.names[0])) for x, side in ((a, "a"), (b, "b"))
+        ]
+        lead = float(self.lead(a, b)[0])
+        (a, winner), (b, loser) = sides[:: -1 if lead < 0 else 1]
+        verdict = f"{winner} beats {loser}" if lead else f"{winner} and {loser} are level"
+        return self._contrast(Contrast(winner, loser, abs(lead), verdict), a, b)
 
-        return contrast(self, *self.paired(a, b))
+    def explanation(self) -> Explanation:
+        """Everything that there is to say about the model, as plain data."""
+        told, guarantee = self._explanation(), self.guarantee
+        return replace(
+            told,
+            by_name=self.by_name,
+            trust=(guarantee_words(guarantee), *told.trust) if guarantee else told.trust,
+            record={"guarantee": guarantee, **told.record},
+        )
+
+    @abstractmethod
+    def plot_data(self) -> PlotData:
+        """What the plots and the page show beyond the explanation."""
 
     def __str__(self) -> str:
-        from preflearn.report.text import describe
-
-        return describe(self)
-
-    def __repr__(self) -> str:
-        from preflearn.report.explanation import summary
-
-        return f"{type(self).__name__}({summary(self)})"
+        return as_text(self.explanation().blocks())
 
     def _repr_html_(self) -> str:
-        from preflearn.report.text import notebook_html
-
-        return notebook_html(self)
+        return as_html(self.explanation().blocks())
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write versioned JSON, which `preflearn.load` reads back to the same scores."""
         from preflearn.storage import write_model
 
         write_model(self, self.kind, path)
+
+    @abstractmethod
+    def _explanation(self) -> Explanation:
+        """The explanation, less the guarantee."""
+
+    @abstractmethod
+    def _contrast(self, bare: Contrast, winner: Alternatives, loser: Alternatives) -> Contrast:
+        """A contrast with its reasons, and with the sentence of its verdict finished."""
+
+    @abstractmethod
+    def _rank_details(
+        self, columns: Columns, table: Alternatives, group: ArrayLike | None
+    ) -> Columns:
+        """A ranking's columns, still in the table's order, with the reasons for each place."""
+
+    def _pair_details(self, a: Alternatives, b: Alternatives, group: ArrayLike | None) -> Columns:
+        """Further columns, on how sure each pair's winner is."""
+        return {}
+
+    def _task_details(self, columns: Columns, table: Alternatives, leaders: Ints) -> Columns:
+        """The columns with how sure each task's winner is. Per row, ``leaders`` is that winner."""
+        return columns
+
+    def _flags(self, *tables: Alternatives) -> Columns:
+        """Last columns, which warn of rows that the model can say little about."""
+        return {}
+
+
+def require_model(model: object) -> Model:
+    """Refuse anything but a model."""
+    if not isinstance(model, Model):
+        raise PreflearnError(
+            f"expected a model, got {type(model).__name__}: use preflearn.fit or preflearn.load"
+        )
+    return model
+
+
+def _score_columns(table: Alternatives, scores: Floats) -> Columns:
+    """A very deep CP-net's scores are integers too large for floats: their ranks stand in."""
+    floats = scores if scores.dtype != object else -ranks(scores).astype(np.float64)
+    return {"alternative": table.labels(), "score": floats}

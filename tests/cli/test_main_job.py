@@ -33,9 +33,9 @@ def run_json(command):
 def test_fit_prints_the_formula_and_saves_the_model(command, tmp_path):
     status, out, err = command("fit", CARS, "--output", tmp_path / "model.json", "--resamples", 10)
     assert status == 0
-    assert "min(range, safety)" in out
+    assert "min(v(range), v(safety))" in out
     assert "both range and safety must be good" in out
-    assert "with 95% confidence" in out
+    assert "with about 95% confidence" in out
     assert "first choices (chance: 33%)" in out
     assert "as long" in err.splitlines()[0]
     assert out == command("explain", tmp_path / "model.json").out
@@ -77,7 +77,10 @@ def test_the_reasons_for_a_win_add_up_to_its_lead(run_json, saved):
 
 
 def test_predict_takes_tasks_and_uses_each_respondents_model(run_json, saved):
-    table, rows = pl.read_csv(CARS), pl.DataFrame(run_json("predict", saved, CARS))
+    table, rows = (
+        pl.read_csv(CARS),
+        pl.DataFrame(run_json("predict", saved, CARS, "--same-respondents")),
+    )
     assert (
         rows["score"].to_list() == preflearn.load(saved).score(table, table["respondent"]).tolist()
     )
@@ -206,7 +209,7 @@ def test_names_do_nothing_to_a_terminal_or_a_notebook(command, tmp_path):
     ("arguments", "banned"),
     [
         ("--help", "numpy polars"),
-        ("predict {model} {cars}", "numba highspy sklearn pandas"),
+        ("predict {model} {cars} --same-respondents", "numba highspy sklearn pandas"),
         ("rank {model} {items}", "numba highspy sklearn pandas"),
         ("explain {model} {items}", "numba highspy sklearn pandas"),
     ],

@@ -8,7 +8,6 @@ import preflearn
 from preflearn import Comparisons, PreflearnError
 from preflearn.fitting import prepare
 from preflearn.mobius.planted import planted_comparisons, planted_model
-from preflearn.report.text import describe
 from tests.fitting.simulated import choices, hotel_utility, hotels
 
 
@@ -184,7 +183,7 @@ def test_very_little_data_fits_and_promises_nothing(family, count):
     rng = np.random.default_rng(0)
     model = preflearn.fit(Comparisons(rng.random((count, 2)) + 1, rng.random((count, 2))), family)
     assert (model.guarantee.enough, model.guarantee.lower) == (False, 0)
-    assert "too little data" in describe(model)
+    assert "too little data" in str(model)
 
 
 def test_a_taste_for_balance_is_learned_from_the_papers_two_examples():

@@ -15,7 +15,7 @@ from preflearn.cpnet import CPNet
 from preflearn.data.attributes import Attribute
 from preflearn.mobius import ScoringModel, Term, solve
 from preflearn.mobius.planted import planted_comparisons, planted_model
-from preflearn.report import html, measures, plots
+from preflearn.report import html, plots
 from preflearn.utility.values import ValueFunction
 from tests.browser import DESKTOP, PHONE, browser  # noqa: F401
 
@@ -97,13 +97,13 @@ def test_the_page_gives_the_models_own_figures():
     assert f"<dd>{model.guarantee.accuracy:.0%}</dd>" in page
     for _, share, low, high in model.importances().rows():
         assert f"{share:.0%} ({100 * low:.0f}–{100 * high:.0f})" in page
-    assert re.findall(r"<td>(\w+)<small>(.*?)<", page)[0] == ("cheap", "strong on price")
+    assert re.findall(r">(\w+)<small>(.*?)<", page)[0] == ("cheap", "strong on price")
     assert "Proven optimal" in html(irls_model())
 
 
 def test_opposed_respondents_are_counted():
     model = personal_model()
-    spreads = measures.spreads(model, model.people)
+    spreads = model.plot_data().spreads()
     assert {x.name: x.share for x in spreads} == {"price": 0, "size": 0.25}
     assert any(text.endswith("25% opposed") for text in texts(plots.respondents(model)))
 
@@ -113,7 +113,7 @@ def test_items_without_attributes_are_ranked_first_and_show_who_puts_them_first(
     rows = [(k, *pair) for k, x in enumerate(orders) for pair in [*combinations(x, 2)] * 8]
     table = dict(zip(("respondent", "winner", "loser"), zip(*rows, strict=True), strict=True))
     model = preflearn.fit(preflearn.read(table), personal=True)
-    spreads = measures.item_spreads(model, model.people, 20)
+    spreads = model.plot_data().spreads()
     assert {x.name: x.share for x in spreads} == {"Alien": 0.75, "Brazil": 0, "Dune": 0.25}
     page = html(model)
     assert page.index('id="ranking"') < page.index('id="curves"') < page.index("25% put it first")
@@ -121,7 +121,9 @@ def test_items_without_attributes_are_ranked_first_and_show_who_puts_them_first(
 
 def test_a_curve_includes_interactions():
     terms = (Term("min", ("a",), 0.0), Term("min", ("b",), 0.0), Term("min", ("a", "b"), 1.0))
-    effect = measures.effects(ScoringModel(schema=(Attribute("a"), Attribute("b")), terms=terms))[0]
+    effect = (
+        ScoringModel(schema=(Attribute("a"), Attribute("b")), terms=terms).plot_data().effects()[0]
+    )
     mean_minimum = np.array([x - x * x / 2 for x in effect.points])
     assert effect.worths == pytest.approx(mean_minimum - mean_minimum.mean(), abs=1e-4)
 
@@ -140,7 +142,7 @@ def test_long_lists_are_cut_and_say_so():
     page = html(item_model(1500))
     assert "first 1,000 of 1,500" in page
     assert "1,481 more in between" in page
-    assert page.index("film 1499<small>") < page.index("film 1498<small>")
+    assert page.index("film 1499</td>") < page.index("film 1498</td>")
 
 
 def test_plots_are_svg_files_with_the_users_text(tmp_path):

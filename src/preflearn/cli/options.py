@@ -24,6 +24,13 @@ ModelOutput = Annotated[
 Person = Annotated[
     str | None, typer.Option("--for", metavar="RESPONDENT", help="Use this person's own model.")
 ]
+SameRespondents = Annotated[
+    bool | None,
+    typer.Option(
+        "--same-respondents/--new-respondents",
+        help="Whether ids that a personal model knows are the same people.",
+    ),
+]
 
 
 def grouped(command: Callable[..., None]) -> Callable[..., None]:

@@ -46,10 +46,10 @@ def show_json(result: Any) -> None:
 
 def show_model(model: "Model", *, json: bool = False, full: bool = False) -> None:
     """Print a model in words, or its explanation as JSON."""
-    from preflearn.report.explanation import explanation
-    from preflearn.report.text import describe
+    from preflearn.display.tables import as_text
 
-    show_json(explanation(model)) if json else show(describe(model, full=full))
+    told = model.explanation()
+    show_json(told.data()) if json else show(as_text(told.blocks(full=full)))
 
 
 def show_table(

@@ -1,18 +1,28 @@
 """``preflearn predict``, ``rank`` and ``explain``: using a saved model. Nothing is compiled."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from preflearn.cli.options import Json, ModelFile, Person, TableOutput, grouped, require_other_file
+from preflearn.cli.options import (
+    Json,
+    ModelFile,
+    Person,
+    SameRespondents,
+    TableOutput,
+    grouped,
+    require_other_file,
+)
 from preflearn.cli.output import show, show_json, show_model, show_table
 from preflearn.cli.reading import split
 from preflearn.errors import PreflearnError, listed
 
 if TYPE_CHECKING:
+    from preflearn.arrays import Columns
     from preflearn.data.alternatives import Alternatives
+    from preflearn.files.choice_sets import ChoiceSets
     from preflearn.model import Model
 
 _PRINTED_PLACES = 50
@@ -51,14 +61,9 @@ class Spelling:
 def opened(path: Path, person: str | None = None) -> "Model":
     """A saved model, or one respondent's own."""
     from preflearn.files.models import load
-    from preflearn.fitting.model import FittedModel
 
     model = load(path)
-    if person is None:
-        return model
-    if not isinstance(model, FittedModel):
-        raise PreflearnError(f"{path} has no personal models: fit a scoring model with --personal")
-    return model.person(person)
+    return model if person is None else model.person(person)
 
 
 @grouped
@@ -74,6 +79,7 @@ def predict(
     json: Json = False,
     task: Annotated[str | None, typer.Option(metavar="COLUMN", help="Groups the rows.")] = None,
     respondent: Annotated[str | None, typer.Option(metavar="COLUMN", help="Who chooses.")] = None,
+    same_respondents: SameRespondents = None,
     *,
     spelling: Spelling,
 ) -> None:
@@ -84,13 +90,12 @@ def predict(
     """
     require_other_file(output, model, file, items)
     from preflearn.files.choice_sets import read_choice_sets
-    from preflearn.report.predictions import offer_predictions
 
     saved = opened(model, person)
-    offers = read_choice_sets(
+    sets = read_choice_sets(
         file, saved.schema, items, task=task, respondent=respondent, **spelling.keywords()
     )
-    show_table(offer_predictions(saved, offers), json=json, output=output)
+    show_table(_predictions(saved, sets, same_respondents), json=json, output=output)
 
 
 @grouped
@@ -111,11 +116,9 @@ def rank(
 ) -> None:
     """Rank alternatives from best to worst, with the reason for each place."""
     require_other_file(output, model, file)
-    from preflearn.report.predictions import ranking
-
     saved = opened(model, person)
     most = top or (None if json or output else _PRINTED_PLACES)
-    places = ranking(saved, spelling.alternatives(file, saved))
+    places = saved.ranking_columns(spelling.alternatives(file, saved))
     show_table(places, json=json, output=output, most=most)
 
 
@@ -140,10 +143,50 @@ def explain(
     saved = opened(model, person)
     if file is None:
         return show_model(saved, json=json, full=full)
-    from preflearn.report.contrast import chosen_pair
-
     if (a is None) != (b is None):
         raise PreflearnError("name two alternatives to compare, or none for the two best")
     names = None if a is None or b is None else (a, b)
-    found = saved.why(*chosen_pair(saved, spelling.alternatives(file, saved), names))
+    found = saved.why(*_chosen_pair(saved, spelling.alternatives(file, saved), names))
     return show_json(found) if json else show(str(found))
+
+
+def _predictions(model: "Model", sets: "ChoiceSets", same_respondents: bool | None) -> "Columns":
+    """A row for each pair, or else for each alternative, after the table's own ids."""
+    import numpy as np
+
+    table, tasks, ids, paired = sets
+    ids = {name: column[:: 2 if paired else 1] for name, column in ids.items()}
+    group = model.respondent_ids(ids.get("respondent"), same_respondents)
+    if not paired:
+        return ids | model.task_columns(table, tasks, group)
+    a, b = (table.take(np.arange(side, len(table), 2)) for side in (0, 1))
+    return ids | model.pair_columns(a, b, group)
+
+
+def _chosen_pair(
+    model: "Model", table: "Alternatives", names: tuple[str, str] | None
+) -> tuple["Alternatives", "Alternatives"]:
+    """The two rows with these ids or numbers, or else the best row and the next that differs."""
+    import numpy as np
+
+    table = replace(table, names=table.labels())
+    table = table if table.none is None else table.take(np.flatnonzero(~table.none))
+    if len(table) < 2:
+        raise PreflearnError(f"{table.source} needs two alternatives to compare")
+    if names is None:
+        order = np.argsort(-model.score(table), kind="stable")
+        differs = (table.values[order[1:]] != table.values[order[0]]).any(axis=1)
+        rows = [order[0], order[1 + differs.argmax()]]
+    else:
+        rows = [_row(table, name) for name in names]
+    return table.take(np.array(rows[:1])), table.take(np.array(rows[1:]))
+
+
+def _row(table: "Alternatives", name: str) -> int:
+    from preflearn.data.attributes import level_key
+
+    labels = table.labels().tolist()
+    keys = labels if name in labels else [level_key(label) for label in labels]
+    if (key := name if name in labels else level_key(name)) not in keys:
+        raise PreflearnError(f"{table.source} has no item {name!r}; it has {listed(labels)}")
+    return int(keys.index(key))

@@ -3,19 +3,26 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from numbers import Integral
 from typing import Any, ClassVar, Self, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from preflearn.arrays import Bools, Floats, Ints
+from preflearn.arrays import Bools, Columns, Floats, Ints
 from preflearn.cpnet import wording
 from preflearn.cpnet.best import top_outcomes
 from preflearn.cpnet.dominance.batch import prove_pairs
 from preflearn.cpnet.dominance.decide import decide
 from preflearn.cpnet.dominance.proof import Proof, as_proof, deadline_after
+from preflearn.cpnet.explanation import (
+    improving_flips,
+    learning_words,
+    rule_tables,
+    task_verdicts,
+    with_proof,
+)
 from preflearn.cpnet.ranking import Ranking
 from preflearn.cpnet.record import Learning
 from preflearn.cpnet.rules import Rule, Vocabulary, variables_from_rules
@@ -24,6 +31,8 @@ from preflearn.cpnet.variables import MISSING, Variable, conform, encode_outcome
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Level
 from preflearn.data.frames import Table
+from preflearn.display.explanation import Contrast, Explanation
+from preflearn.display.plot_data import PlotData
 from preflearn.errors import PreflearnError, counted
 from preflearn.model import Model
 
@@ -169,19 +178,47 @@ class CPNet(Model):
 
     def encode(self, alternatives: Table) -> Ints:
         """A table as (outcomes, variables) positions in values; -1 for "none of these"."""
-        table = conform(self.variables, self.schema, alternatives, "the alternatives")
-        return encode_outcomes(self.variables, table.require_complete())
+        return encode_outcomes(self.variables, self.conform(alternatives).require_complete())
 
-    def paired(self, a: Table, b: Table) -> tuple[Alternatives, Alternatives]:
-        """Two tables of equal length in the net's own columns."""
-        first = conform(self.variables, self.schema, a, "a")
-        return super().paired(first, conform(self.variables, self.schema, b, "b"))
+    def conform(self, table: Table, source: str = "the alternatives") -> Alternatives:
+        """A table in the net's own columns. Bands may go by name."""
+        return conform(self.variables, self.schema, table, source)
 
     def decode(self, outcomes: Ints, source: str = "the outcomes") -> Alternatives:
         """The reverse of `encode`."""
         columns = zip(self.variables, self.schema, outcomes.T, strict=True)
         values = np.array([variable.held(attribute)[x] for variable, attribute, x in columns])
         return Alternatives(self.schema, values.T, source)
+
+    def plot_data(self) -> PlotData:
+        """The graph and the conditional preference tables."""
+        return PlotData(
+            parents=self.parents, rules=partial(rule_tables, self.variables, self.tables)
+        )
+
+    def _explanation(self) -> Explanation:
+        return Explanation(
+            title=f"CP-net of {counted(len(self.schema), 'attribute')}",
+            family="cpnet",
+            rules=tuple(self.sentences()),
+            notes=tuple(learning_words(self.learning)) if self.learning else (),
+        )
+
+    def _contrast(self, bare: Contrast, winner: Alternatives, loser: Alternatives) -> Contrast:
+        return with_proof(bare, self.dominates(winner.row(0), loser.row(0)))
+
+    def _rank_details(
+        self, columns: Columns, table: Alternatives, group: ArrayLike | None
+    ) -> Columns:
+        reasons = improving_flips(self.tables, self.encode(table), self.attributes)
+        return columns | {"reason": reasons}
+
+    def _pair_details(self, a: Alternatives, b: Alternatives, group: ArrayLike | None) -> Columns:
+        return {"verdict": self.verdicts(a, b)}
+
+    def _task_details(self, columns: Columns, table: Alternatives, leaders: Ints) -> Columns:
+        verdicts = self.verdicts(table.take(leaders), table)
+        return columns | {"verdict": task_verdicts(verdicts, leaders)}
 
     @cached_property
     def _words(self) -> Vocabulary:

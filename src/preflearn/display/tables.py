@@ -4,6 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from html import escape
+from itertools import compress
 from typing import Any, NamedTuple, Self
 
 
@@ -19,7 +20,7 @@ class Cell(NamedTuple):
 class TextTable:
     """Rows of text under a header. ``sides`` has ``<`` or ``>`` for each column.
 
-    ``name`` is the table's class in HTML.
+    ``name`` is the table's class in HTML, and ``footer`` a line under it.
 
     >>> print(TextTable(("name", "n"), [("a", "10")], "<>"))
     name   n
@@ -30,15 +31,24 @@ class TextTable:
     rows: Sequence[Sequence[str | Cell]]
     sides: str
     name: str = ""
+    footer: str = ""
 
     @classmethod
     def of(cls, columns: Mapping[str, Sequence[Any]]) -> Self:
         """Named columns, with numbers to the right and empty columns left out."""
-        cells = {name: [*map(_text, column)] for name, column in columns.items()}
-        filled = {name: column for name, column in cells.items() if not column or any(column)}
-        firsts = (next((x for x in columns[name] if x is not None), "") for name in filled)
+        firsts = (next((x for x in column if x is not None), "") for column in columns.values())
         sides = "".join("<" if isinstance(first, str) else ">" for first in firsts)
-        return cls(list(filled), list(zip(*filled.values(), strict=True)), sides)
+        rows = zip(*(map(_text, column) for column in columns.values()), strict=True)
+        return cls(list(columns), list(rows), sides).filled()
+
+    def filled(self) -> Self:
+        """Without the columns that are empty in every row."""
+        kept = [any(row[k] for row in self.rows) for k in range(len(self.header))]
+        if not self.rows or all(kept):
+            return self
+        header, sides = [*compress(self.header, kept)], "".join(compress(self.sides, kept))
+        rows = [tuple(compress(row, kept)) for row in self.rows]
+        return replace(self, header=header, rows=rows, sides=sides)
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -53,7 +63,8 @@ class TextTable:
         ]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
         formats = [f"{side}{width}" for side, width in zip(self.sides, widths, strict=True)]
-        return "\n".join("  ".join(map(format, line, formats)).rstrip() for line in lines)
+        aligned = ("  ".join(map(format, line, formats)).rstrip() for line in lines)
+        return "\n".join([*aligned, self.footer] if self.footer else aligned)
 
     def __html__(self) -> str:
         # Inline, since a notebook has no style sheet of ours and sets cells to the right.
@@ -66,7 +77,8 @@ class TextTable:
             return f"<tr>{''.join(f'<{tag} {look}>{x}</{tag}>' for look, x in cells)}</tr>\n"
 
         head, body = line("th", self.header), "".join(line("td", row) for row in self.rows)
-        return f'<table class="{self.name}"><thead>{head}</thead><tbody>{body}</tbody></table>'
+        table = f'<table class="{self.name}"><thead>{head}</thead><tbody>{body}</tbody></table>'
+        return table + (f'<p class="note">{escape(self.footer)}</p>' if self.footer else "")
 
 
 Block = str | TextTable

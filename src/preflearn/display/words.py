@@ -3,16 +3,21 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+from numpy.typing import NDArray
 
-def number(value: object) -> str:
-    """A level as it is, or a number with the few digits that a reader needs.
+from preflearn.arrays import Bools
+
+
+def number(value: object, form: str = "") -> str:
+    """A level as it is, or a number in some ``form``, or else with the digits that a reader needs.
 
     >>> number(1234.567), number(0.012345), number(2.0)
     ('1235', '0.01235', '2')
     """
-    if isinstance(value, float):
+    if isinstance(value, float) and not form:
         return f"{value:.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.4g}"
-    return "" if value is None else str(value)
+    return "" if value is None else format(value, form)
 
 
 def percent(share: float) -> str:
@@ -27,3 +32,21 @@ def percent(share: float) -> str:
 def joined(words: Sequence[str], last: str = "and") -> str:
     """``a, b and c``."""
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def interval(low: float | None, high: float | None, form: str) -> str:
+    """``(low to high)``, or nothing where there is none."""
+    return "" if low is None else f"({low:{form}} to {high:{form}})"
+
+
+def in_group(label: str, group: int | None) -> str:
+    """A label with its group's number, where there are groups that never meet."""
+    return f"{label} (group {group})" if group else label
+
+
+def flagged_names(flags: Bools, names: Sequence[str]) -> NDArray[np.object_]:
+    """For each row, the names of its flagged columns."""
+    text = np.full(len(flags), "", dtype=object)
+    for name, column in zip(names, flags.T, strict=True):
+        text[column] = np.where(text[column] == "", name, text[column] + f", {name}")
+    return text

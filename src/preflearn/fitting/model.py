@@ -2,32 +2,48 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from preflearn.arrays import Bools, Floats, Ints
-from preflearn.data.alternatives import as_alternatives
+from preflearn.arrays import Bools, Columns, Floats, Ints
+from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.attributes import spelling
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import Table, match_names
+from preflearn.display.explanation import Contrast, Explanation
 from preflearn.display.frames import frame
-from preflearn.errors import PreflearnError, listed
+from preflearn.display.plot_data import PlotData, Spread
+from preflearn.display.words import percent
+from preflearn.errors import PreflearnError, counted, listed
+from preflearn.fitting.explanation import (
+    importance_spreads,
+    item_spreads,
+    sample_rows,
+    with_coefficients,
+)
 from preflearn.fitting.people import People
 from preflearn.market.shares import Share, logit_shares, on_offer
 from preflearn.market.willingness import Payment, willingness_to_pay
+from preflearn.ranks import ranks
 from preflearn.utility.coefficients import Coefficient, coefficient_rows, reference_levels
-from preflearn.utility.draws import Draws, Utilities, intervals
+from preflearn.utility.draws import Draws, Utilities, intervals, rank_intervals
 from preflearn.utility.effects import Margins, PartWorth, part_worths
+from preflearn.utility.explanation import explain_utility
 from preflearn.utility.families import FAMILIES
 from preflearn.utility.identification import Identification
 from preflearn.utility.importance import AttributeImportance, importances
 from preflearn.utility.model import ScoringModel
+from preflearn.utility.plot_data import average_effects
+from preflearn.utility.wording import Wording
 
 if TYPE_CHECKING:
     import polars as pl
+
+_MOST_WITH_INTERVALS = 20_000  # Alternatives in a ranking.
+_RECORDED = ("tasks", "comparisons", "log_likelihood", "parameters", "aic", "bic", "trials")
 
 
 @dataclass(frozen=True)
@@ -43,6 +59,10 @@ class Trial:
     loss: float
     interactions: float
     chosen: bool
+
+    def words(self) -> str:
+        """Its path and accuracy."""
+        return f"{self.path} {self.accuracy:.1%}{' (chosen)' if self.chosen else ''}"
 
 
 @dataclass(frozen=True)
@@ -264,6 +284,110 @@ class FittedModel(ScoringModel):
         from preflearn.fitting.personal import add_respondents
 
         return replace(self, people=add_respondents(self._people(), self, data))
+
+    def ranking_columns(self, alternatives: Table, group: ArrayLike | None = None) -> Columns:
+        """The columns of `ranking_table`. One respondent's are those of their own model."""
+        if self.people is None or group is None:
+            return super().ranking_columns(alternatives)
+        if np.ndim(group):
+            return super().ranking_columns(alternatives, group)
+        whose = self.person(group) if self.people.knows(group) else self
+        return whose.ranking_columns(alternatives)
+
+    def plot_data(self) -> PlotData:
+        """The curves of what has an estimate, the map of interactions, and how people differ."""
+        effects = partial(average_effects, self.utilities, self.identification)
+        return replace(super().plot_data(), effects=effects, spreads=self._spreads)
+
+    def __repr__(self) -> str:
+        if self.family == "logit":
+            return f"FittedModel(logit of {listed(self.attributes)})"
+        return super().__repr__()
+
+    def _wording(self) -> Wording:
+        return Wording(self.schema, self.terms, conditional=not FAMILIES[self.family].capacity)
+
+    def _explanation(self) -> Explanation:
+        found = (row.found for row in self.interaction_rows())
+        told = explain_utility(
+            self._wording(),
+            self.importance_rows(),
+            self.part_worths(),
+            title=FAMILIES[self.family].title,
+            family=self.family,
+            identification=self.identification,
+            frequencies=dict(zip(self.terms[len(self.schema) :], found, strict=True)),
+            none_score=None if self.family == "logit" else self.none_score,
+        )
+        source = counted(self.comparisons, "comparison")
+        if self.tasks is not None:
+            source = counted(self.tasks, f"{self.response} task")
+        notes, trust = list(told.notes), []
+        if self.people is not None:
+            people = counted(len(self.people.respondents), "respondent")
+            notes.append(
+                f"This is the population's model. It comes with personal ones for {people}."
+            )
+        if self.log_likelihood is not None:
+            trust.append(
+                f"Log-likelihood {self.log_likelihood:.2f}, with {round(self.parameters, 1):g} "
+                f"{'effective ' * (self.family != 'logit')}parameters: "
+                f"AIC {self.aic:.1f}, BIC {self.bic:.1f}."
+            )
+        if len(self.trials) > 1:
+            trust.append(f"Tried in validation: {', '.join(x.words() for x in self.trials)}.")
+        told = replace(
+            told,
+            title=f"{told.title}, from {source}",
+            notes=tuple(notes),
+            trust=tuple(trust),
+            record={name: getattr(self, name) for name in _RECORDED},
+        )
+        if self.family == "logit":
+            return with_coefficients(told, self.coefficient_rows())
+        return told
+
+    def _contrast(self, bare: Contrast, winner: Alternatives, loser: Alternatives) -> Contrast:
+        if not self.comparable(winner, loser)[0]:
+            apart = "are of groups that never met, so the data give no order between them"
+            return replace(bare, verdict=f"{bare.winner} and {bare.loser} {apart}.")
+        found = super()._contrast(bare, winner, loser)
+        chance = float(self.probability(winner, loser)[0])
+        chosen = f" It is chosen with a probability of {percent(chance)}." if bare.lead else ""
+        return replace(found, verdict=found.verdict + chosen, probability=chance)
+
+    def _rank_details(
+        self, columns: Columns, table: Alternatives, group: ArrayLike | None
+    ) -> Columns:
+        groups = self.groups(table) if self.identification.groups else None
+        if groups is not None:
+            columns = {"group": groups + 1, **columns, "rank": ranks(columns["score"], groups)}
+        if group is not None:  # The population's intervals and reasons are not these people's.
+            return columns
+        if self.draws and 0 < len(table) <= _MOST_WITH_INTERVALS:
+            best, worst = rank_intervals(self.utilities, table, groups)
+            columns = columns | {"best_rank": best, "worst_rank": worst}
+        return super()._rank_details(columns, table, group)
+
+    def _pair_details(self, a: Alternatives, b: Alternatives, group: ArrayLike | None) -> Columns:
+        return {"probability_a": self.probability(a, b, group)}
+
+    def _task_details(self, columns: Columns, table: Alternatives, leaders: Ints) -> Columns:
+        odds = np.exp(self.sharpness * (columns["score"] - columns["score"][leaders]))
+        groups = self.groups(table)
+        mixed = np.bincount(leaders, groups != groups[leaders])[leaders] > 0
+        probability = np.where(mixed, np.nan, odds / np.bincount(leaders, odds)[leaders])
+        return columns | {"predicted": columns["predicted"] & ~mixed, "probability": probability}
+
+    def _spreads(self) -> list[Spread]:
+        if self.people is None:
+            return []
+        rows = sample_rows(self.people.weights)
+        persons = (self.person(self.people.respondents[row]) for row in rows)
+        weights = np.array(self.people.weights)[rows]
+        if self.by_name:
+            return item_spreads(self, persons, weights, self.identification)
+        return importance_spreads(self, persons, weights)
 
     def _people(self) -> People:
         if self.people is None:

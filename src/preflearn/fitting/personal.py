@@ -17,9 +17,10 @@ from preflearn.fitting.people import People, features
 from preflearn.fitting.prepare import complete
 from preflearn.fitting.procedure import Procedure, Recipe
 from preflearn.fitting.propagation import log_odds_factor, sweep
+from preflearn.guarantee import FEWEST_UNITS
 from preflearn.utility.terms import Term
 from preflearn.utility.values import ValueFunction
-from preflearn.validation.bound import FEWEST_UNITS, guarantee
+from preflearn.validation.bound import guarantee
 
 _PRIOR_COMPARISONS = 40_000  # Of whole respondents, from which the Gaussian is learned.
 _FIRST_SPREADS = (0.1, 0.3, 0.6, 1.0, 2.0)

@@ -16,10 +16,10 @@ from preflearn.fitting.prepare import sampled
 from preflearn.fitting.resampling import resampled
 from preflearn.fitting.sample import Pairs, Sample
 from preflearn.fitting.selection import STRENGTHS, Choice, Search, own_factor
-from preflearn.model import Guarantee
+from preflearn.guarantee import FEWEST_UNITS, Guarantee
 from preflearn.utility.draws import Draws
 from preflearn.utility.families import FAMILIES
-from preflearn.validation.bound import FEWEST_COMPARISONS, FEWEST_UNITS, guarantee
+from preflearn.validation.bound import FEWEST_COMPARISONS, guarantee
 
 PLAIN_LOGIT = "logit"
 """The baseline: the additive fit with next to no shrinkage, and nothing chosen."""

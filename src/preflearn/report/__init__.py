@@ -1,4 +1,4 @@
-"""Explanations as plain objects; text, plots and HTML render them."""
+"""A model's report as one page, and its plots."""
 
 from typing import TYPE_CHECKING
 

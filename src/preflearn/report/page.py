@@ -2,36 +2,24 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 import jinja2
 import numpy as np
 
 from preflearn import __version__
 from preflearn.arrays import Columns
-from preflearn.cpnet.net import CPNet
-from preflearn.cpnet.wording import row_words, table_lines
 from preflearn.data.frames import Table
-from preflearn.display.svg import Plot
-from preflearn.display.words import joined, percent
-from preflearn.errors import PreflearnError
-from preflearn.model import Model
+from preflearn.display.explanation import TermRow
+from preflearn.display.tables import Cell, TextTable
+from preflearn.display.words import in_group, joined, percent
+from preflearn.model import Model, require_model
 from preflearn.report import plots
-from preflearn.report.explanation import explanation
-from preflearn.report.text import summands
-from preflearn.utility.model import ScoringModel
 
 MOST_PLACES = 1000
 MOST_ROWS = 200
 
-
-class _Table(NamedTuple):
-    """One variable's rows as (condition, order, evidence), and what is said after them."""
-
-    name: str
-    parents: tuple[str, ...]
-    rows: list[tuple[str, str, str]]
-    remarks: list[str]
+Shown = TypeVar("Shown")
 
 
 def html(model: Model, items: Table | None = None) -> str:
@@ -41,25 +29,22 @@ def html(model: Model, items: Table | None = None) -> str:
     >>> html(planted_model(4)).startswith("<!doctype html>")
     True
     """
-    if not isinstance(model, Model):
-        raise PreflearnError(
-            f"expected a model, got {type(model).__name__}: use preflearn.fit or preflearn.load"
-        )
-    places, told = plots.ranked(model, items), explanation(model)
-    by_name = isinstance(model, ScoringModel) and plots.knows_names_only(model)
+    told, data = require_model(model).explanation(), model.plot_data()
+    places = plots.item_ranking(model, items)
     return rendered(
         "report.html",
         told=told,
-        by_name=by_name,
-        curves=plots.curves(model) if isinstance(model, ScoringModel) else {},
-        importances=plots.importances(told) if told.attributes and not by_name else None,
+        guarantee=model.guarantee,
+        terms=_term_table(told.interactions),
+        curves=_optional(plots.curves, model) or {},
+        importances=None if told.by_name else _optional(plots.importances, told),
         interactions=_optional(plots.interactions, model),
         respondents=_optional(plots.respondents, model),
         graph=_optional(plots.graph, model),
         gap=_optional(plots.gap, model),
-        tables=_tables(model) if isinstance(model, CPNet) else [],
-        places=[] if places is None else _places(places),
-        place_count=0 if places is None else len(places["rank"]),
+        rules=data.rules(),
+        places=places and _place_table(places, data.cardinal),
+        place_columns=places,
         most_rows=MOST_ROWS,
         most_in_map=plots.MOST_IN_MAP,
     )
@@ -80,38 +65,38 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {
-        "percent": percent,
-        "joined": joined,
-        "as": format,
-        "summands": summands,
-    }
+    templates.filters |= {"percent": percent, "joined": joined, "as": format}
     return templates
 
 
-def _optional(plot: Callable[[Model], Plot], model: Model) -> Plot | None:
+def _optional(plot: Callable[[Any], Shown], subject: object) -> Shown | None:
     try:
-        return plot(model)
+        return plot(subject)
     except plots.NothingToPlotError:
         return None
 
 
-def _tables(net: CPNet) -> list[_Table]:
-    tables = []
-    for position in net.tables.order:
-        variable = net.variables[position]
-        parents = [net.variables[parent] for parent in net.tables.parents[position]]
-        rows = [row_words(variable, parents, row) for row in variable.rows if row.pairs]
-        remarks = table_lines(net.variables, net.tables, position)[len(rows) :]
-        tables.append(_Table(variable.name, variable.parents, rows, remarks))
-    return tables
+def _term_table(terms: list[TermRow]) -> TextTable:
+    def found(term: TermRow) -> list[str]:
+        return [] if term.found is None else [f"selection frequency {percent(term.found)}"]
+
+    rows = [(f"{term.mass:.3f}", Cell(term.words, found(term))) for term in terms]
+    return TextTable(("Weight", "Interaction"), rows, "><", "terms")
 
 
-def _places(ranking: Columns) -> list[dict[str, Any]]:
-    """The first rows, each with ``share``: where its score lies from the worst to the best."""
+def _place_table(ranking: Columns, cardinal: bool) -> TextTable:
+    """The first rows. A ``cardinal`` score has a bar, from the worst score to the best."""
     scores = ranking["score"]
     finite = scores[np.isfinite(scores)]
     low, high = (finite.min(), finite.max()) if len(finite) else (0, 0)
     shares = np.clip((scores - low) / (high - low), 0, 1) if high > low else np.ones(len(scores))
-    columns = {name: x[:MOST_PLACES].tolist() for name, x in (ranking | {"share": shares}).items()}
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    rows = []
+    for k in range(min(len(scores), MOST_PLACES)):
+        row = {name: column[k] for name, column in ranking.items()}
+        outside = f"outside the known range: {row['outside']}" if row.get("outside") else ""
+        item = Cell(in_group(row["alternative"], row.get("group")), [row["reason"], outside])
+        # Bars across groups that never met would draw an order that is not there.
+        score = Cell(f"{row['score']:z.3f}", share=None if "group" in row else shares[k])
+        ends = dict.fromkeys(str(row[end]) for end in ("best_rank", "worst_rank") if end in row)
+        rows.append((str(row["rank"]), item, score if cardinal else "", "–".join(ends)))
+    return TextTable(("#", "Item", "Score", "Range"), rows, "><<>", "ranking").filled()

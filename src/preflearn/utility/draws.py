@@ -10,6 +10,7 @@ import numpy as np
 from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute, Schema
+from preflearn.ranks import ranks
 from preflearn.utility.terms import Term, combined
 from preflearn.utility.values import ValueFunction
 
@@ -210,17 +211,9 @@ def intervals(rows: Floats) -> list[Interval]:
     return list(zip(*(end.tolist() for end in ends), strict=True))
 
 
-def ranks(scores: Floats) -> Ints:
-    """1 for the highest score; equal scores share the best of their places."""
-    order = np.argsort(-scores)
-    places = np.empty(len(scores), dtype=np.int64)
-    places[order] = np.searchsorted(-scores[order], -scores[order]) + 1
-    return places
-
-
-def rank_intervals(utilities: Utilities, table: Alternatives) -> Ints:
+def rank_intervals(utilities: Utilities, table: Alternatives, groups: Ints | None = None) -> Ints:
     """The best and worst rank of each alternative in 95% of the draws, as (2, alternatives)."""
     some = utilities.head(max(_RANKED_SCORES // len(table), _FEWEST_RANKED))
-    places = np.array([ranks(row) for row in some.scores(table).round(12)])
+    places = np.array([ranks(row, groups) for row in some.scores(table).round(12)])
     low, high = np.quantile(places[1:], _TAILS, axis=0, method="nearest")
     return np.stack([np.minimum(low, places[0]), np.maximum(high, places[0])]).astype(np.int64)

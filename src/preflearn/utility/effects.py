@@ -34,10 +34,8 @@ def part_worths(utilities: Utilities, identification: Identification) -> list[Pa
     rows = []
     for attribute in (x for x in utilities.schema if x.name not in identification.unknown):
         points = utilities.points(attribute)
-        part = utilities.own(attribute.name, points)
-        group = identification.level_groups(attribute, len(points))
-        means = np.array([np.bincount(group, row) for row in part]) / np.bincount(group)
-        found = zip(points.tolist(), intervals(part - means[:, group]), strict=True)
+        part = identification.centre(attribute, utilities.own(attribute.name, points))
+        found = zip(points.tolist(), intervals(part), strict=True)
         rows += [PartWorth(attribute.name, attribute.decode(x), *row) for x, row in found]
     return rows
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from preflearn.arrays import Ints
+from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute, Schema, spelling
 from preflearn.errors import listed
@@ -54,6 +54,12 @@ class Identification:
     def level_groups(self, attribute: Attribute, count: int) -> Ints:
         """The group of each of an attribute's ``count`` levels or knots."""
         return np.array(dict(self.groups).get(attribute.name, [0] * count), dtype=np.int64)
+
+    def centre(self, attribute: Attribute, parts: Floats) -> Floats:
+        """Rows of an attribute's part at its levels or knots, each less its own group's mean."""
+        group = self.level_groups(attribute, parts.shape[1])
+        means = np.array([np.bincount(group, row) for row in parts]) / np.bincount(group)
+        return np.asarray(parts - means[:, group])
 
     def group_of(self, table: Alternatives) -> Ints:
         """Per row: a number that is equal where all the levels' groups are."""

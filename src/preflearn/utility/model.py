@@ -1,24 +1,31 @@
 """The scoring model: a sum of terms. Scoring needs numpy alone."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial, reduce
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from preflearn.arrays import Bools, Floats
-from preflearn.data.alternatives import as_alternatives
+from preflearn.arrays import Bools, Columns, Floats
+from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.frames import Table
-from preflearn.errors import PreflearnError
+from preflearn.display.explanation import Contrast, Explanation
+from preflearn.display.plot_data import PlotData
+from preflearn.display.words import flagged_names
+from preflearn.errors import PreflearnError, counted, listed
 from preflearn.model import Model
+from preflearn.progress import log
 from preflearn.utility.draws import Utilities
 from preflearn.utility.effects import PartWorth, part_worths
+from preflearn.utility.explanation import explain_utility, place_reasons, term_reasons
 from preflearn.utility.identification import Identification
 from preflearn.utility.importance import AttributeImportance, capacity_terms, importances
+from preflearn.utility.plot_data import average_effects, pair_map
 from preflearn.utility.terms import Term, combined
 from preflearn.utility.values import IDENTITY, ValueFunction
+from preflearn.utility.wording import Wording
 
 _BLOCK = 1 << 15  # Rows scored at a time, so that their worths stay in the processor's cache.
 
@@ -45,6 +52,26 @@ class Certificate:
     def gap(self) -> float:
         """The most by which the objective could still fall."""
         return max(self.objective - self.lower_bound, 0.0)
+
+    def sentence(self) -> str:
+        """Whether the solver's answer is proven."""
+        if self.optimal:
+            return f"Proven optimal, with the objective {self.objective:.6g}."
+        return (
+            f"Not proven optimal: {self.reason}. The objective is {self.objective:.6g}, "
+            f"and the optimum is at least {self.lower_bound:.6g}."
+        )
+
+    def gaps(self) -> dict[str, list[float]]:
+        """The `history` as gaps to two bounds, kept above 0 for a logarithmic axis."""
+        if not self.history:
+            return {}
+        objectives, bounds = np.array(self.history).T
+        floor = 1e-9 * (objectives[0] or 1.0)
+        return {
+            "To the final bound": np.maximum(objectives - self.lower_bound, floor).tolist(),
+            "Proven at the time": np.maximum(objectives - bounds, floor).tolist(),
+        }
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -125,6 +152,56 @@ class ScoringModel(Model):
                 flags[:, column] = values[:, column] < scale.points[0][0]
                 flags[:, column] |= values[:, column] > scale.points[0][-1]
         return flags
+
+    def plot_data(self) -> PlotData:
+        """The curves, the map of interactions, and the solver's gaps."""
+        return PlotData(
+            cardinal=True,
+            effects=partial(average_effects, self.utilities, Identification()),
+            pair_map=partial(pair_map, self.schema, self.terms),
+            gaps=self.certificate.gaps() if self.certificate else {},
+        )
+
+    def __repr__(self) -> str:
+        note = "each v is a value function, from 0 (worst) to 1 (best)"
+        return f"{type(self).__name__}({self._wording().formula()}; {note})"
+
+    def _wording(self) -> Wording:
+        return Wording(self.schema, self.terms)
+
+    def _explanation(self) -> Explanation:
+        told = explain_utility(
+            self._wording(),
+            self.importance_rows(),
+            self.part_worths(),
+            title="Scoring model",
+            family="mobius",
+            identification=Identification(),
+            frequencies={},
+            none_score=self.none_score,
+        )
+        trust = (self.certificate.sentence(),) if self.certificate else ()
+        return replace(told, trust=trust, record={"certificate": self.certificate})
+
+    def _contrast(self, bare: Contrast, winner: Alternatives, loser: Alternatives) -> Contrast:
+        differences = (self.contributions(winner) - self.contributions(loser))[0]
+        reasons = term_reasons(self._wording(), differences, winner, loser)
+        margin = f" by a utility difference of {bare.lead:.3f}" if bare.lead else ""
+        return replace(bare, verdict=f"{bare.verdict}{margin}.", reasons=reasons)
+
+    def _rank_details(
+        self, columns: Columns, table: Alternatives, group: ArrayLike | None
+    ) -> Columns:
+        return columns | {"reason": place_reasons(self.terms, table)}
+
+    def _flags(self, *tables: Alternatives) -> Columns:
+        flags: Bools = reduce(np.logical_or, map(self.outside, tables))
+        if not flags.any():
+            return {}
+        names = [name for name, hits in zip(self.attributes, flags.T, strict=True) if hits.any()]
+        rows = counted(int(flags.any(axis=1).sum()), "row")
+        log.warning("Outside the range that the model has seen: %s, in %s.", listed(names), rows)
+        return {"outside": flagged_names(flags, self.attributes)}
 
     def _parts(self, values: Floats) -> Iterator[Floats]:
         columns = dict(zip(self.attributes, values.T, strict=True))

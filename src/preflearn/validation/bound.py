@@ -9,10 +9,9 @@ from preflearn.data.comparisons import Comparisons
 from preflearn.data.folds import Unit, variance_of_sum
 from preflearn.data.numbering import renumbered
 from preflearn.data.splits import is_choices, tasks
-from preflearn.model import Guarantee
+from preflearn.guarantee import FEWEST_UNITS, Guarantee
 
 FEWEST_COMPARISONS = 30
-FEWEST_UNITS = 5
 
 # The folds' models share training data, so their errors go together a little more than the spread
 # between units shows. With this factor on the variance, the bound holds in simulation.

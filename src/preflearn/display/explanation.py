@@ -1,0 +1,196 @@
+"""What a model says of itself, as plain data. Text, JSON, the notebook and the page render it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import groupby, islice
+
+from preflearn.display.tables import Block, TextTable, as_text
+from preflearn.display.words import interval, number
+
+FORMULA_NOTE = (
+    "Each v is a value function, from 0 at the attribute's worst value to 1 at its best, "
+    "so the numbers are weights, not coefficients."
+)
+
+_WIDTH = 100
+_SHOWN_INTERACTIONS = 7
+_SHOWN_ITEMS = 20
+_SHOWN_COEFFICIENTS = 60
+
+
+@dataclass(frozen=True)
+class AttributeRow:
+    """An attribute's importance with its 95% interval, and which of its values are better.
+
+    ``importance`` is None where the attribute has no estimate.
+    """
+
+    name: str
+    importance: float | None
+    low: float | None
+    high: float | None
+    words: str
+
+
+@dataclass(frozen=True)
+class TermRow:
+    """A term with a mass. ``found`` is an interaction's selection frequency."""
+
+    shape: str
+    attributes: tuple[str, ...]
+    mass: float
+    formula: str
+    words: str
+    found: float | None
+
+
+@dataclass(frozen=True)
+class WorthRow:
+    """A part-worth. Where levels fall into groups that never meet, ``group`` counts from 1."""
+
+    attribute: str
+    value: object
+    worth: float
+    low: float | None
+    high: float | None
+    group: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Explanation:
+    """A model fills the parts that it has. ``notes`` and ``trust`` are sentences.
+
+    ``by_name`` marks a model of items without attributes. ``record`` is what only JSON shows: the
+    figures behind the sentences and behind the table of ``coefficients``.
+    """
+
+    title: str
+    family: str
+    by_name: bool = False
+    formula: str = ""
+    coefficients: TextTable | None = None
+    attributes: tuple[AttributeRow, ...] = ()
+    terms: tuple[TermRow, ...] = ()
+    worths: tuple[WorthRow, ...] = ()
+    rules: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
+    trust: tuple[str, ...] = ()
+    record: Mapping[str, object] = field(default_factory=dict)
+
+    @property
+    def interactions(self) -> list[TermRow]:
+        """The terms of two or more attributes, the largest first."""
+        return [term for term in self.terms if len(term.attributes) > 1]
+
+    @property
+    def formula_note(self) -> str:
+        """How to read the formula."""
+        return FORMULA_NOTE if self.formula else ""
+
+    @property
+    def summands(self) -> list[str]:
+        """The formula cut before each sign, where a line may break."""
+        return re.split(r"(?= [+−] \d)", self.formula)
+
+    def data(self) -> dict[str, object]:
+        """All of it, for JSON."""
+        names = "title family formula formula_note attributes terms worths rules notes trust"
+        return {name: getattr(self, name) for name in names.split()} | dict(self.record)
+
+    def blocks(self, *, full: bool = False) -> list[Block]:
+        """Paragraphs and tables. ``full`` cuts no list short, and adds every part-worth."""
+        blocks: list[Block] = [self.title, "\n".join(self.rules)]
+        if self.coefficients:
+            most = _SHOWN_ITEMS if self.by_name else _SHOWN_COEFFICIENTS
+            blocks.append(_first_rows(self.coefficients, None if full else most))
+        if self.by_name:
+            blocks.append(self._item_table(full))
+        elif self.attributes:
+            blocks += [self._formula_lines(), self._attribute_table()]
+            blocks.append(_first_rows(self._term_table(), None if full else _SHOWN_INTERACTIONS))
+            blocks += [_worth_table(self.worths, "Attribute", "Value")] if full else []
+        return [*blocks, "\n".join([*self.notes, *self.trust])]
+
+    def _formula_lines(self) -> str:
+        first, *others = self.summands
+        lines = [f"score = {first}"]
+        for summand in others:
+            if len(lines[-1] + summand) > _WIDTH:
+                lines.append(" " * 5)
+            lines[-1] += summand
+        return "\n".join([*lines, FORMULA_NOTE]) if self.formula else ""
+
+    def _attribute_table(self) -> TextTable:
+        rows = [
+            (x.name, number(x.importance, "z.0%"), interval(x.low, x.high, "z.0%"), x.words)
+            for x in self.attributes
+        ]
+        return TextTable(("Attribute", "Importance", "", "What is better"), rows, "<><<")
+
+    def _term_table(self) -> TextTable:
+        rows = [(f"{x.mass:.2f}", number(x.found, ".0%"), x.words) for x in self.interactions]
+        return TextTable(("Weight", "Selection frequency", "Interaction"), rows, ">><").filled()
+
+    def _item_table(self, full: bool) -> TextTable:
+        rows = sorted(self.worths, key=lambda row: (row.group or 0, -row.worth))
+        if not full:
+            each = max(_SHOWN_ITEMS // (rows[-1].group or 1), 2)
+            groups = groupby(rows, lambda row: row.group)
+            rows = [row for _, group in groups for row in islice(group, each)][:_SHOWN_ITEMS]
+        return _first_rows(_worth_table(rows, "", "Item"), None, len(self.worths))
+
+
+@dataclass(frozen=True)
+class Reason:
+    """One term, what the two alternatives have there, and its part of the utility difference."""
+
+    term: str
+    winner: str
+    loser: str
+    lead: float
+
+
+@dataclass(frozen=True)
+class Contrast:
+    """``lead`` is the utility difference, 0 where neither wins. ``reasons`` add up to it.
+
+    CP-nets say whether the answer is ``proven``, and if so give the ``flips`` from loser to winner.
+    """
+
+    winner: str
+    loser: str
+    lead: float
+    verdict: str
+    probability: float | None = None
+    reasons: tuple[Reason, ...] = ()
+    proven: bool | None = None
+    flips: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        steps = [f"{step:3}. {flip}" for step, flip in enumerate(self.flips, 1)]
+        rows = [(f"{x.lead:+.3f}", x.winner, x.loser, x.term) for x in self.reasons]
+        table = TextTable(("Difference", self.winner, self.loser, "Term"), rows, "><<<")
+        return as_text(["\n".join([self.verdict, *steps]), table])
+
+
+def _worth_table(worths: Sequence[WorthRow], attribute: str, value: str) -> TextTable:
+    """Under these two titles. An ``attribute`` without one is left out."""
+    rows = [
+        (
+            x.attribute if attribute else "",
+            number(x.group),
+            number(x.value),
+            f"{x.worth:+z.3f}",
+            interval(x.low, x.high, "+z.3f"),
+        )
+        for x in worths
+    ]
+    return TextTable((attribute, "Group", value, "Part-worth", ""), rows, "<><><").filled()
+
+
+def _first_rows(table: TextTable, most: int | None, total: int | None = None) -> TextTable:
+    shown = table[:most]
+    rest = (total or len(table)) - len(shown)
+    footer = f"and {rest:,} more (preflearn explain --full lists them)"
+    return replace(shown, footer=footer) if rest else shown

@@ -1,0 +1,68 @@
+"""What a model gives the plots and the page, beyond its explanation."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from preflearn.display.tables import TextTable
+
+
+class Effect(NamedTuple):
+    """What an attribute's values add to the score against their mean, interactions included.
+
+    A number has ``points`` and no ``levels``. ``spans`` are 95% intervals, or empty. Where levels
+    fall into ``groups`` that never meet, each is set against the mean of its own.
+    """
+
+    attribute: str
+    points: list[float]
+    levels: Sequence[object]
+    ordered: bool
+    worths: list[float]
+    spans: list[tuple[float, float]]
+    groups: Sequence[int]
+
+
+class PairMap(NamedTuple):
+    """A figure for each pair of attributes. Only an interaction index is ``signed``."""
+
+    pairs: Mapping[tuple[str, str], float]
+    signed: bool
+
+
+class Spread(NamedTuple):
+    """Quantiles over people (5%, 25%, 50%, 75% and 95%), and a ``share`` of them.
+
+    For an attribute: of its importance, and those whose taste opposes the population's. For an
+    item: of its score, and those who put it first.
+    """
+
+    name: str
+    quantiles: list[float]
+    share: float
+
+
+class RuleTable(NamedTuple):
+    """One variable's conditional preference table, and what is said after it."""
+
+    name: str
+    parents: Sequence[str]
+    table: TextTable
+    remarks: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class PlotData:
+    """A part that a model lacks is empty. Costly parts are functions, called when they are shown.
+
+    Scores are ``cardinal`` if their differences mean something, and not just their order. ``gaps``
+    are named series of a solver's gap at each iteration.
+    """
+
+    cardinal: bool = False
+    effects: Callable[[], list[Effect]] = list
+    pair_map: Callable[[], PairMap] = lambda: PairMap({}, signed=False)
+    spreads: Callable[[], list[Spread]] = list
+    gaps: Mapping[str, list[float]] = field(default_factory=dict)
+    parents: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    rules: Callable[[], list[RuleTable]] = list

@@ -1,0 +1,147 @@
+"""A utility function's explanation, and its reasons for the order of alternatives."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from preflearn.arrays import Floats
+from preflearn.data.alternatives import Alternatives
+from preflearn.display.explanation import AttributeRow, Explanation, Reason, TermRow, WorthRow
+from preflearn.display.words import number
+from preflearn.errors import counted
+from preflearn.utility.draws import Utilities, term_values
+from preflearn.utility.effects import PartWorth
+from preflearn.utility.identification import Identification
+from preflearn.utility.importance import AttributeImportance
+from preflearn.utility.terms import Term
+from preflearn.utility.values import ValueFunction
+from preflearn.utility.wording import Wording, taste
+
+_SLIGHT = 0.1  # Of an interaction's mass: a smaller average effect has no direction to tell.
+_MENTIONED = 0.25  # Of the larger of an alternative's best and worst departure from the middle.
+_SAMPLED = 1 << 15  # About this many rows are searched for an attribute's middling value.
+
+
+def explain_utility(
+    wording: Wording,
+    importances: Sequence[AttributeImportance],
+    part_worths: Sequence[PartWorth],
+    *,
+    title: str,
+    family: str,
+    identification: Identification,
+    frequencies: Mapping[Term, float | None],
+    none_score: float | None,
+) -> Explanation:
+    """What every sum of terms has to say. Its size is added to the ``title``."""
+    schema = wording.schema
+    tastes = _tastes(wording, identification)
+    terms = (
+        TermRow(
+            term.shape,
+            term.attributes,
+            term.mass,
+            wording.term_formula(term),
+            wording.term_words(term) if term.attributes[1:] else tastes[term.attributes[0]],
+            frequencies.get(term) if term.attributes[1:] else None,
+        )
+        for term in sorted(wording.terms, key=lambda term: -abs(term.mass))
+        if term.mass
+    )
+    groups = {name: iter(numbers) for name, numbers in identification.groups}
+    worths = (
+        WorthRow(
+            x.attribute,
+            x.value,
+            x.worth,
+            x.low,
+            x.high,
+            next(groups[x.attribute]) + 1 if x.attribute in groups else None,
+        )
+        for x in part_worths
+    )
+    items = len(schema[0].levels) if schema[0].kind == "item" else 0
+    size = counted(items, "item") if items else counted(len(schema), "attribute")
+    none = [] if none_score is None else [f'"None of these" scores {none_score:.2f}.']
+    return Explanation(
+        title=f"{title} of {size}",
+        family=family,
+        formula=wording.formula(),
+        attributes=tuple(
+            AttributeRow(x.attribute, x.importance, x.low, x.high, tastes[x.attribute])
+            for x in importances
+        ),
+        terms=tuple(terms),
+        worths=tuple(worths),
+        notes=(*identification.sentences(schema), *none),
+    )
+
+
+def term_reasons(
+    wording: Wording, differences: Floats, winner: Alternatives, loser: Alternatives
+) -> tuple[Reason, ...]:
+    """The terms that tell two single alternatives apart, from what each adds to the difference."""
+    rows, reasons = (winner.row(0), loser.row(0)), []
+    for term, difference in zip(wording.terms, differences.tolist(), strict=True):
+        if difference:
+            first, second = (", ".join(number(row[x]) for x in term.attributes) for row in rows)
+            name = wording.term_words(term) if term.attributes[1:] else term.attributes[0]
+            reasons.append(Reason(name, first, second, difference))
+    return tuple(sorted(reasons, key=lambda reason: -reason.lead))
+
+
+def place_reasons(terms: tuple[Term, ...], table: Alternatives) -> NDArray[np.object_]:
+    """Per row: the attributes that raise and lower its score most, against the table's middle."""
+    if len(table.schema) < 2 or not len(table):
+        return np.full(len(table), "", dtype=object)
+    departures = _departures(Utilities(table.schema, terms), table)
+    high, low = departures.max(axis=1), -departures.min(axis=1)
+    floor = _MENTIONED * np.maximum(high, low) + 1e-12
+    strong = np.array(["", *(f"strong on {name}" for name in table.attributes)], dtype=object)
+    weak = np.array(["", *(f"weak on {name}" for name in table.attributes)], dtype=object)
+    both = np.where((strong != "")[:, None] & (weak != ""), ", ", "").astype(object)
+    phrases = strong[:, None] + both + weak
+    picks = (
+        (departures.argmax(axis=1) + 1) * (high > floor),
+        (departures.argmin(axis=1) + 1) * (low > floor),
+    )
+    return np.asarray(phrases[picks])
+
+
+def _departures(utility: Utilities, table: Alternatives) -> Floats:
+    """What each score would lose if one attribute took its middling value in this table."""
+    real = np.flatnonzero(~np.isnan(table.values).any(axis=1))
+    departures = np.zeros(table.values.shape)
+    if not len(real):
+        return departures
+    columns = dict(zip(table.attributes, np.ascontiguousarray(table.values[real].T), strict=True))
+    for column, (name, values) in enumerate(columns.items()):
+        some = np.sort(values[:: len(values) // _SAMPLED + 1])
+        middle = some[np.argsort(utility.own(name, some)[0], kind="stable")[[len(some) // 2]]]
+        lost = utility.own(name, values)[0] - utility.own(name, middle)[0]
+        for term, (mass,) in utility.holding(name).items():
+            lost += mass * (
+                term_values(term, columns) - term_values(term, columns | {name: middle})
+            )
+        departures[real, column] = lost
+    return departures
+
+
+def _tastes(wording: Wording, identification: Identification) -> dict[str, str]:
+    """Which values of each attribute are better, on average over the other attributes."""
+    utility, tastes = Utilities(wording.schema, wording.terms), {}
+    for attribute in wording.schema:
+        name, points = attribute.name, utility.points(attribute)
+        part = utility.average(name, points)[0]
+        # Only an interaction of conditions can turn an attribute's direction round.
+        turning = [abs(x[0]) for x in utility.holding(name).values() if wording.conditional]
+        if name in identification.unknown:
+            tastes[name] = "no estimate"
+        elif np.ptp(part) < _SLIGHT * max(turning, default=0):
+            tastes[name] = "it depends on other attributes"
+        else:
+            knots = tuple(points.tolist()) if attribute.kind == "number" else ()
+            groups = dict(identification.groups).get(name, ())
+            tastes[name] = taste(attribute, ValueFunction.through(part, knots), groups)
+    return tastes

@@ -1,0 +1,64 @@
+"""What the plots show of a utility function: each attribute's effect, and the map of pairs."""
+
+from itertools import combinations
+
+import numpy as np
+
+from preflearn.arrays import Floats
+from preflearn.data.attributes import Attribute, Schema
+from preflearn.display.plot_data import Effect, PairMap
+from preflearn.utility.draws import Utilities, intervals
+from preflearn.utility.identification import Identification
+from preflearn.utility.importance import capacity_terms
+from preflearn.utility.indices import shares
+from preflearn.utility.masses import Masses
+from preflearn.utility.terms import Term
+
+_CURVE_POINTS = 13
+
+
+def average_effects(utilities: Utilities, identification: Identification) -> list[Effect]:
+    """For each attribute that has an estimate, on average over the other attributes' ranges."""
+    effects = []
+    for attribute in (x for x in utilities.schema if x.name not in identification.unknown):
+        name, points = attribute.name, _points(utilities, attribute)
+        rows = intervals(identification.centre(attribute, utilities.average(name, points)))
+        effect = Effect(
+            name,
+            points.tolist(),
+            attribute.levels,
+            attribute.ordered,
+            [worth for worth, *_ in rows],
+            [(low, high) for _, low, high in rows if low is not None and high is not None],
+            dict(identification.groups).get(name, ()),
+        )
+        effects.append(effect)
+    return effects
+
+
+def pair_map(schema: Schema, terms: tuple[Term, ...]) -> PairMap:
+    """Shapley's interaction index where there is a capacity; else the mass that a pair shares."""
+    on_sets = capacity_terms(schema, terms)
+    if not isinstance(on_sets, Term):
+        masses = Masses.gathered(on_sets, len(schema))
+        if (total := masses.mass.sum()) > 1e-6 * np.abs(masses.mass).sum():
+            indices = (masses.members.T * shares(masses, 2, "shapley")) @ masses.members / total
+            found = np.argwhere(np.triu(indices, 1)).tolist()
+            pairs = {(schema[i].name, schema[j].name): float(indices[i, j]) for i, j in found}
+            return PairMap(pairs, signed=True)
+    sizes: dict[tuple[str, str], float] = {}
+    for term in terms:
+        for pair in combinations(sorted(term.attributes), 2):
+            sizes[pair] = sizes.get(pair, 0.0) + abs(term.mass) / (len(term.attributes) - 1)
+    return PairMap(sizes, signed=False)
+
+
+def _points(utilities: Utilities, attribute: Attribute) -> Floats:
+    """Interactions bend a curve between the knots of its own term."""
+    points, name = utilities.points(attribute), attribute.name
+    joint = [term for term, masses in utilities.holding(name).items() if masses[0]]
+    if attribute.kind != "number" or not joint:
+        return points
+    knots = [knot for term in joint for knot in dict(term.factors)[name].knots]
+    between = np.linspace(points[0], points[-1], _CURVE_POINTS)
+    return np.unique([*points, *knots, *(between.round() if attribute.whole else between)])
