@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from preflearn.data.alternatives import Alternatives
     from preflearn.data.attributes import Schema
 
-Margin = Annotated[float, typer.Option(help="By how much the better alternative should lead.")]
+Margin = Annotated[float, typer.Option(help="The utility difference that a preference asks for.")]
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Stop after this long; inf for never.")
 ]

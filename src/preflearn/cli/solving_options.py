@@ -19,7 +19,7 @@ def _statement(metavar: str, text: str) -> Any:
 
 @dataclass(frozen=True)
 class ModelClass:
-    """Which models count: their terms, their scales, and what the analyst knows."""
+    """Which models count: their terms, their value functions, and what the analyst knows."""
 
     shape: Annotated[
         list[str] | None,
@@ -79,7 +79,6 @@ class ModelClass:
                 )
             bounds = (_number(end) if end.strip() else None for end in ends.split(","))
             yield knowledge.Importance(name.strip(), *bounds)
-        shape: Any
         for text in self.require or ():
             term, amount = _with_amount(text)
             shape, names = shape_and_names(term, attributes)

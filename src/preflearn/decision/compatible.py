@@ -16,9 +16,9 @@ from preflearn.mobius.highs import Program
 from preflearn.mobius.knowledge import Constraint, coefficients, sources
 from preflearn.mobius.monotone.constraints import Cut, rises, split_singletons
 from preflearn.mobius.monotone.separation import violated_cuts
-from preflearn.mobius.problem import Problem, TermKey, features
+from preflearn.mobius.problem import Problem, features
 from preflearn.utility.masses import subset_sums
-from preflearn.utility.sets import level_sets, members_of
+from preflearn.utility.sets import TermKey, level_sets, members_of
 
 MARGIN = 1e-4
 """The default utility difference of a preference: just enough to tell it from a tie."""

@@ -13,6 +13,7 @@ from preflearn.data.comparisons import Comparisons
 from preflearn.decision.compatible import MARGIN, CompatibleSet
 from preflearn.errors import counted, listed
 from preflearn.machine import one_blas_thread
+from preflearn.mobius.certificate import certify
 from preflearn.mobius.columns.generation import solve_positive
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.knowledge import Constraint, Knowledge, constraints_of, sources
@@ -87,13 +88,14 @@ def conflicts(
         for step in (search.guess, search.relax, search.restore, search.branch):
             if search.relaxed.sum() > search.at_least:
                 step()
+    certificate = certify(int(search.relaxed.sum()), search.at_least, 1.0, "")
     comparisons = sorted(problem.rows[search.relaxed[: len(problem.rows)]].tolist())
     known = zip(sources(constraints), search.relaxed[len(problem.rows) :], strict=True)
     return Conflict(
         tuple(comparisons),
         tuple(data.line(comparison) for comparison in comparisons),
         tuple(statement for statement, relaxed in known if relaxed),
-        bool(search.relaxed.sum() <= search.at_least),
+        certificate.optimal,
         search.at_least,
     )
 
@@ -121,7 +123,7 @@ class _Search:
             self._keep(np.append(errors, np.zeros(len(self.relaxed) - len(errors))))
 
     def relax(self) -> None:
-        """Minimise the sum of excuses, again and again, with the small ones made dearer."""
+        """Reweighted L1: minimise the sum of the slacks, with more weight on the small ones."""
         everything, costs = np.ones_like(self.relaxed), np.ones(len(self.relaxed))
         for _ in range(_REWEIGHTINGS):
             sizes = self._slacks(everything, costs)
@@ -163,7 +165,7 @@ class _Search:
         return None if values is None else values[models.slacks]
 
     def _keep(self, sizes: Floats | None) -> bool:
-        """Adopt a smaller set. Returns whether any statement is still excused."""
+        """Adopt a smaller set. Returns whether any statement is still relaxed."""
         if sizes is not None and (sizes > _RELAXED).sum() < self.relaxed.sum():
             self.relaxed = sizes > _RELAXED
         return bool(self.relaxed.any())

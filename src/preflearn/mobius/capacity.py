@@ -18,7 +18,8 @@ from preflearn.model import Model
 from preflearn.utility.indices import Index, extension, mean_integral, mean_without, shares
 from preflearn.utility.masses import Masses, by_size, positions, require_tabulable
 from preflearn.utility.model import ScoringModel
-from preflearn.utility.terms import SHAPES, Members, Shape, Term
+from preflearn.utility.sets import TermKey
+from preflearn.utility.terms import SHAPES, Shape, Term
 from preflearn.utility.values import ValueFunction
 
 if TYPE_CHECKING:
@@ -52,7 +53,7 @@ class Capacity:
         """From masses that sum to 1. A set has the given ``shape`` unless it names its own."""
         require_choice("shape", shape, SHAPES)
         names, entries = typed_entries(masses, attributes)
-        terms = [(members, (own or shape) == "max", mass) for members, own, mass in entries]
+        terms = [(TermKey(own or shape, members), mass) for members, own, mass in entries]
         total = sum(mass for *_, mass in terms)
         if abs(total - 1) > _TYPED_TOLERANCE:
             raise PreflearnError(f"the masses must sum to 1; they sum to {total:.6g}")
@@ -73,7 +74,9 @@ class Capacity:
             lacking = (f"{{{', '.join(compress(names, s))}}}" for s in by_size(gaps, len(names)))
             raise PreflearnError(f"every set needs a value; there is none for {listed(lacking)}")
         if abs(table[-1] - 1) > _TYPED_TOLERANCE:
-            raise PreflearnError(f"the set of all attributes must be worth 1; got {table[-1]:.6g}")
+            raise PreflearnError(
+                f"the set of all attributes must have the value 1; got {table[-1]:.6g}"
+            )
         return cls(names, Masses.from_table(table / table[-1]))
 
     @classmethod
@@ -118,16 +121,16 @@ class Capacity:
         return type(self)(self.attributes, self.masses._replace(maximum=swapped))
 
     def choquet(self, worths: Table) -> Floats:
-        """The Choquet integral of each row. Worths may be any numbers on one common scale."""
+        """The Choquet integral of each row of partial utilities: any numbers on a common scale."""
         return extension(self.masses, self._numbers(worths), "min")
 
     def multilinear(self, worths: Table) -> Floats:
-        """The multilinear extension at each row, for worths in [0, 1]."""
+        """The multilinear extension at each row, for partial utilities in [0, 1]."""
         numbers = self._numbers(worths)
         if (outside := (numbers < 0) | (numbers > 1)).any():
             row, column = np.argwhere(outside)[0]
             raise PreflearnError(
-                f"the worths, row {row}, column {self.attributes[column]!r}: the multilinear "
+                f"the utilities, row {row}, column {self.attributes[column]!r}: the multilinear "
                 f"extension needs numbers in [0, 1]; got {numbers[row, column]:g}"
             )
         return extension(self.masses, numbers, "product")
@@ -161,17 +164,17 @@ class Capacity:
         return float(((len(self.attributes) + 1) * mean - 1) / self._others("orness"))
 
     def veto(self) -> dict[str, float]:
-        """How far a bad worth on each attribute drags the whole down, from 0 to 1."""
+        """How far a bad value on each attribute drags the whole down, from 0 to 1."""
         count = len(self.attributes)
         return self._by_name(1 - count * mean_without(self.masses) / self._others("veto"))
 
     def favour(self) -> dict[str, float]:
-        """How far a good worth on each attribute lifts the whole up, from 0 to 1."""
+        """How far a good value on each attribute lifts the whole up, from 0 to 1."""
         self._others("favour")
         return self.conjugate().veto()
 
     def entropy(self) -> float:
-        """Marichal's entropy over ln n: 1 for equal weights, 0 where one worth decides alone."""
+        """Marichal's entropy over ln n: 1 for equal weights, 0 where one value decides alone."""
         self._others("entropy")
         total = 0.0
         for column, name in enumerate(self.attributes):
@@ -209,7 +212,7 @@ class Capacity:
         if isinstance(worths, list | tuple | np.ndarray) and len(worths) and np.isscalar(worths[0]):
             worths = [worths]
         schema = tuple(Attribute(name) for name in self.attributes)
-        return as_alternatives(worths, schema, "the worths").require_complete().values
+        return as_alternatives(worths, schema, "the utilities").require_complete().values
 
     def _names(self, members: Bools) -> Names:
         return tuple(compress(self.attributes, members.tolist()))
@@ -218,17 +221,17 @@ class Capacity:
         return dict(zip(self.attributes, numbers.tolist(), strict=True))
 
 
-def _normalise(terms: list[tuple[Members, bool, float]], attributes: int) -> Masses:
-    masses = Masses.gathered(terms, attributes)
+def _normalise(terms: list[tuple[TermKey, float]], attributes: int) -> Masses:
+    masses = Masses.from_terms(terms, attributes)
     total = masses.mass.sum()
     if total <= _SOLVER_TOLERANCE * np.abs(masses.mass).sum():
         raise PreflearnError(
-            "this model has no capacity: it does not score the best worths above the worst"
+            "this model has no capacity: it does not score the best values above the worst"
         )
     return masses._replace(mass=masses.mass / total)
 
 
-def _corner_terms(model: ScoringModel) -> Iterator[tuple[Members, bool, float]]:
+def _corner_terms(model: ScoringModel) -> Iterator[tuple[TermKey, float]]:
     """The model's terms on sets, less a constant. On sets, a product is a minimum."""
     columns = {name: column for column, name in enumerate(model.attributes)}
     scales: dict[str, ValueFunction] = {}
@@ -239,12 +242,12 @@ def _corner_terms(model: ScoringModel) -> Iterator[tuple[Members, bool, float]]:
         members = tuple(columns[name] for name in term.attributes)
         own = [(scale, scales.setdefault(name, scale)) for name, scale in term.factors]
         if all(_alike(scale, usual) for scale, usual in own):
-            yield members, term.shape == "max", term.mass
+            yield TermKey(term.shape, members), term.mass
         elif all(_alike(scale, usual, reverse=True) for scale, usual in own):
-            yield members, term.shape != "max", -term.mass  # min(1 - x) = 1 - max(x)
+            yield TermKey("min" if term.shape == "max" else "max", members), -term.mass
         else:
             raise PreflearnError(
-                f"{_NO_CAPACITY}; this one has scales of their own in the term of "
+                f"{_NO_CAPACITY}; this one has value functions of their own in the term of "
                 f"{listed(term.attributes)}"
             )
 

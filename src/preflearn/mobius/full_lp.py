@@ -10,8 +10,9 @@ from preflearn.mobius.columns.master import term_rows
 from preflearn.mobius.highs import Program
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.monotone.constraints import Cut, all_cuts, split_singletons
-from preflearn.mobius.problem import Problem, TermKey
+from preflearn.mobius.problem import Problem
 from preflearn.utility.model import ScoringModel
+from preflearn.utility.sets import TermKey
 
 _BLOCK_ENTRIES = 1 << 23
 _BYTES_PER_ENTRY = 100  # Measured: HiGHS keeps several copies of the matrix while it presolves.

@@ -9,12 +9,13 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from preflearn.errors import PreflearnError
+from preflearn.mobius.certificate import certify, rounding, stop_reason
 from preflearn.mobius.knowledge import Constraint, coefficients
 from preflearn.mobius.monotone.separation import repair
-from preflearn.mobius.problem import Problem, Solution, TermKey
-from preflearn.utility.model import Certificate, ScoringModel
+from preflearn.mobius.problem import Problem, Solution
+from preflearn.utility.model import ScoringModel
+from preflearn.utility.sets import TermKey
 
-_GAP = 1e-7  # As a share of the objective, or of the median weight if that is larger.
 _BREACH = 1e-6  # By how much a model may miss the analyst's constraints.
 _GRACE = 0.5  # Seconds to make a model monotone once time is up.
 
@@ -50,22 +51,19 @@ class Incumbent:
         if any(x < c.bound - _BREACH for x, c in zip(sums, self.constraints, strict=True)):
             return
         objective = self.problem.objective(masses)
-        if objective - preferred * self._rounding() / 10 < self.objective:
+        if objective - preferred * rounding(objective, self.problem.unit) / 10 < self.objective:
             self.masses, self.objective = masses, objective
 
     def stop(self, stop: BaseException) -> str:
         """Note that time is up, and say why."""
         self.deadline = -math.inf
-        timed_out = isinstance(stop, TimeoutError)
-        return "the time limit was reached" if timed_out else "the solver was interrupted"
+        return stop_reason(stop)
 
     @property
     def proven(self) -> bool:
-        """Whether the gap is down to rounding."""
-        return self.objective - self.lower_bound <= self._rounding()
-
-    def _rounding(self) -> float:
-        return _GAP * max(self.lower_bound, self.problem.unit)
+        """Whether there is a model, and its gap is down to rounding."""
+        gap = self.objective - self.lower_bound
+        return bool(self.masses) and gap <= rounding(self.objective, self.problem.unit)
 
     def model(self, reason: str, cuts: int) -> ScoringModel:
         """The model with its certificate. ``reason`` counts only where it is not proven."""
@@ -73,13 +71,8 @@ class Incumbent:
             raise PreflearnError(f"no model that meets the constraints was found: {reason}")
         if {"min", "max"} <= set(self.problem.shapes):
             self.offer(_positive_pairs(self.masses), preferred=True)
-        certificate = Certificate(
-            self.objective,
-            min(self.lower_bound, self.objective),
-            self.proven,
-            "" if self.proven else reason or "rounding errors left a gap",
-            constraints=cuts,
-        )
+        unit = self.problem.unit
+        certificate = certify(self.objective, self.lower_bound, unit, reason, constraints=cuts)
         return self.problem.model(self.masses, certificate)
 
 

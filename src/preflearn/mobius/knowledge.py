@@ -16,8 +16,10 @@ import numpy as np
 from preflearn.arrays import Floats
 from preflearn.errors import PreflearnError, listed, require_choice
 from preflearn.mobius.notation import one_or_many, typed_set
-from preflearn.mobius.problem import Problem, TermKey, require_size
-from preflearn.utility.sets import membership
+from preflearn.mobius.problem import Problem, require_size
+from preflearn.utility.indices import shares
+from preflearn.utility.masses import Masses
+from preflearn.utility.sets import TermKey
 from preflearn.utility.terms import SHAPES, Members, Shape
 
 
@@ -110,7 +112,7 @@ class _Interaction(Knowledge):
 
 
 class Complement(_Interaction):
-    """Each attribute is worth more when the other is good: their interaction is ``by`` or more."""
+    """Each attribute adds more when the other is good: their interaction is ``by`` or more."""
 
     sign = 1
 
@@ -202,12 +204,11 @@ def coefficients(constraints: Sequence[Constraint], keys: Sequence[TermKey], wid
     matrix = np.zeros((len(keys), len(constraints)))
     if not constraints:
         return matrix
-    held = membership([key.members for key in keys], width)
-    sizes, signs = held.sum(axis=1), np.array([-1 if key.shape == "max" else 1 for key in keys])
+    terms = Masses.of_keys(keys, width)
+    own, pair = shares(terms, 1, "shapley"), shares(terms, 2, "shapley")
     for column, constraint in zip(matrix.T, constraints, strict=True):
         for i, j, factor in constraint.indices:
-            share = 1 / sizes if i == j else signs / np.maximum(sizes - 1, 1)
-            column += factor * share * (held[:, i] & held[:, j])
+            column += factor * (own if i == j else pair) * terms.members[:, [i, j]].all(axis=1)
         if constraint.terms:
             column += [key in constraint.terms for key in keys]
         column *= constraint.sign

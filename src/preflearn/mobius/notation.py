@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 from preflearn.data.attributes import level_key, spelling
 from preflearn.errors import PreflearnError, listed
-from preflearn.utility.terms import Members
+from preflearn.utility.terms import Members, Shape
 
 Typed: TypeAlias = str | int | Iterable[str | int]
 """A set of attributes: one name, names with commas between them, or a collection of names."""
@@ -18,7 +18,7 @@ _SHAPED = re.compile(r"\s*(min|max|product)\s*\((.*)\)\s*", re.IGNORECASE | re.D
 
 def typed_entries(
     entries: Entries, attributes: Sequence[str] | None
-) -> tuple[tuple[str, ...], list[tuple[Members, str | None, float]]]:
+) -> tuple[tuple[str, ...], list[tuple[Members, Shape | None, float]]]:
     """The attributes (by default as they first appear), and each entry's set, shape and number."""
     pairs = list(entries.items() if isinstance(entries, Mapping) else entries)
     given = () if attributes is None else tuple(spelling(name) for name in attributes)
@@ -30,14 +30,14 @@ def typed_entries(
         raise PreflearnError(f"an attribute is named twice among {listed(given, 20)}")
     known = tuple(first_spellings.values())
     columns = {name: column for column, name in enumerate(known)}
-    numbers: dict[tuple[Members, str | None], float] = {}
+    numbers: dict[tuple[Members, Shape | None], float] = {}
     for (shape, names), (key, number) in zip(parsed, pairs, strict=True):
         entry = _members(names, columns), shape
         if entry in numbers:
             raise PreflearnError(f"the set {key!r} is given twice")
         numbers[entry] = _number(key, number)
         if not names and numbers[entry]:
-            raise PreflearnError(f"the empty set is always worth 0; got {number!r}")
+            raise PreflearnError(f"the empty set always has the value 0; got {number!r}")
     if not known:
         raise PreflearnError("a capacity needs at least one attribute")
     return known, [(members, shape, x) for (members, shape), x in numbers.items() if members]
@@ -67,7 +67,7 @@ def typed_numbers(text: str) -> tuple[float, ...]:
     return tuple(_number(text, number) for number in text.split(","))
 
 
-def shape_and_names(typed: Typed, known: Sequence[str]) -> tuple[str | None, list[str]]:
+def shape_and_names(typed: Typed, known: Sequence[str]) -> tuple[Shape | None, list[str]]:
     """A typed term's shape, if it gives one, and its attributes as typed."""
     if not isinstance(typed, Iterable) or (isinstance(typed, str) and typed in known):
         return None, [spelling(typed)]
@@ -77,7 +77,7 @@ def shape_and_names(typed: Typed, known: Sequence[str]) -> tuple[str | None, lis
     shaped = _SHAPED.fullmatch(typed)
     inside = shaped[2] if shaped else typed.strip().removeprefix("{").removesuffix("}")
     names = [spelling(name) for name in inside.split(",") if name.strip()]
-    return shaped[1].lower() if shaped else None, names
+    return cast(Shape, shaped[1].lower()) if shaped else None, names
 
 
 def _members(names: Sequence[str], columns: Mapping[str, int]) -> Members:

@@ -1,9 +1,9 @@
 """The learning problem of Herin, Perny and Sokolovska (2023), checked and held as arrays.
 
-    minimise  Σ_strict weight · max(0, margin − lead) + Σ_ties weight · |lead| + penalty · Σ |mass|
+    minimise  Σ_strict weight · max(0, margin − Δ) + Σ_ties weight · |Δ| + penalty · Σ |mass|
 
-A comparison's lead is the better score less the worse. The masses sum to 1, and those of single
-attributes are not penalised.
+Δ is the utility difference: the better score less the worse. The masses sum to 1, and those of
+single attributes are not penalised.
 """
 
 import math
@@ -12,7 +12,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
-from typing import NamedTuple, Self, TypeAlias
+from typing import Self, TypeAlias
 
 import numpy as np
 
@@ -24,7 +24,7 @@ from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.errors import PreflearnError, require_choice
 from preflearn.mobius.notation import one_or_many, typed_set
 from preflearn.utility.model import Certificate, ScoringModel
-from preflearn.utility.sets import interactions
+from preflearn.utility.sets import TermKey, interactions
 from preflearn.utility.terms import COMBINE, SHAPES, Members, Shape, Term
 from preflearn.utility.values import ValueFunction
 
@@ -32,14 +32,8 @@ _NEGLIGIBLE_MASS = 1e-12
 _MOST_MARGIN = 1e6
 
 
-class TermKey(NamedTuple):
-    """A term without its mass."""
-
-    shape: Shape
-    members: Members
-
-
 Solution: TypeAlias = Mapping[TermKey, float]
+"""The mass of each term in a model."""
 
 
 def features(columns: Floats, keys: Sequence[TermKey]) -> Floats:
@@ -132,7 +126,7 @@ class Problem:
 
     @property
     def targets(self) -> Floats:
-        """The lead that each comparison asks for."""
+        """The utility difference that each comparison asks for."""
         return np.where(self.tie, 0.0, self.margin)
 
     @cached_property
@@ -172,7 +166,7 @@ class Problem:
         return np.asarray(scores[self.better] - scores[self.worse])
 
     def errors(self, differences: Floats) -> Floats:
-        """By how much each lead misses what its comparison asks for."""
+        """By how much each utility difference misses what its comparison asks for."""
         return np.where(self.tie, np.abs(differences), np.maximum(self.margin - differences, 0))
 
     def loss(self, differences: Floats) -> float:
@@ -230,7 +224,7 @@ def unit_values(table: Alternatives, value_functions: tuple[ValueFunction, ...])
         fault = (
             "is outside the range of the data"
             if value_functions
-            else "is outside [0, 1]. Use rescale (--rescale), or fit, which learns the scales"
+            else "is outside [0, 1]. Use rescale (--rescale), or fit, which learns value functions"
         )
         raise PreflearnError(
             f"{table.place(row)}, column {table.attributes[column]!r}: {value!r} {fault}"

@@ -39,7 +39,7 @@ def solve(
     """The model that minimises the comparisons' errors plus ``penalty`` times its interactions.
 
     Values must lie in [0, 1], unless ``rescale`` stretches each attribute's range to that; the
-    attributes in ``lower`` are then reversed. The better alternative should lead by ``margin``.
+    attributes in ``lower`` are then reversed. Each utility difference should reach ``margin``.
     With several shapes, each term takes the one that serves best. ``max_size`` limits the
     attributes in a term. ``method`` is ``"columns"`` (column generation), ``"irls"`` or ``"lp"``
     (every term written out). After ``time_limit`` seconds (60 for ``"columns"``, otherwise none),

@@ -26,24 +26,24 @@ def shares(masses: Masses, size: int, index: Index) -> Floats:
 
 
 def mean_integral(masses: Masses) -> float:
-    """The mean Choquet integral of uniform worths."""
+    """The mean Choquet integral of uniform utilities."""
     return float(_mean_terms(masses, masses.sizes) @ masses.mass)
 
 
 def mean_without(masses: Masses) -> Floats:
-    """For each attribute, the mean Choquet integral when its own worth is 0."""
+    """For each attribute, the mean Choquet integral when its own utility is 0."""
     left = masses.maximum * _mean_terms(masses, masses.sizes - 1)
     lost = (_mean_terms(masses, masses.sizes) - left) * masses.mass
     return np.asarray(mean_integral(masses) - lost @ masses.members)
 
 
-def extension(masses: Masses, worths: Floats, shape: Literal["min", "product"]) -> Floats:
+def extension(masses: Masses, utilities: Floats, shape: Literal["min", "product"]) -> Floats:
     """The Choquet integral (``min``) or the multilinear extension (``product``) of each row."""
     members, mass, maximum = masses
-    totals = np.full(len(worths), mass[maximum].sum())
+    totals = np.full(len(utilities), mass[maximum].sum())
     step = max(_BLOCK // len(mass), 1)
-    for start in range(0, len(worths), step):
-        block = worths[start : start + step]
+    for start in range(0, len(utilities), step):
+        block = utilities[start : start + step]
         parts = np.full((len(mass), len(block)), np.inf if shape == "min" else 1.0)
         for holders, column in zip(members.T, block.T, strict=True):
             for terms, side in (holders & ~maximum, column), (holders & maximum, 1 - column):
@@ -53,5 +53,5 @@ def extension(masses: Masses, worths: Floats, shape: Literal["min", "product"]) 
 
 
 def _mean_terms(masses: Masses, sizes: Ints) -> Floats:
-    """The mean of each term's minimum or maximum over ``sizes`` uniform worths."""
+    """The mean of each term's minimum or maximum over ``sizes`` uniform utilities."""
     return np.asarray(np.where(masses.maximum, sizes, 1) / (sizes + 1))

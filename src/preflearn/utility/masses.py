@@ -3,7 +3,8 @@
 A table has one entry for each set, at the number whose bit i says whether attribute i is in it.
 """
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from itertools import combinations
 from typing import NamedTuple, Self
 
@@ -11,15 +12,14 @@ import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.errors import PreflearnError
-from preflearn.utility.sets import membership
-from preflearn.utility.terms import Members
+from preflearn.utility.sets import TermKey, membership
 
 MOST_TABULATED = 20
 _ROUNDING = 1e-12
 
 
 class Masses(NamedTuple):
-    """A set is worth the masses of the minima that it contains and of the maxima that it meets."""
+    """A set's value sums the masses of the minima that it contains and the maxima that it meets."""
 
     members: Bools
     """(terms, attributes)."""
@@ -27,16 +27,22 @@ class Masses(NamedTuple):
     maximum: Bools
 
     @classmethod
-    def gathered(cls, terms: Iterable[tuple[Members, bool, float]], attributes: int) -> Self:
-        """From (members, is a maximum, mass). Like terms are added; small sets come first."""
-        sums: dict[tuple[int, Members, bool], float] = {}
-        for members, maximum, mass in terms:
-            key = (len(members), tuple(sorted(members)), maximum and len(members) > 1)
-            sums[key] = sums.get(key, 0.0) + mass
-        keys = sorted(key for key, mass in sums.items() if abs(mass) > _ROUNDING)
-        inside = membership([members for _, members, _ in keys], attributes)
-        maxima = np.array([maximum for *_, maximum in keys], dtype=bool)
-        return cls(inside, np.array([sums[key] for key in keys]), maxima)
+    def of_keys(cls, keys: Sequence[TermKey], attributes: int) -> Self:
+        """A mass of 1 on each term, in their order. On sets, a product is a minimum."""
+        maximum = np.array([key.shape == "max" for key in keys], dtype=bool)
+        members = membership([key.members for key in keys], attributes)
+        return cls(members, np.ones(len(keys)), maximum)
+
+    @classmethod
+    def from_terms(cls, terms: Iterable[tuple[TermKey, float]], attributes: int) -> Self:
+        """From terms with their masses. Like terms are added; small sets come first."""
+        sums: defaultdict[TermKey, float] = defaultdict(float)
+        for (shape, members), mass in terms:
+            maximum = shape == "max" and len(members) > 1
+            sums[TermKey("max" if maximum else "min", tuple(sorted(members)))] += mass
+        keys = [key for key, mass in sums.items() if abs(mass) > _ROUNDING]
+        keys.sort(key=lambda key: (len(key.members), key.members, key.shape == "max"))
+        return cls.of_keys(keys, attributes)._replace(mass=np.array([sums[key] for key in keys]))
 
     @classmethod
     def from_table(cls, values: Floats) -> Self:
@@ -52,15 +58,15 @@ class Masses(NamedTuple):
 
     def on_minima(self) -> Self:
         """The same function with each maximum written out by inclusion and exclusion."""
-        terms: list[tuple[Members, bool, float]] = []
+        terms: list[tuple[TermKey, float]] = []
         for members, mass, maximum in zip(*self, strict=True):
             columns = np.flatnonzero(members).tolist()
             if maximum:
                 require_tabulable(len(columns))
             for size in range(1 if maximum else len(columns), len(columns) + 1):
                 share = -mass if maximum and size % 2 == 0 else mass
-                terms.extend((part, False, share) for part in combinations(columns, size))
-        return self.gathered(terms, self.members.shape[1])
+                terms.extend((TermKey("min", part), share) for part in combinations(columns, size))
+        return self.from_terms(terms, self.members.shape[1])
 
     def table(self) -> Floats:
         """The value of every set."""

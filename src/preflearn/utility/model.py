@@ -51,7 +51,7 @@ class Certificate:
     @property
     def gap(self) -> float:
         """The most by which the objective could still fall."""
-        return max(self.objective - self.lower_bound, 0.0)
+        return self.objective - self.lower_bound
 
     def sentence(self) -> str:
         """Whether the solver's answer is proven."""

@@ -2,11 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from itertools import chain, combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
-from preflearn.utility.terms import Members
+from preflearn.utility.terms import Members, Shape
+
+
+class TermKey(NamedTuple):
+    """A `Term` without its mass, by column numbers: what solvers and capacities index masses by."""
+
+    shape: Shape
+    members: Members
 
 
 def members_of(mask: int) -> Members:
@@ -15,7 +23,11 @@ def members_of(mask: int) -> Members:
     >>> members_of(0b1010)
     (1, 3)
     """
-    return tuple(j for j in range(mask.bit_length()) if mask >> j & 1)
+    members = []
+    while mask:
+        members.append((mask & -mask).bit_length() - 1)
+        mask &= mask - 1
+    return tuple(members)
 
 
 def membership(sets: Sequence[Members], width: int) -> Bools:

@@ -7,7 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from preflearn.mobius.monotone import constraints, separation
-from preflearn.mobius.problem import TermKey, features
+from preflearn.mobius.problem import features
+from preflearn.utility.sets import TermKey
 
 WIDTH = 7
 CORNERS = np.array(list(product([0.0, 1.0], repeat=WIDTH)))

@@ -17,10 +17,11 @@ from preflearn.mobius.columns.master import SLACK, Master
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.monotone.constraints import Cut
 from preflearn.mobius.monotone.separation import violated_cuts
-from preflearn.mobius.problem import Problem, TermKey
+from preflearn.mobius.problem import Problem
 from preflearn.pricing.pricer import MOST_TABULATED, Pricer
 from preflearn.progress import advance
 from preflearn.utility.model import ScoringModel
+from preflearn.utility.sets import TermKey
 
 _NEW_TERMS = 40  # A round's new terms; more where the model has many.
 _NEW_CUTS = 5  # A round's new cuts for each attribute.

@@ -10,7 +10,8 @@ from preflearn.mobius import knowledge
 from preflearn.mobius.columns.restricted import RestrictedDual
 from preflearn.mobius.knowledge import Constraint
 from preflearn.mobius.monotone.constraints import Cut, corners, rises, split_singletons
-from preflearn.mobius.problem import Problem, TermKey
+from preflearn.mobius.problem import Problem
+from preflearn.utility.sets import TermKey
 from preflearn.utility.terms import Shape
 
 SLACK = 1e-8
@@ -44,7 +45,7 @@ def term_rows(
 class Master:
     """Its statements are the comparisons, the normalisation, the constraints, then the cuts.
 
-    A constraint or cut may fail at a price, the cap on its multiplier, so there is always a
+    A constraint or cut may fail at a cost, the cap on its multiplier, so there is always a
     solution and every basis is a valid start. Caps grow until nothing fails. Weights and penalty
     are held in multiples of the problem's ``unit``. With ``split``, products have singletons
     of their own. With ``positive``, negative masses cost too much to use.
@@ -82,6 +83,7 @@ class Master:
             active=np.zeros(0, dtype=bool),
             tight=np.arange(self._first_cut) == count,
             values=zeros,
+            penalty=self.penalty,
         )
         singletons = split_singletons(problem) if split else problem.singletons
         self.add_terms(singletons + sorted(self.pinned))
@@ -106,8 +108,15 @@ class Master:
         }
 
     def dual_value(self) -> float:
-        """A lower bound on the objective, if no term outside gains more than the penalty."""
-        return self.problem.unit * float(self._all_targets() @ self._multipliers())
+        """A lower bound on the objective, if no term outside gains more than the penalty.
+
+        The multipliers are feasible only to the simplex method's tolerance. Each term's mass times
+        its excess gain is what that adds to their value, which counts where masses are huge.
+        """
+        program, multipliers = self.program, self._multipliers()
+        excess = np.maximum(np.abs(program.matrix @ multipliers) - program.limits, 0)
+        value = self._all_targets() @ multipliers - np.abs(program.masses) @ excess
+        return self.problem.unit * float(value)
 
     def pricing_weights(self, shape: Shape) -> tuple[Floats, Floats, Floats | None]:
         """The multipliers as `Pricer` takes them: alternatives, their weights, and the bonus."""
@@ -123,14 +132,14 @@ class Master:
         )
 
     def raise_caps(self) -> bool:
-        """Make the constraints and cuts that fail dearer. Returns whether any became so."""
+        """Raise the caps of the constraints and cuts that fail. Returns whether any rose."""
         program = self.program
         failing = self._violations() & (program.upper < self._highest_cap)
         program.upper[failing] *= _CAP_GROWTH
         return bool(failing.any())
 
     def contradiction(self) -> list[Constraint]:
-        """Where constraints fail at the highest price: those that pull at each other."""
+        """Where constraints fail at the highest cap: those that pull at each other."""
         if not self._violations().any():
             return []
         pulls = self._multipliers()[self._count + 1 : self._first_cut]

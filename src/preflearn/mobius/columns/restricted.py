@@ -41,6 +41,7 @@ class RestrictedDual:
     tight: Bools
     values: Floats
     masses: Floats
+    penalty: float
     window: int = 0
 
     def solve(self, deadline: float) -> None:
@@ -61,7 +62,8 @@ class RestrictedDual:
 
     def finish(self, deadline: float, warm: bool = True) -> bool:
         """Have HiGHS solve the program from the present basis. Returns whether that changed."""
-        program = Program(presolve="off", primal_feasibility_tolerance=10 * self.tolerance())
+        tolerance = 10 * max(self.tolerance(), _TOLERANCE)  # HiGHS can stall below that.
+        program = Program(presolve="off", primal_feasibility_tolerance=tolerance)
         program.add_columns(-self.targets, self.lower, self.upper)
         program.add_rows(self.floors, self.limits, self.matrix)
         if warm:
@@ -76,8 +78,13 @@ class RestrictedDual:
         return True
 
     def tolerance(self) -> float:
-        """By how much a gain may exceed its limit: rounding grows with the multipliers."""
-        return _TOLERANCE * max(float(np.abs(self.values[: len(self.targets)]).max()) / 100, 1.0)
+        """By how much a gain may exceed its limit: rounding follows the multipliers' size.
+
+        Where every statement can be met, they are as small as the penalty, and a fixed tolerance
+        would swallow a tiny one. Without a penalty they are 0 there, and give no scale.
+        """
+        size = float(np.abs(self.values[: len(self.targets)]).max())
+        return _TOLERANCE * max(size / 100, min(max(size, self.penalty or 1.0), 1.0))
 
     def masses_for(self, targets: Floats) -> Floats:
         """The masses at which the tight statements meet other targets."""
@@ -154,7 +161,8 @@ class RestrictedDual:
         chosen = np.isin(np.arange(len(values)), basic)
         self.tight, self.active = chosen[:count], ~chosen[count:]
         self.values, self.masses = values, costs[count:]
-        return status == OPTIMAL and crossed <= 0, steps
+        precise = tableau.tolerance <= self.tolerance()  # It was set by the earlier multipliers.
+        return status == OPTIMAL and crossed <= 0 and precise, steps
 
     def _fit_window(self, before: Floats, after: Floats) -> None:
         """Leave room for half as many again as lay within the reach of most crossings."""

@@ -15,18 +15,18 @@ import numpy as np
 from preflearn.arrays import Floats
 from preflearn.errors import PreflearnError, counted
 from preflearn.machine import memory, one_blas_thread
+from preflearn.mobius.certificate import GAP, certify, rounding, stop_reason
 from preflearn.mobius.columns.master import Master
 from preflearn.mobius.irls.dual_qp import DualQP
 from preflearn.mobius.irls.gram import Differences
-from preflearn.mobius.problem import Problem, TermKey, require_size
+from preflearn.mobius.problem import Problem, require_size
 from preflearn.pricing.pricer import Pricer
 from preflearn.progress import advance
-from preflearn.utility.model import Certificate, ScoringModel
-from preflearn.utility.sets import largest, members_of
+from preflearn.utility.model import ScoringModel
+from preflearn.utility.sets import TermKey, largest, members_of
 
 MOST_COMPARISONS = 5000
 
-_PROOF = 1e-7  # A gap below this share of the objective is rounding.
 _LEAST_PENALTY = 1e-8  # Of the mean weight. Below this, rounding would spoil the lower bound.
 _CROSSOVER_EVERY = 5
 _CROSSOVER_TERMS = 200
@@ -56,10 +56,8 @@ def solve_irls(
                     return run.model(f"IRLS stopped within its tolerance of {100 * tolerance:g}%")
                 if done >= iterations:
                     break
-        except TimeoutError:
-            return run.model("the time limit was reached")
-        except KeyboardInterrupt:
-            return run.model("the solver was interrupted")
+        except (TimeoutError, KeyboardInterrupt) as stop:
+            return run.model(stop_reason(stop))
         return run.model(f"IRLS stopped at its limit of {counted(iterations, 'iteration')}")
 
 
@@ -89,12 +87,12 @@ def _iterates(
         objective = problem.loss(differences[:-1]) + penalty * float(sizes.sum())
         bound = dual.bound(multipliers, gains)
         yield _Iterate(objective, bound, penalty * dual.terms * floor / 2, sizes)
-        floor = smoothing or min(floor, max(tolerance, _PROOF) * objective / (penalty * terms))
+        floor = smoothing or min(floor, max(tolerance, GAP) * objective / (penalty * terms))
         spreads = np.maximum(sizes, floor, out=sizes)
 
 
 class _Dual:
-    """The problem's rows: the comparisons, then "all ones lead all zeros by exactly 1".
+    """The problem's rows: the comparisons, then "all ones beat all zeros by exactly 1".
 
     Arrays over terms are (shapes, 2^n).
     """
@@ -141,7 +139,7 @@ class _Dual:
 
     def bound(self, multipliers: Floats, gains: Floats) -> float:
         """Multipliers scaled until no gain exceeds the penalty are feasible in the LP's dual."""
-        if np.abs(multipliers @ self.programme.singles).max() > _PROOF * np.abs(multipliers).max():
+        if np.abs(multipliers @ self.programme.singles).max() > GAP * np.abs(multipliers).max():
             return 0.0
         excess = max(float(gains.max()) / self.problem.penalty, 1.0)
         return float(self.programme.targets @ multipliers) / excess
@@ -155,7 +153,7 @@ class _Run:
     """
 
     def __init__(self, problem: Problem, tolerance: float) -> None:
-        self.problem, self.tolerance, self.rounding = problem, tolerance, _PROOF * _unit(problem)
+        self.problem, self.tolerance = problem, tolerance
         self.history: list[tuple[float, float]] = []
         self.lower_bound = 0.0
         self.last: _Iterate | None = None
@@ -165,7 +163,8 @@ class _Run:
     def converges_at(self, iterate: _Iterate) -> bool:
         """Note an iterate, and say whether it is proven within the tolerance."""
         objective, self.last = iterate.objective, iterate
-        allowance = max(self.tolerance * objective / (1 + self.tolerance), self.rounding)
+        least = rounding(0.0, _unit(self.problem))
+        allowance = max(self.tolerance * objective / (1 + self.tolerance), least)
         self.lower_bound = max(self.lower_bound, iterate.lower_bound)
         slowing = self.history and self.history[-1][0] - objective < allowance / 8
         if slowing and len(self.history) % _CROSSOVER_EVERY == 0:
@@ -177,13 +176,11 @@ class _Run:
         """The best model on the leading terms. ``reason`` applies unless it is proven optimal."""
         self._cross_over()
         masses = self.master.masses(exact=True)
-        objective = self.problem.objective(masses)
-        optimal = objective - self.lower_bound <= max(_PROOF * objective, self.rounding)
-        certificate = Certificate(
-            objective,
-            min(self.lower_bound, objective),
-            optimal,
-            "" if optimal else reason,
+        certificate = certify(
+            self.problem.objective(masses),
+            self.lower_bound,
+            _unit(self.problem),
+            reason,
             history=tuple(self.history),
             smoothing_bound=self.last.smoothing_bound if self.last else None,
         )

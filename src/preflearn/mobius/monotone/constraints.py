@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 
 from preflearn.arrays import Floats
-from preflearn.mobius.problem import Problem, TermKey
-from preflearn.utility.sets import members_of, membership
+from preflearn.mobius.problem import Problem
+from preflearn.utility.sets import TermKey, members_of, membership
 from preflearn.utility.terms import Members, Shape
 
 

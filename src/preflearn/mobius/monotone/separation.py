@@ -9,9 +9,9 @@ import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.mobius.monotone.constraints import Cut
-from preflearn.mobius.problem import Solution, TermKey
+from preflearn.mobius.problem import Solution
 from preflearn.pricing.kernels import block_gains
-from preflearn.utility.sets import largest, members_of
+from preflearn.utility.sets import TermKey, largest, members_of
 from preflearn.utility.terms import Members
 
 _TABLE_BITS = 15
