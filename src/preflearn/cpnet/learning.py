@@ -1,7 +1,7 @@
 """Learning a CP-net from comparisons."""
 
 import time
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,15 +19,10 @@ from preflearn.cpnet.learners.parent_sets import (
     with_tables,
 )
 from preflearn.cpnet.learners.part_worths import nearest_values
-from preflearn.cpnet.learners.tolerant import (
-    FEWEST_TO_HOLD_OUT,
-    Learner,
-    beyond_doubt,
-    lead,
-    learn_tolerant,
-)
+from preflearn.cpnet.learners.tolerant import beyond_doubt, learn_tolerant
 from preflearn.cpnet.learners.training import TrainingData
 from preflearn.cpnet.learners.transparent import Algorithm1, OutOfTimeError
+from preflearn.cpnet.learners.validation import FEWEST_TO_HOLD_OUT, Learner, Validation
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.record import Learning
 from preflearn.cpnet.standing import CONSISTENT, ENTAILED, INCOMPLETE, STANDINGS, standings
@@ -65,7 +60,8 @@ def learn(
 
     ``"transparent"`` is the paper's learner: the net entails every comparison, or `NoNetError` says
     why none was found. ``"tolerant"`` finds the net that agrees with most of them. ``"auto"`` keeps
-    the transparent net unless a simpler tolerant one predicts held-out comparisons as well.
+    the transparent net unless a simpler tolerant one predicts held-out comparisons as well;
+    whole respondents are held out where they are known, and else whole tasks.
 
     ``require`` and ``forbid`` list (parent, child) edges. The net entails the reverse of no
     comparison in ``negative``. ``bands`` says how columns with many numbers are cut. Without
@@ -124,7 +120,7 @@ def _require_learnable(training: TrainingData, limits: Limits, method: str) -> N
             f"{data.place(training.selfish[0])}: an outcome is preferred to itself"
         )
     required = zip(data.attributes, enumerate(limits.required), strict=True)
-    require_room({name: table_shape(evidence.sizes, *family) for name, family in required})
+    require_room({name: table_shape(evidence.sizes, *own) for name, own in required})
 
 
 def _transparent(training: TrainingData, limits: Limits) -> _Result:
@@ -137,11 +133,12 @@ def _transparent(training: TrainingData, limits: Limits) -> _Result:
 
 
 def _tolerant(training: TrainingData, limits: Limits, seed: int) -> tuple[_Result, Learner]:
-    evidence, negative, given_up = training.discount(), training.negative, []
-    if negative is not None:  # A swap that is not reversed is a swap that holds.
-        evidence = evidence.join(negative.take(negative.distances == 1))
+    negative, given_up = training.negative, []
+    # A swap that is not reversed is a swap that holds.
+    swaps = None if negative is None else negative.take(negative.distances == 1)
     searching = limits if negative is None else limits.halve()
-    parent_sets, learner = learn_tolerant(evidence, training.ordered, searching, seed)
+    validation = Validation(training, training.discount(), seed, swaps)
+    parent_sets, learner = learn_tolerant(validation, searching)
     if searching.expired:
         given_up.append("The time limit ended the search; a better net may exist.")
     if negative is not None:
@@ -163,15 +160,18 @@ def _auto(training: TrainingData, limits: Limits, seed: int) -> _Result:
             exact = relearn(exact, evidence, training.negative, algorithm.limits)
         except (BrokenError, OutOfTimeError):
             exact, reason = None, "no transparent net was found that respects the negative examples"
-    if exact and (len(evidence) < FEWEST_TO_HOLD_OUT or beyond_doubt(exact, evidence, limits)):
+    validation = Validation(training, evidence, seed)
+    if exact and (
+        len(evidence) < FEWEST_TO_HOLD_OUT
+        or beyond_doubt(exact, validation.independent_evidence(), limits)
+    ):
         return _Result("transparent", exact)
     result, learner = _tolerant(training, limits, seed)
     if exact:
         edges, fewer = edge_count(exact), edge_count(result.parent_sets)
         if (
             fewer >= edges
-            or lead(lambda some: Algorithm1(some, limits).run(), learner, evidence, limits, seed)
-            > 0
+            or validation.z_score(lambda some: Algorithm1(some, limits).run(), learner, limits) > 0
             or limits.expired
         ):
             return _Result("transparent", exact)
@@ -187,12 +187,11 @@ def _standings(training: TrainingData, result: _Result, deadline: float) -> Ints
     if result.method == "transparent":  # Theorem 2 spares the proofs.
         found = np.where(evidence.distances > 0, ENTAILED, CONSISTENT)
         return np.where(evidence.complete, found, INCOMPLETE)
-    sides: Any = evidence.better, evidence.worse
-    return standings(ranking_of(result.parent_sets), sides[0], sides[1], deadline)
+    return standings(ranking_of(result.parent_sets), evidence.better, evidence.worse, deadline)
 
 
 def _record(training: TrainingData, result: _Result, found: Ints) -> Learning:
-    counts = np.bincount(found, training.repeats, len(STANDINGS)).astype(int).tolist()
+    counts = np.bincount(found[training.places], minlength=len(STANDINGS)).tolist()
     given_up = list(result.given_up)
     if selfish := len(training.selfish):
         given_up.append(f"Left out {counted(selfish, 'comparison')} of an outcome with itself.")
@@ -202,7 +201,7 @@ def _record(training: TrainingData, result: _Result, found: Ints) -> Learning:
         given_up.append(f"Left out {blurred} of outcomes that fall in the same bands.")
     return Learning(
         method=result.method,
-        comparisons=int(training.repeats.sum()),
+        comparisons=len(training.rows),
         ties=int(training.data.tie.sum()),
         given_up=tuple(given_up),
         **dict(zip(STANDINGS, counts, strict=True)),

@@ -20,7 +20,7 @@ from preflearn.cpnet.variables import MISSING
 Whole: TypeAlias = NDArray[Any]
 """int64, or Python integers where those could overflow."""
 
-_STEPS = 1 << 16  # A worth of 1 in whole steps.
+_STEPS = 1 << 16  # A part-worth of 1 in whole steps.
 _EXACT_IN_FLOATS = 1 << 52
 _BLOCK = 1 << 14
 
@@ -38,16 +38,18 @@ class Ranking:
     floor: int
 
     @classmethod
-    def of(cls, tables: Tables, worths: Sequence[Sequence[float]] = ()) -> Self:
-        """The ranking that stays near ``worths`` (one flat table a variable, or none)."""
-        unit = _STEPS if any(worths) else 1
+    def of(cls, tables: Tables, part_worths: Sequence[Sequence[float]] = ()) -> Self:
+        """The ranking that stays near ``part_worths`` (one flat table a variable, or none)."""
+        unit = _STEPS if any(part_worths) else 1
         local: dict[int, Whole] = {}
         reach = 0
         for variable in reversed(tables.order):
             cpt = tables.cpts[variable]
             wanted = np.zeros(cpt.shape[:2], dtype=np.int64)
-            if worths and worths[variable]:
-                wanted += np.rint(np.reshape(worths[variable], wanted.shape) * unit).astype(int)
+            if part_worths and part_worths[variable]:
+                wanted += np.rint(np.reshape(part_worths[variable], wanted.shape) * unit).astype(
+                    int
+                )
             if (reach + 1) * tables.sizes[variable] > _EXACT_IN_FLOATS:
                 wanted = wanted.astype(object)
             gaps = losses(tables, variable, local, wanted.dtype) + 1

@@ -1,8 +1,9 @@
 """How comparisons stand with a net: entailed, merely consistent, or contradicted."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Ints
 from preflearn.cpnet.dominance.batch import at_sight, prove_pairs
@@ -45,7 +46,7 @@ def transparently_entails(net: CPNet, data: Comparisons) -> bool:
     return bool(_complete(better, worse).all() and at_sight(net.tables, better, worse)[0].all())
 
 
-def standings(ranking: Ranking, better: Ints, worse: Ints, deadline: float) -> Ints:
+def standings(ranking: Ranking, better: NDArray[Any], worse: NDArray[Any], deadline: float) -> Ints:
     """Per pair of encoded outcomes: a position in `STANDINGS`.
 
     A net can entail a pair only in the order of its ranking, so each needs one proof at most.

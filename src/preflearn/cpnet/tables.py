@@ -21,7 +21,8 @@ MOST_CELLS = 50_000_000
 class Tables:
     """Variables and values are positions; outcomes are (outcomes, variables) arrays.
 
-    ``cpts[variable][setting, x, y]`` says that x is preferred to y, and is closed under chaining.
+    ``cpts`` are the conditional preference tables: ``cpts[variable][setting, x, y]`` says that x is
+    preferred to y, and is transitive.
     Settings number the parents' values with the first parent changing slowest. ``order`` puts
     parents before their children.
     """
@@ -146,7 +147,7 @@ def _shape(variable: Variable, parents: Sequence[Variable]) -> tuple[int, ...]:
 def _expand(variable: Variable, parents: Sequence[Variable]) -> Bools:
     shape, size = _shape(variable, parents), len(variable.values)
     if len(variable.worths) not in (0, math.prod(shape[:-1])):
-        raise PreflearnError(f"the worths of {variable.name!r} do not match its table")
+        raise PreflearnError(f"the part-worths of {variable.name!r} do not match its table")
     table = np.zeros(shape, dtype=bool)
     for row in variable.rows:
         when = tuple(slice(None) if value is None else value for value in row.when)
@@ -171,7 +172,7 @@ def _expand(variable: Variable, parents: Sequence[Variable]) -> Bools:
 
 
 def transitive_closure(cpt: Bools) -> Bools:
-    """Relations (..., values, values) with every pair that follows by chaining."""
+    """Relations (..., values, values) with every pair that follows by transitivity."""
     for _ in range((cpt.shape[-1] - 1).bit_length()):
         paths = cpt.astype(np.float32)
         cpt = cpt | (paths @ paths > 0)

@@ -17,7 +17,7 @@ from preflearn.errors import PreflearnError, listed
 Status: TypeAlias = Literal["given", "forced", "chosen"]
 
 MISSING = -1
-_LARGEST_WORTH = 1e9
+_LARGEST_PART_WORTH = 1e9
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Variable:
     ``values`` are the levels of its attribute, in the same order, or else distinct numbers. With
     ``cuts``, value i stands for the numbers from ``cuts[i - 1]`` up to, but not including,
     ``cuts[i]``: it is the name of that band, or the number that they are rounded to in a ranking.
-    ``worths``, if given, say how much each value matters under each setting of the parents (row by
+    ``worths``, if given, are the values' part-worths under each setting of the parents (row by
     row, the first parent changing slowest). They settle only what the tables leave open, when
     outcomes are ranked.
     """
@@ -74,8 +74,10 @@ class Variable:
             raise PreflearnError(f"the values of {self.name!r} do not match its attribute")
         if len({spelling(value) for value in self.values}) < len(self.values):
             raise PreflearnError(f"the variable {self.name!r} has the same value twice")
-        if not all(abs(worth) <= _LARGEST_WORTH for worth in self.worths):
-            raise PreflearnError(f"a worth of {self.name!r} is beyond ±{_LARGEST_WORTH:,.0f}")
+        if not all(abs(worth) <= _LARGEST_PART_WORTH for worth in self.worths):
+            raise PreflearnError(
+                f"a part-worth of {self.name!r} is beyond ±{_LARGEST_PART_WORTH:,.0f}"
+            )
 
     def as_category(self) -> Attribute:
         """A column that holds the variable's values by name."""

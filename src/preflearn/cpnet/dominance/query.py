@@ -1,6 +1,6 @@
 """A dominance query, cut down to the variables and values that a proof could use."""
 
-from collections.abc import Generator, Iterable, Iterator, Sequence
+from collections.abc import Generator, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self, TypeAlias, TypeVar
 
@@ -8,6 +8,7 @@ import numpy as np
 
 from preflearn.arrays import Bools
 from preflearn.cpnet.tables import Tables
+from preflearn.utility.sets import members_of
 
 Flip: TypeAlias = tuple[int, int]
 """A variable and its new value."""
@@ -120,7 +121,7 @@ def _steps(
 def _between(steps: list[int], start: int, goal: int) -> list[int]:
     reached, queue = 1 << start, [start]
     for value in queue:
-        queue.extend(members(steps[value] & ~reached))
+        queue.extend(members_of(steps[value] & ~reached))
         reached |= steps[value]
     leading, known = reached & 1 << goal, 0
     while leading != known:
@@ -128,11 +129,4 @@ def _between(steps: list[int], start: int, goal: int) -> list[int]:
         for value in queue:
             if steps[value] & leading:
                 leading |= 1 << value
-    return list(members(leading))
-
-
-def members(bits: int) -> Iterator[int]:
-    """The positions of the set bits, lowest first."""
-    while bits:
-        yield (bits & -bits).bit_length() - 1
-        bits &= bits - 1
+    return list(members_of(leading))

@@ -11,7 +11,8 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import TypeAlias
 
-from preflearn.cpnet.dominance.query import Flip, Query, Work, members
+from preflearn.cpnet.dominance.query import Flip, Query, Work
+from preflearn.utility.sets import members_of
 
 Schedule: TypeAlias = list[tuple[int, int, int]]
 """One variable's flips as (time, old value, new value)."""
@@ -124,7 +125,7 @@ def _walk(
             if later >> value & 1 and random.random() >= eagerness:
                 break
             # The option with most above it is the smallest step, and keeps the others open.
-            new = max(members(options), key=lambda option: row[option].bit_count())
+            new = max(members_of(options), key=lambda option: row[option].bit_count())
             time += int(random.random() * (times[step + 1] - time) / (1 + (row[new] > 0)))
             schedule.append((time, value, new))
             value = new

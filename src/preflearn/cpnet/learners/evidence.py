@@ -56,7 +56,7 @@ class Evidence:
         They are sorted by a hash of their values. Results then do not depend on the order of the
         input, and any stretch of them is a fair sample.
         """
-        hashes = _hashes(outcomes)
+        hashes = outcome_hashes(outcomes)
         keys = scrambled(hashes[pairs[0]], 1).view(np.int64) + hashes[pairs[1]]
         order = np.lexsort((weight, keys)) if np.ptp(weight) else keys.argsort()
         new = np.append(True, np.diff(keys[order]) != 0)
@@ -127,7 +127,8 @@ class Evidence:
         return Clauses(rows, *settings, *sides[..., -1].astype(np.int64))
 
 
-def _hashes(outcomes: Codes) -> Ints:
+def outcome_hashes(outcomes: Codes) -> Ints:
+    """One number for each outcome, which depends on its values alone."""
     words = np.zeros((len(outcomes), -(-outcomes.shape[1] // 8)), dtype="<i8")
     words.view(np.int8)[:, : outcomes.shape[1]] = outcomes
     hashes = np.ones(len(outcomes), dtype=np.int64)

@@ -1,4 +1,4 @@
-"""What every learner returns, one family a variable, and how that becomes a net."""
+"""What every learner returns, a parent set and a table for each variable."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,7 +17,7 @@ from preflearn.cpnet.variables import Row, Variable
 
 
 class ParentSet(NamedTuple):
-    """A variable's parents and its table, as in `Tables`.
+    """A variable's parents and its conditional preference table, as in `Tables`.
 
     ``forced`` marks the settings whose row is so in every table that fits. ``part_worths`` is
     (settings, values).

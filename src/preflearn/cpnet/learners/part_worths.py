@@ -1,8 +1,8 @@
 """A net from noisy choices between outcomes that differ in many variables, as in surveys.
 
 People then trade one variable against another, and few comparisons are chains of improving flips.
-So each value gets a worth by a logit, an edge is added where the evidence shows that a parent
-reverses a child's order, and the tables keep what holds of those worths with all else equal.
+So a logit gives each value a part-worth, an edge is added where the evidence shows that a parent
+reverses a child's order, and the tables keep what holds of the part-worths with all else equal.
 """
 
 from collections.abc import Iterator, Sequence
@@ -25,7 +25,7 @@ from preflearn.data.attributes import Attribute
 _MOST_INTERACTIONS = 300  # Features, beyond those of the variables by themselves.
 _MOST_SETTINGS = 10_000
 _REJECTIONS = 4  # Edges refused in a row, after which the search ends.
-_GRAIN = 1 << 10  # Worths are rounded to whole parts of a logit, so that sums are exact.
+_GRAIN = 1 << 10  # Part-worths are rounded to whole parts of a logit, so that sums are exact.
 
 
 def from_part_worths(
@@ -60,7 +60,7 @@ def with_edges(logit: Logit, limits: Limits, edge_cost: float) -> Fit:
 
 
 def ceteris_paribus(fit: Fit, evidence: Evidence) -> list[ParentSet]:
-    """A value is above another where it leads by more than the children can lose in the change.
+    """A value is above another where it gains more than the children can lose in the change.
 
     Values that no comparison sets against another stay unordered.
     """
@@ -84,7 +84,7 @@ def ceteris_paribus(fit: Fit, evidence: Evidence) -> list[ParentSet]:
 
 
 def nearest_values(variable: Variable, attribute: Attribute) -> Variable:
-    """Where worths were fitted along a scale, a new number counts as the nearest one seen."""
+    """Where part-worths were fitted to numbers, a new one counts as the nearest seen."""
     if attribute.kind != "number" or variable.cuts or not variable.worths:
         return variable
     numbers = [float(value) for value in variable.values]

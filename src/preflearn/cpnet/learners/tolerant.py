@@ -1,6 +1,6 @@
-"""The net that agrees with most of the evidence, and tests that weigh one net against another."""
+"""The net that agrees with most of the evidence."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from math import log
 
@@ -12,21 +12,17 @@ from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.parent_sets import ParentSet, hits, statements
 from preflearn.cpnet.learners.part_worths import from_part_worths
 from preflearn.cpnet.learners.swaps import Swaps
+from preflearn.cpnet.learners.validation import CLEAR, FEWEST_TO_HOLD_OUT, Learner, Validation
 
-Learner = Callable[[Evidence], list[ParentSet] | None]
-
-FEWEST_TO_HOLD_OUT = 20
-_FOLDS = 4
-_ENOUGH_HELD_OUT = 1_000
-_CLEAR = 2.0  # Standard errors by which one learner must lead another.
-_CLOSE, _HOPELESS = 0.1, 0.25  # How far what flips explain may trail what worths order rightly.
-_BEYOND_DOUBT = 3.0  # Nats by which an edge must beat its price.
+_CLOSE, _HOPELESS = 0.1, 0.25  # How far what flips explain may trail the part-worths' hit rate.
+_BEYOND_DOUBT = 3.0  # Nats by which an edge must beat its cost.
 
 
-def learn_tolerant(
-    evidence: Evidence, ordered: Sequence[bool], limits: Limits, seed: int
-) -> tuple[list[ParentSet], Learner]:
-    """The net, and the learner that gave it: by flips where that works, and else by worths."""
+def learn_tolerant(validation: Validation, limits: Limits) -> tuple[list[ParentSet], Learner]:
+    """The net, and the learner that gave it: by flips where that works, else by part-worths."""
+    evidence, ordered, seed = validation.evidence, validation.training.ordered, validation.seed
+    if validation.known is not None:
+        evidence = evidence.join(validation.known)
 
     def by_swaps(some: Evidence) -> list[ParentSet]:
         return from_swaps(some, limits, np.random.default_rng(seed))
@@ -37,45 +33,29 @@ def learn_tolerant(
     def by_part_worths(some: Evidence) -> list[ParentSet]:
         return from_part_worths(some, ordered, limits)
 
-    def agreeing(parent_sets: list[ParentSet]) -> float:
+    def hit_rate(parent_sets: list[ParentSet]) -> float:
         return float(np.average(hits(parent_sets, evidence), weights=evidence.weight))
 
     if evidence.distances.max(initial=0) <= 1:
         return by_swaps(evidence), by_swaps
     plain = from_part_worths(evidence, ordered, replace(limits, max_parents=0))
     flips, share = from_paths(
-        evidence, limits, np.random.default_rng(seed), agreeing(plain) - _HOPELESS
+        evidence, limits, np.random.default_rng(seed), hit_rate(plain) - _HOPELESS
     )
     short = statements(flips) <= evidence.weight.sum()
     if short and share >= NEARLY_ALL:
         return flips, by_flips
-    right = agreeing(part_worths := by_part_worths(evidence))
+    right = hit_rate(part_worths := by_part_worths(evidence))
     if share < right - _CLOSE:
         return part_worths, by_part_worths
     # Many rows can explain comparisons by heart, so the claim is put to the test.
-    needed = _CLEAR if share >= (right if short else NEARLY_ALL) else 0.0
+    needed = CLEAR if share >= (right if short else NEARLY_ALL) else 0.0
     if (
         len(evidence) >= FEWEST_TO_HOLD_OUT
-        and lead(by_part_worths, by_flips, evidence, limits, seed) > needed
+        and validation.z_score(by_part_worths, by_flips, limits) > needed
     ):
         return part_worths, by_part_worths
     return flips, by_flips
-
-
-def lead(one: Learner, other: Learner, evidence: Evidence, limits: Limits, seed: int) -> float:
-    """How far one learner is ahead of the other on held-out comparisons, in standard errors."""
-    folds = np.random.default_rng(seed).permutation(len(evidence)) % _FOLDS
-    total = squares = 0.0
-    for fold in range(_FOLDS):
-        train, test = evidence.take(folds != fold), evidence.take(folds == fold)
-        first, second = one(train), other(train)
-        if first is None or second is None or limits.expired:
-            break
-        gaps = hits(first, test) - hits(second, test)
-        total, squares = total + float(test.weight @ gaps), squares + float(test.weight @ gaps**2)
-        if (folds <= fold).sum() >= _ENOUGH_HELD_OUT or total**2 > (2 * _CLEAR) ** 2 * squares:
-            break
-    return float(total / np.sqrt(squares)) if squares else 0.0
 
 
 def beyond_doubt(parent_sets: Sequence[ParentSet], evidence: Evidence, limits: Limits) -> bool:

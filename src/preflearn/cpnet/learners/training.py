@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from preflearn.arrays import Ints
+from preflearn.arrays import Floats, Ints
 from preflearn.cpnet.learners.bands import Bands, Codes, as_variables
 from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.variables import Variable
@@ -16,13 +16,14 @@ from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import match_names
 from preflearn.errors import PreflearnError
 
-_PAIRS_WORTH, _PAIRS_READ = 2, 20  # For each rating or rank: what it counts as, and what is read.
+_PAIRS_COUNTED, _PAIRS_READ = 2, 20  # For each rating or rank: what it counts as, and what is read.
 
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
-    """``evidence`` holds the distinct strict comparisons, and ``repeats`` counts the rows of each.
+    """``evidence`` holds the distinct strict comparisons.
 
+    ``rows`` are those of ``data`` with a winner, with their ``weight`` and ``places`` in it.
     ``selfish`` are the rows of ``data`` that prefer an outcome to itself, and ``blurred`` counts
     those whose outcomes only bands make equal.
     """
@@ -31,7 +32,9 @@ class TrainingData:
     schema: Schema
     variables: tuple[Variable, ...]
     evidence: Evidence
-    repeats: Ints
+    rows: Ints
+    weight: Floats
+    places: Ints
     negative: Evidence | None
     selfish: Ints
     blurred: int
@@ -42,22 +45,24 @@ class TrainingData:
         table = data.alternatives if negative is None else _unite(data, negative)
         variables, codes = as_variables(table, bands)
         sizes = tuple(len(variable.values) for variable in variables)
-        if not len(rows := strict_rows(data)):
+        if not len(rows := _strict_rows(data)):
             raise PreflearnError(
                 f"{data.source}: no comparison has a winner, and a CP-net holds no ties"
             )
-        evidence, places = _evidence(data, rows, codes, sizes)
+        evidence, weight, places = _evidence(data, rows, codes, sizes)
         same = rows[((evidence.distances == 0) & evidence.complete)[places]]
         values = data.alternatives.values
         selfish = same[(values[data.better[same]] == values[data.worse[same]]).all(axis=1)]
         against = None
-        if negative is not None and len(rows := strict_rows(negative)):
-            against = _evidence(negative, rows, codes[len(data.alternatives) :], sizes)[0]
+        if negative is not None and len(own := _strict_rows(negative)):
+            against = _evidence(negative, own, codes[len(data.alternatives) :], sizes)[0]
             if not against.complete.all():
                 place = negative.place(against.origins[~against.complete].min())
                 raise PreflearnError(f"{place}: a negative example cannot have missing values")
-        repeats, blurred = np.bincount(places), len(same) - len(selfish)
-        return cls(data, table.schema, variables, evidence, repeats, against, selfish, blurred)
+        blurred = len(same) - len(selfish)
+        return cls(
+            data, table.schema, variables, evidence, rows, weight, places, against, selfish, blurred
+        )
 
     @property
     def ordered(self) -> list[bool]:
@@ -73,26 +78,27 @@ class TrainingData:
         judged = len(
             np.unique(judge * len(data.alternatives) + np.array([data.better, data.worse]))
         )
-        if len(data) <= _PAIRS_WORTH * judged:
+        if len(data) <= _PAIRS_COUNTED * judged:
             return evidence
         sample = evidence.take(slice(_PAIRS_READ * judged))
-        total = evidence.weight.sum() * _PAIRS_WORTH * judged / len(data)
+        total = evidence.weight.sum() * _PAIRS_COUNTED * judged / len(data)
         return replace(sample, weight=sample.weight * total / sample.weight.sum())
 
 
-def strict_rows(data: Comparisons) -> Ints:
+def _strict_rows(data: Comparisons) -> Ints:
     """The comparisons that have a winner and some weight."""
     return np.flatnonzero(~data.tie & (data.influence() > 0))
 
 
 def _evidence(
     data: Comparisons, rows: Ints, codes: Codes, sizes: tuple[int, ...]
-) -> tuple[Evidence, Ints]:
+) -> tuple[Evidence, Floats, Ints]:
     pairs = np.array([data.better[rows], data.worse[rows]])
     weight = data.influence()[rows]
     if data.sampling_weight is not None:  # Their scale is a sum, whose last bits follow the rows.
         weight = weight.astype(np.float32).astype(np.float64)
-    return Evidence.merge(codes, pairs, weight, rows, sizes)
+    evidence, places = Evidence.merge(codes, pairs, weight, rows, sizes)
+    return evidence, weight, places
 
 
 def _unite(data: Comparisons, negative: Comparisons) -> Alternatives:
