@@ -5,15 +5,18 @@ from math import log
 
 import numpy as np
 import pytest
+from scipy.optimize import minimize
 
 import preflearn
 from preflearn import Comparisons, PreflearnError
 from preflearn.cpnet import NoNetError, agreement, learn
 from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.learners.limits import Limits
+from preflearn.cpnet.learners.logit import Logit
 from preflearn.cpnet.learners.order_search import best_parents
 from preflearn.cpnet.learners.paths import Paths
 from preflearn.cpnet.learners.swaps import Swaps, likely_parents
+from preflearn.cpnet.learners.training import TrainingData
 from preflearn.cpnet.planted import planted_comparisons, planted_net
 from tests.cpnet.exhaustive import accuracy, edges, pairs_of, plain_standings, random_pairs
 
@@ -163,6 +166,21 @@ def test_the_report_matches_plain_search():
         word: getattr(net.learning, word) for word in ("entailed", "consistent", "contradicted")
     }
     assert counts == Counter(expected)
+
+
+def test_the_logit_finds_the_posterior_mode_and_laplaces_evidence():
+    evidence = TrainingData.of(survey(300), None, 3).evidence
+    logit = Logit(evidence, [False, False, True, True])
+    fit = logit.fit(logit.fit(None, logit.main_effects()), [logit.interaction(1, (), 0)])
+    sides = (evidence.better, evidence.worse)
+    better, worse = (np.hstack([x.features(side) for x in fit.effects]) for side in sides)
+    design, weight = better - worse, evidence.weight
+    mode = minimize(lambda b: weight @ np.logaddexp(0, -design @ b) + b @ b / 2, np.zeros(fit.size))
+    curvature = weight / (2 + 2 * np.cosh(design @ mode.x))
+    spread = np.linalg.slogdet(design.T * curvature @ design + np.eye(fit.size))[1]
+    assert fit.optimum.point == pytest.approx(mode.x, abs=2e-3)
+    assert fit.curvature == pytest.approx(curvature, rel=0.01)
+    assert fit.log_evidence == pytest.approx(-mode.fun - spread / 2, abs=0.05)
 
 
 def test_a_survey_gives_the_one_true_edge_and_named_bands():

@@ -59,9 +59,12 @@ def test_an_answer_that_several_people_gave_trains_with_the_weight_of_those_kept
     assert [train.weight.tolist() for train, _ in validation(data).folds()] == [[6]] * 4
 
 
-def test_one_ranking_is_split_by_its_outcomes():
+@pytest.mark.parametrize("grades", [3, 5, 32])
+def test_one_persons_ratings_are_split_by_their_outcomes(grades):
     rows = np.arange(32)
-    data = read({"rating": rows} | {f"x{bit}": rows >> bit & 1 for bit in range(5)})
+    data = read(
+        {"rating": rows * 7 % 32 % grades} | {f"x{bit}": rows >> bit & 1 for bit in range(5)}
+    )
     held = validation(data)
     folds = list(held.folds())
     assert len(folds) == 4
@@ -69,6 +72,7 @@ def test_one_ranking_is_split_by_its_outcomes():
         test = held.evidence.take(held.clusters.pairs[test])
         seen, new = ({*map(bytes, part.better), *map(bytes, part.worse)} for part in (train, test))
         assert (len(seen), len(new), len(seen | new)) == (24, 8, 32)
+    assert held.training.discount().weight.sum() == pytest.approx(2 * 32)
 
 
 @pytest.mark.parametrize(

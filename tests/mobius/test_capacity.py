@@ -254,7 +254,7 @@ def test_sets_can_be_typed_in_many_ways():
         (lambda: Capacity.from_masses({"": 0.5, "a": 0.5}), "empty set"),
         (lambda: Capacity.from_masses({"c": 1}, attributes=["a"]), "no attribute 'c'"),
         (lambda: Capacity.from_values({"a": 0.1, "b": 0.2, "c": 0.3}), r"none for \{a, b\}, "),
-        (lambda: Capacity.from_values({"a": 0.1, "b": 0.2, "a,b": 2}), "must be worth 1"),
+        (lambda: Capacity.from_values({"a": 0.1, "b": 0.2, "a,b": 2}), "must have the value 1"),
         (lambda: Capacity.from_values({"a": -0.1, "b": 0.2}).entropy(), "monotone"),
         (lambda: Capacity.from_masses({"a": 1}).orness(), "2 or more"),
         (lambda: Capacity.from_masses({"a,b": 1}).multilinear([0.5, 2]), "column 'b'"),

@@ -1,6 +1,6 @@
 """Capacities: built by hand or taken from a model, with their transforms and indices."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import TYPE_CHECKING, Self, TypeAlias
@@ -15,12 +15,19 @@ from preflearn.errors import PreflearnError, counted, listed, require_choice
 from preflearn.mobius.marginals import marginals
 from preflearn.mobius.notation import Entries, Typed, typed_entries, typed_set
 from preflearn.model import Model
-from preflearn.utility.indices import Index, extension, mean_integral, mean_without, shares
+from preflearn.utility.importance import capacity_terms
+from preflearn.utility.indices import (
+    Index,
+    extension,
+    mean_integral,
+    mean_without,
+    pair_interactions,
+    shares,
+)
 from preflearn.utility.masses import Masses, by_size, positions, require_tabulable
 from preflearn.utility.model import ScoringModel
 from preflearn.utility.sets import TermKey
 from preflearn.utility.terms import SHAPES, Shape, Term
-from preflearn.utility.values import ValueFunction
 
 if TYPE_CHECKING:
     import polars as pl
@@ -84,7 +91,12 @@ class Capacity:
         """A set's value is the score of being best on it and worst elsewhere, scaled to [0, 1]."""
         if not isinstance(model, ScoringModel):
             raise PreflearnError(_NO_CAPACITY)
-        return cls(model.attributes, _normalise(list(_corner_terms(model)), len(model.schema)))
+        if isinstance(terms := capacity_terms(model.schema, model.terms), Term):
+            raise PreflearnError(
+                f"{_NO_CAPACITY}; this one has value functions of their own in the term of "
+                f"{listed(terms.attributes)}"
+            )
+        return cls(model.attributes, _normalise(terms, len(model.schema)))
 
     def __repr__(self) -> str:
         terms = counted(len(self.masses.mass), "term")
@@ -154,7 +166,7 @@ class Capacity:
     def interactions(self, index: Index = "shapley") -> dict[tuple[str, str], float]:
         """The interaction index of each pair that shares a term. That of the others is 0."""
         members = self.masses.members.astype(np.float64)
-        indices = (members.T * shares(self.masses, 2, index)) @ members
+        indices = pair_interactions(self.masses, index)
         pairs = np.argwhere(np.triu(members.T @ members, 1))
         return {(self.attributes[i], self.attributes[j]): float(indices[i, j]) for i, j in pairs}
 
@@ -229,31 +241,3 @@ def _normalise(terms: list[tuple[TermKey, float]], attributes: int) -> Masses:
             "this model has no capacity: it does not score the best values above the worst"
         )
     return masses._replace(mass=masses.mass / total)
-
-
-def _corner_terms(model: ScoringModel) -> Iterator[tuple[TermKey, float]]:
-    """The model's terms on sets, less a constant. On sets, a product is a minimum."""
-    columns = {name: column for column, name in enumerate(model.attributes)}
-    scales: dict[str, ValueFunction] = {}
-    for term in sorted(model.terms, key=lambda term: len(term.attributes)):
-        flat = any(np.ptp(scale.worths) == 0 for scale in term.scales)
-        if not term.mass and (flat or len(term.attributes) > 1):
-            continue
-        members = tuple(columns[name] for name in term.attributes)
-        own = [(scale, scales.setdefault(name, scale)) for name, scale in term.factors]
-        if all(_alike(scale, usual) for scale, usual in own):
-            yield TermKey(term.shape, members), term.mass
-        elif all(_alike(scale, usual, reverse=True) for scale, usual in own):
-            yield TermKey("min" if term.shape == "max" else "max", members), -term.mass
-        else:
-            raise PreflearnError(
-                f"{_NO_CAPACITY}; this one has value functions of their own in the term of "
-                f"{listed(term.attributes)}"
-            )
-
-
-def _alike(scale: ValueFunction, usual: ValueFunction, reverse: bool = False) -> bool:
-    worths = np.array(usual.worths)
-    return scale.knots == usual.knots and np.allclose(
-        scale.worths, 1 - worths if reverse else worths
-    )

@@ -10,7 +10,8 @@ from preflearn.data.attributes import Attribute, Schema
 from preflearn.utility import indices
 from preflearn.utility.draws import Utilities, intervals, term_values
 from preflearn.utility.masses import Masses
-from preflearn.utility.terms import Members, Term
+from preflearn.utility.sets import TermKey
+from preflearn.utility.terms import Term
 from preflearn.utility.values import IDENTITY, ValueFunction
 
 _BLOCK = 10**6  # Scores held at a time.
@@ -48,10 +49,8 @@ def importances(
     return rows + [AttributeImportance(name, None, None, None) for name in unknown]
 
 
-def capacity_terms(
-    schema: Schema, terms: tuple[Term, ...]
-) -> list[tuple[Members, bool, float]] | Term:
-    """The terms on sets, as (members, is a maximum, mass), less a constant.
+def capacity_terms(schema: Schema, terms: tuple[Term, ...]) -> list[tuple[TermKey, float]] | Term:
+    """The terms on sets, with their masses, less a constant.
 
     There is a capacity only if all of an attribute's terms share one value function, or all of a
     term's factors reverse it. Otherwise the result is the first term that does neither.
@@ -66,9 +65,10 @@ def capacity_terms(
         members = tuple(columns[name] for name in term.attributes)
         own = [(x, functions.setdefault(name, x)) for name, x in term.factors]
         if all(_alike(x, usual) for x, usual in own):  # On sets, a product is a minimum.
-            found.append((members, term.shape == "max", term.mass))
+            found.append((TermKey(term.shape, members), term.mass))
         elif all(_alike(x, usual, reverse=True) for x, usual in own):
-            found.append((members, term.shape != "max", -term.mass))  # min(1 - x) = 1 - max(x)
+            key = TermKey("min" if term.shape == "max" else "max", members)
+            found.append((key, -term.mass))  # min(1 - x) = 1 - max(x)
         else:
             return term
     return found

@@ -25,6 +25,11 @@ def shares(masses: Masses, size: int, index: Index) -> Floats:
     return np.asarray(masses.mass * signs * (1 / (rest + 1) if index == "shapley" else 0.5**rest))
 
 
+def pair_interactions(masses: Masses, index: Index) -> Floats:
+    """The interaction index of each pair, as (attributes, attributes). Ignore the diagonal."""
+    return np.asarray((masses.members.T * shares(masses, 2, index)) @ masses.members)
+
+
 def mean_integral(masses: Masses) -> float:
     """The mean Choquet integral of uniform utilities."""
     return float(_mean_terms(masses, masses.sizes) @ masses.mass)

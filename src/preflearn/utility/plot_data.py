@@ -10,7 +10,7 @@ from preflearn.display.plot_data import Effect, PairMap
 from preflearn.utility.draws import Utilities, intervals
 from preflearn.utility.identification import Identification
 from preflearn.utility.importance import capacity_terms
-from preflearn.utility.indices import shares
+from preflearn.utility.indices import pair_interactions
 from preflearn.utility.masses import Masses
 from preflearn.utility.terms import Term
 
@@ -40,9 +40,9 @@ def pair_map(schema: Schema, terms: tuple[Term, ...]) -> PairMap:
     """Shapley's interaction index where there is a capacity; else the mass that a pair shares."""
     on_sets = capacity_terms(schema, terms)
     if not isinstance(on_sets, Term):
-        masses = Masses.gathered(on_sets, len(schema))
+        masses = Masses.from_terms(on_sets, len(schema))
         if (total := masses.mass.sum()) > 1e-6 * np.abs(masses.mass).sum():
-            indices = (masses.members.T * shares(masses, 2, "shapley")) @ masses.members / total
+            indices = pair_interactions(masses, "shapley") / total
             found = np.argwhere(np.triu(indices, 1)).tolist()
             pairs = {(schema[i].name, schema[j].name): float(indices[i, j]) for i, j in found}
             return PairMap(pairs, signed=True)

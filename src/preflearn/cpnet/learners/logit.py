@@ -1,14 +1,16 @@
-"""A logit whose terms are the worths of a variable's values under its parents."""
+"""A logit whose coefficients are the part-worths of a variable's values under its parents."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import reduce
+from functools import cached_property, reduce
 from typing import NamedTuple
 
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.cpnet.learners.evidence import Evidence
+from preflearn.logit.likelihood import Likelihood
+from preflearn.logit.newton import Objective, Optimum, minimise
 
 _SLOPE, _LEVEL, _BEND = 0.7, 0.7, 0.6  # Prior spreads, in logits.
 _MOST_NUMBERS = 4_000_000  # In the design matrix; a sample of the comparisons fills it.
@@ -29,12 +31,26 @@ class Effect(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Fit:
-    """The most probable ``weights`` of the terms' features; the evidence is Laplace's."""
+    """The posterior mode of the effects' features."""
 
     effects: tuple[Effect, ...]
-    design: Floats
-    weights: Floats
-    log_evidence: float
+    optimum: Optimum
+
+    @property
+    def size(self) -> int:
+        """How many features there are."""
+        return len(self.optimum.point)
+
+    @cached_property
+    def log_evidence(self) -> float:
+        """Laplace's approximation of the log marginal likelihood."""
+        point, local, hessian = self.optimum.point, self.optimum.local, self.optimum.hessian
+        return -local.loss - float(point @ point + np.linalg.slogdet(hessian)[1]) / 2
+
+    @property
+    def curvature(self) -> Floats:
+        """Per comparison: the loss's second derivative in its utility difference."""
+        return np.asarray(self.optimum.objective.likelihood.information(self.optimum.local)[0])
 
     def parents(self, variable: int) -> tuple[int, ...]:
         """In the order in which they were added."""
@@ -46,22 +62,23 @@ class Fit:
         """One axis for each parent, then the values."""
         ends = np.cumsum([effect.basis.shape[-1] for effect in self.effects])
         total: Floats = np.zeros(())
-        for effect, weights in zip(self.effects, np.split(self.weights, ends[:-1]), strict=True):
-            if effect.variable == variable:  # Each term has the parents of the last, and one more.
-                total = (total[..., None, :] if total.ndim else total) + effect.basis @ weights
+        coefficients = np.split(self.optimum.point, ends[:-1])
+        for effect, own in zip(self.effects, coefficients, strict=True):
+            if effect.variable == variable:  # Each has the parents of the last, and one more.
+                total = (total[..., None, :] if total.ndim else total) + effect.basis @ own
         return total
 
 
 class Logit:
     """Each feature has a standard normal prior; ``spread`` widens it for people who seldom err.
 
-    ``ordered`` marks the variables whose neighbouring values should have similar worths.
+    ``ordered`` marks the variables whose neighbouring values should have similar part-worths.
     """
 
     def __init__(self, evidence: Evidence, ordered: Sequence[bool], spread: float = 1.0) -> None:
         self.sizes, self.ordered, self.spread = evidence.sizes, ordered, spread
         sample = evidence.take(slice(max(_MOST_NUMBERS // sum(self.sizes), 2_000)))
-        self.weight = sample.weight
+        self.likelihood = Likelihood.of_pairs(sample.weight)
         # A value that is missing on one side says nothing on the other either.
         known = np.minimum(sample.better, sample.worse) >= 0
         self.sides: Ints = np.where(known, [sample.better, sample.worse], -1)
@@ -78,40 +95,28 @@ class Logit:
         return effects
 
     def interaction(self, child: int, others: tuple[int, ...], *parent: int) -> Effect:
-        """How ``parent`` changes the child's worths, under each setting of its other parents."""
+        """How ``parent`` changes the child's part-worths, under each setting of the others."""
         factors = [np.hstack([np.ones((self.sizes[p], 1)), self.contrasts[p]]) for p in others]
         factors += [self.contrasts[variable] for variable in (*parent, child)]
         basis = reduce(np.kron, factors).reshape(*map(len, factors), -1)
         return Effect(child, (*others, *parent), self.spread * basis)
 
     def fit(self, start: Fit | None, effects: Sequence[Effect]) -> Fit:
-        """Newton's method, with some terms added to those of ``start``."""
-        columns = [np.subtract(*effect.features(self.sides)) for effect in effects]
-        design = np.hstack([start.design, *columns] if start else columns)
-        weights = np.zeros(design.shape[1])
+        """The posterior mode, with some effects added to those of ``start``."""
+        added = [np.subtract(*effect.features(self.sides)[::-1]) for effect in effects]
+        design = np.hstack([start.optimum.objective.columns.T, *added] if start else added)
+        point = np.zeros(design.shape[1])
         if start:
-            weights[: len(start.weights)], effects = start.weights, [*start.effects, *effects]
-        loss = self._loss(design, weights)
-        while True:
-            residual, curvature = self.slopes(design @ weights)
-            scaled = design * np.sqrt(curvature)[:, None]
-            hessian = scaled.T @ scaled + np.eye(len(weights))
-            gradient = design.T @ residual - weights
-            step = np.linalg.solve(hessian, gradient)
-            if step @ gradient < 1e-4 + 1e-12 * loss:
-                return Fit(
-                    tuple(effects), design, weights, -loss - np.linalg.slogdet(hessian)[1] / 2
-                )
-            while (lower := self._loss(design, weights + step)) > loss:
-                step /= 2
-            weights, loss = weights + step, lower
+            point[: start.size], effects = start.optimum.point, [*start.effects, *effects]
+        objective = Objective(self.likelihood, design.T, np.eye(len(point)))
+        return Fit(tuple(effects), minimise(objective, point))
 
     def gains(self, fit: Fit, children: Sequence[int]) -> tuple[Floats, Ints]:
         """(children, variables): the evidence that each parent would add, and the features.
 
         This is a score test that treats the features as independent.
         """
-        residual, curvature = (x[:, None] for x in self.slopes(fit.design @ fit.weights))
+        residual, curvature = fit.optimum.local.gradient[:, None], fit.curvature[:, None]
         plain = [
             Effect(v, (), basis).features(self.sides) for v, basis in enumerate(self.contrasts)
         ]
@@ -129,17 +134,9 @@ class Logit:
             features.append(np.multiply(widths, one.shape[1]))
         return np.array(gains), np.array(features)
 
-    def slopes(self, differences: Floats) -> tuple[Floats, Floats]:
-        """Per comparison: the first and second derivative of its log likelihood, without sign."""
-        doubt = (1 - np.tanh(differences / 2)) / 2
-        return self.weight * doubt, self.weight * doubt * (1 - doubt)
-
-    def _loss(self, design: Floats, weights: Floats) -> float:
-        return float(self.weight @ np.logaddexp(0, -design @ weights) + weights @ weights / 2)
-
 
 def _contrasts(size: int, ordered: bool) -> Floats:
-    """(values, features) that sum to 0 over the values: a slope, or a worth for each level."""
+    """(values, features) that sum to 0 over the values: a slope, or a part-worth for each level."""
     if ordered or size <= 2:
         return np.linspace(-1, 1, size)[:, None] * _SLOPE * (size > 1)
     return (np.eye(size) - 1 / size) * _LEVEL

@@ -39,7 +39,7 @@ def from_part_worths(
 def with_edges(logit: Logit, limits: Limits, edge_cost: float) -> Fit:
     """Add edges, best first, while one raises the evidence by more than ``edge_cost`` nats."""
     fit = logit.fit(None, logit.main_effects())
-    most = len(fit.weights) + _MOST_INTERACTIONS
+    most = fit.size + _MOST_INTERACTIONS
     for child, parents in enumerate(limits.required):
         for parent in parents:
             fit = logit.fit(fit, [logit.interaction(child, fit.parents(child), parent)])
@@ -104,9 +104,7 @@ def _candidate_edges(
         return
     gains, features = logit.gains(fit, children)
     settings = [table_shape(logit.sizes, child, parents[child])[0] for child in children]
-    fits = (features <= most - len(fit.weights)) & (
-        np.outer(settings, logit.sizes) <= _MOST_SETTINGS
-    )
+    fits = (features <= most - fit.size) & (np.outer(settings, logit.sizes) <= _MOST_SETTINGS)
     gains = np.where(fits & open_edges[children], gains.round(6), -np.inf)
     for cell in np.argsort(-gains, axis=None, kind="stable")[: (gains > least).sum()].tolist():
         child, parent = children[cell // len(parents)], cell % len(parents)

@@ -69,14 +69,23 @@ class TrainingData:
         """Per variable: whether its values lie on a scale."""
         return [attribute.ordered for attribute in self.schema]
 
+    @property
+    def tasks(self) -> Ints:
+        """Per pair of ``data``: its choice or ranking. All of one person's ratings are one task."""
+        data = self.data
+        if data.task is not None:
+            return data.task
+        if data.layout not in ("ratings", "ranking"):
+            return np.arange(len(data))
+        return np.zeros(len(data), dtype=np.int64) if data.group is None else data.group
+
     def discount(self) -> Evidence:
         """The evidence at its true weight: all pairs among n ratings are far from n² answers."""
         data, evidence = self.data, self.evidence
         if data.layout not in ("ratings", "ranking"):
             return evidence
-        judge = next((x for x in (data.task, data.group) if x is not None), 0)
         judged = len(
-            np.unique(judge * len(data.alternatives) + np.array([data.better, data.worse]))
+            np.unique(self.tasks * len(data.alternatives) + np.array([data.better, data.worse]))
         )
         if len(data) <= _PAIRS_COUNTED * judged:
             return evidence

@@ -16,8 +16,8 @@ from preflearn.cpnet.learners.evidence import Evidence, outcome_hashes
 from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.parent_sets import ParentSet, hits
 from preflearn.cpnet.learners.training import TrainingData
-from preflearn.data.canonical import renumbered, scrambled
-from preflearn.data.splits import variance_of_sum
+from preflearn.data.folds import variance_of_sum
+from preflearn.data.numbering import renumbered, scrambled
 
 Learner: TypeAlias = Callable[[Evidence], list[ParentSet] | None]
 
@@ -121,8 +121,6 @@ class Validation:
         data, rows = self.training.data, self.training.rows
         if data.group is not None and np.ptp(data.group[rows]):
             return data.group[rows], np.ones(len(rows))
-        if data.task is not None and len(np.unique(data.task[rows])) < len(rows):
-            return data.task[rows], np.maximum(data.weight[rows], 1)
-        if data.layout in ("ratings", "ranking") and data.task is None:
-            return np.zeros_like(rows), np.ones(len(rows))
+        if np.bincount(tasks := self.training.tasks[rows]).max() > 1:
+            return tasks, np.maximum(data.weight[rows], 1)
         return None

@@ -108,8 +108,8 @@ class LaplaceQuestions:
                 edges += total * (alone := own @ own.T)
                 total += alone
             prior += edges * _UNSEEN_EDGES * prior.trace() / (edges.trace() or 1.0)
-        ends = [len(pool), len(pool) + len(logit.weight)]
-        root = np.sqrt(logit.slopes(fit.design @ fit.weights)[1])
+        ends = [len(pool), len(pool) + len(logit.likelihood)]
+        root = np.sqrt(fit.curvature)
         differences = np.subtract(*np.split(prior, ends)[1:]) * root[:, None]
         with_pool, better, worse = np.split(differences, ends, axis=1)
         among = (better - worse) * root + np.eye(len(root))
