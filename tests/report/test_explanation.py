@@ -12,6 +12,7 @@ from preflearn.guarantee import Guarantee
 from preflearn.mobius import ScoringModel, Term
 from preflearn.mobius.planted import planted_model
 from preflearn.report import html, plots
+from preflearn.utility import explanation
 from preflearn.utility.coefficients import Coefficient
 from preflearn.utility.draws import Draws
 from preflearn.utility.identification import Identification, Unidentified
@@ -164,6 +165,21 @@ def test_an_attribute_without_an_estimate_gets_no_number_and_no_plot(views):
     assert json.loads(views(model)[-1])["attributes"][2]["importance"] is None
     assert texts(plots.importances(model)) == ["price", "75%", "view", "25%"]
     assert [*plots.curves(model)] == ["price", "view"]
+    joint = Term("min", ("price", "view"), 0.5, model.terms[0].scales + model.terms[1].scales)
+    assert "season" not in texts(plots.interactions(replace(model, terms=(*model.terms, joint))))
+
+
+def test_part_worths_name_the_groups_of_levels():
+    apart = Identification(groups=(("view", (0, 1, 1)),))
+    told = replace(hotel_model(), identification=apart).explanation()
+    rows = [row[:4] for row in told.blocks(full=True)[-2].rows if row[0] != "season"]
+    assert rows == [
+        ("price", "", "50", "+0.375"),
+        ("price", "", "150", "-0.375"),
+        ("view", "1", "garden", "+0.000"),
+        ("view", "2", "sea", "+0.125"),
+        ("view", "2", "street", "-0.125"),
+    ]
 
 
 def test_groups_that_never_met_are_ranked_apart(views):
@@ -195,14 +211,16 @@ def test_groups_that_never_met_have_no_winner():
 
 
 @pytest.mark.parametrize("seed", range(5))
-def test_a_place_is_explained_by_what_rescoring_shows(seed):
+def test_a_place_is_explained_by_what_rescoring_shows(seed, monkeypatch):
+    monkeypatch.setattr(explanation, "_BLOCK", 32 if seed % 2 else 8)
     model, rng = planted_model(4, interactions=3, seed=seed), np.random.default_rng(seed)
     values = rng.random((21, 4))
     lost = []
     for column in range(4):
         changed = values.copy()
-        own = model.utilities.own(model.attributes[column], np.sort(values[:, column]))[0]
-        changed[:, column] = np.sort(values[:, column])[np.argsort(own, kind="stable")[10]]
+        some = np.sort(values[:: 1 if seed % 2 else 3, column])
+        own = model.utilities.own(model.attributes[column], some)[0]
+        changed[:, column] = some[np.argsort(own, kind="stable")[len(some) // 2]]
         lost.append(model.score(values) - model.score(changed))
     for row, reason in model.ranking_table(values).select("alternative", "reason").rows():
         own = np.array(lost)[:, int(row) - 1]

@@ -1,16 +1,20 @@
 """What a model says of itself, as plain data. Text, JSON, the notebook and the page render it."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import groupby, islice
+from itertools import chain
 
+import numpy as np
+
+from preflearn.arrays import Ints
 from preflearn.display.tables import Block, TextTable, as_text
 from preflearn.display.words import interval, number
 
 FORMULA_NOTE = (
-    "Each v is a value function, from 0 at the attribute's worst value to 1 at its best, "
-    "so the numbers are weights, not coefficients."
+    "Each v is a value function from 0 (worst value) to 1 (best), so these are weights, "
+    "not coefficients."
 )
 
 _WIDTH = 100
@@ -46,23 +50,23 @@ class TermRow:
 
 
 @dataclass(frozen=True)
-class WorthRow:
-    """A part-worth. Where levels fall into groups that never meet, ``group`` counts from 1."""
+class PartWorth:
+    """What one value adds to the score through its attribute's own term, less their mean."""
 
     attribute: str
     value: object
     worth: float
     low: float | None
     high: float | None
-    group: int | None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Explanation:
     """A model fills the parts that it has. ``notes`` and ``trust`` are sentences.
 
-    ``by_name`` marks a model of items without attributes. ``record`` is what only JSON shows: the
-    figures behind the sentences and behind the table of ``coefficients``.
+    ``by_name`` marks a model of items without attributes. ``groups`` numbers, from 1, the levels of
+    each attribute whose levels do not all meet. ``record`` is what only JSON shows: the figures
+    behind the sentences and behind the table of ``coefficients``.
     """
 
     title: str
@@ -72,7 +76,8 @@ class Explanation:
     coefficients: TextTable | None = None
     attributes: tuple[AttributeRow, ...] = ()
     terms: tuple[TermRow, ...] = ()
-    worths: tuple[WorthRow, ...] = ()
+    worths: Sequence[PartWorth] = ()
+    groups: Mapping[str, Sequence[int]] = field(default_factory=dict)
     rules: tuple[str, ...] = ()
     notes: tuple[str, ...] = ()
     trust: tuple[str, ...] = ()
@@ -95,7 +100,7 @@ class Explanation:
 
     def data(self) -> dict[str, object]:
         """All of it, for JSON."""
-        names = "title family formula formula_note attributes terms worths rules notes trust"
+        names = "title family formula formula_note attributes terms worths groups rules notes trust"
         return {name: getattr(self, name) for name in names.split()} | dict(self.record)
 
     def blocks(self, *, full: bool = False) -> list[Block]:
@@ -109,7 +114,7 @@ class Explanation:
         elif self.attributes:
             blocks += [self._formula_lines(), self._attribute_table()]
             blocks.append(_first_rows(self._term_table(), None if full else _SHOWN_INTERACTIONS))
-            blocks += [_worth_table(self.worths, "Attribute", "Value")] if full else []
+            blocks += [self._worth_table(range(len(self.worths)))] if full else []
         return [*blocks, "\n".join([*self.notes, *self.trust])]
 
     def _formula_lines(self) -> str:
@@ -132,13 +137,28 @@ class Explanation:
         rows = [(f"{x.mass:.2f}", number(x.found, ".0%"), x.words) for x in self.interactions]
         return TextTable(("Weight", "Selection frequency", "Interaction"), rows, ">><").filled()
 
+    def _worth_groups(self) -> Ints:
+        """The group of each part-worth, or 0."""
+        counts = Counter(row.attribute for row in self.worths)
+        groups = (self.groups.get(name, [0] * count) for name, count in counts.items())
+        return np.fromiter(chain.from_iterable(groups), dtype=np.int64)
+
     def _item_table(self, full: bool) -> TextTable:
-        rows = sorted(self.worths, key=lambda row: (row.group or 0, -row.worth))
+        groups = self._worth_groups()
+        order = np.lexsort((-np.array([row.worth for row in self.worths]), groups))
         if not full:
-            each = max(_SHOWN_ITEMS // (rows[-1].group or 1), 2)
-            groups = groupby(rows, lambda row: row.group)
-            rows = [row for _, group in groups for row in islice(group, each)][:_SHOWN_ITEMS]
-        return _first_rows(_worth_table(rows, "", "Item"), None, len(self.worths))
+            places = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+            order = order[places < max(_SHOWN_ITEMS // groups.max(initial=1), 2)][:_SHOWN_ITEMS]
+        return _first_rows(self._worth_table(order.tolist()), None, len(self.worths))
+
+    def _worth_table(self, order: Iterable[int]) -> TextTable:
+        groups, rows = self._worth_groups(), []
+        for k in order:
+            x, group = self.worths[k], groups[k] or None
+            name, span = "" if self.by_name else x.attribute, interval(x.low, x.high, "+z.3f")
+            rows.append((name, number(group), number(x.value), f"{x.worth:+z.3f}", span))
+        header = ("Attribute", "Group", "Item" if self.by_name else "Value", "Part-worth", "")
+        return TextTable(header, rows, "<><><").filled()
 
 
 @dataclass(frozen=True)
@@ -172,21 +192,6 @@ class Contrast:
         rows = [(f"{x.lead:+.3f}", x.winner, x.loser, x.term) for x in self.reasons]
         table = TextTable(("Difference", self.winner, self.loser, "Term"), rows, "><<<")
         return as_text(["\n".join([self.verdict, *steps]), table])
-
-
-def _worth_table(worths: Sequence[WorthRow], attribute: str, value: str) -> TextTable:
-    """Under these two titles. An ``attribute`` without one is left out."""
-    rows = [
-        (
-            x.attribute if attribute else "",
-            number(x.group),
-            number(x.value),
-            f"{x.worth:+z.3f}",
-            interval(x.low, x.high, "+z.3f"),
-        )
-        for x in worths
-    ]
-    return TextTable((attribute, "Group", value, "Part-worth", ""), rows, "<><><").filled()
 
 
 def _first_rows(table: TextTable, most: int | None, total: int | None = None) -> TextTable:

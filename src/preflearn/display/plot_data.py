@@ -55,11 +55,12 @@ class RuleTable(NamedTuple):
 class PlotData:
     """A part that a model lacks is empty. Costly parts are functions, called when they are shown.
 
-    Scores are ``cardinal`` if their differences mean something, and not just their order. ``gaps``
-    are named series of a solver's gap at each iteration.
+    Scores are ``cardinal`` if their differences mean something, and not just their order.
+    ``attributes`` are those with an estimate. ``gaps`` are series of a solver's gap by iteration.
     """
 
     cardinal: bool = False
+    attributes: Sequence[str] = ()
     effects: Callable[[], list[Effect]] = list
     pair_map: Callable[[], PairMap] = lambda: PairMap({}, signed=False)
     spreads: Callable[[], list[Spread]] = list

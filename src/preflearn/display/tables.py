@@ -77,7 +77,8 @@ class TextTable:
             return f"<tr>{''.join(f'<{tag} {look}>{x}</{tag}>' for look, x in cells)}</tr>\n"
 
         head, body = line("th", self.header), "".join(line("td", row) for row in self.rows)
-        table = f'<table class="{self.name}"><thead>{head}</thead><tbody>{body}</tbody></table>'
+        named = f' class="{self.name}"' if self.name else ""
+        table = f"<table{named}><thead>{head}</thead><tbody>{body}</tbody></table>"
         return table + (f'<p class="note">{escape(self.footer)}</p>' if self.footer else "")
 
 

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
@@ -13,7 +13,7 @@ from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.attributes import spelling
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import Table, match_names
-from preflearn.display.explanation import Contrast, Explanation
+from preflearn.display.explanation import Contrast, Explanation, PartWorth
 from preflearn.display.frames import frame
 from preflearn.display.plot_data import PlotData, Spread
 from preflearn.display.words import percent
@@ -30,13 +30,13 @@ from preflearn.market.willingness import Payment, willingness_to_pay
 from preflearn.ranks import ranks
 from preflearn.utility.coefficients import Coefficient, coefficient_rows, reference_levels
 from preflearn.utility.draws import Draws, Utilities, intervals, rank_intervals
-from preflearn.utility.effects import Margins, PartWorth, part_worths
+from preflearn.utility.effects import Margins, part_worths
 from preflearn.utility.explanation import explain_utility
 from preflearn.utility.families import FAMILIES
 from preflearn.utility.identification import Identification
 from preflearn.utility.importance import AttributeImportance, importances
 from preflearn.utility.model import ScoringModel
-from preflearn.utility.plot_data import average_effects
+from preflearn.utility.plot_data import utility_plot_data
 from preflearn.utility.wording import Wording
 
 if TYPE_CHECKING:
@@ -296,8 +296,9 @@ class FittedModel(ScoringModel):
 
     def plot_data(self) -> PlotData:
         """The curves of what has an estimate, the map of interactions, and how people differ."""
-        effects = partial(average_effects, self.utilities, self.identification)
-        return replace(super().plot_data(), effects=effects, spreads=self._spreads)
+        return replace(
+            utility_plot_data(self.utilities, self.identification), spreads=self._spreads
+        )
 
     def __repr__(self) -> str:
         if self.family == "logit":

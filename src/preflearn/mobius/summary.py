@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from preflearn.display.tables import TextTable
+from preflearn.display.tables import Block, TextTable, as_text
 from preflearn.errors import PreflearnError
 from preflearn.mobius.capacity import Capacity, Names
 
@@ -102,7 +102,7 @@ def summary_text(summary: Summary, most: int = 20) -> str:
     indices = [summary.shapley, summary.banzhaf, summary.veto or {}, summary.favour or {}]
     terms = sorted(summary.terms, key=lambda term: -round(abs(term.mass), 9))
     monotone = {True: "yes", False: "no", None: "unknown"}[summary.monotone]
-    blocks = [
+    blocks: list[Block] = [
         _table(
             ("Attribute", "Shapley", "Banzhaf", "Veto", "Favour"),
             [(name, *(index.get(name) for index in indices)) for name in summary.shapley],
@@ -120,7 +120,7 @@ def summary_text(summary: Summary, most: int = 20) -> str:
             [(", ".join(s.attributes), s.value, s.mobius, s.conjugate) for s in summary.sets],
         ),
         _table(
-            ("Worths", "Choquet", "Multilinear"),
+            ("Values", "Choquet", "Multilinear"),
             [
                 (", ".join(f"{x:g}" for x in p.worths), p.choquet, p.multilinear)
                 for p in summary.points
@@ -128,7 +128,7 @@ def summary_text(summary: Summary, most: int = 20) -> str:
         ),
         "\n".join(f"Note: {note}." for note in summary.notes),
     ]
-    return "\n\n".join(filter(None, blocks))
+    return as_text(blocks)
 
 
 def _set_rows(capacity: Capacity) -> list[SetRow]:
@@ -150,10 +150,10 @@ def _table(
     header: Sequence[str],
     rows: Sequence[tuple[str, *tuple[float | None, ...]]],
     most: int | None = None,
-) -> str:
+) -> TextTable:
     shown = [(name, *map(_figure, figures)) for name, *figures in rows[:most]]
-    rest = f"\nand {len(rows) - len(shown):,} more (see --json)" if len(shown) < len(rows) else ""
-    return str(TextTable(header, shown, "<".ljust(len(header), ">"))) + rest if rows else ""
+    rest = f"and {len(rows) - len(shown):,} more (see --json)" if len(shown) < len(rows) else ""
+    return TextTable(header, shown, "<".ljust(len(header), ">"), footer=rest)
 
 
 def _figure(value: float | None) -> str:

@@ -44,11 +44,12 @@ def importances(model: Model | Explanation) -> Plot:
 
 def interactions(model: Model) -> Plot:
     """A map of the pairs of attributes that interact, by Shapley's interaction index."""
-    pairs, signed = require_model(model).plot_data().pair_map()
+    data = require_model(model).plot_data()
+    pairs, signed = data.pair_map()
     pairs = {pair: index for pair, index in pairs.items() if abs(index) > _NO_EFFECT}
     if not pairs:
         raise NothingToPlotError("this model has no interactions")
-    involvement = Counter(model.attributes if len(model.schema) <= _WHOLE_MAP else ())
+    involvement = Counter(data.attributes if len(model.schema) <= _WHOLE_MAP else ())
     for pair, index in pairs.items():
         involvement.update(dict.fromkeys(pair, abs(index)))
     names = [name for name, _ in involvement.most_common(MOST_IN_MAP)]

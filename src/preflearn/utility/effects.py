@@ -6,24 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from preflearn.arrays import Floats
-from preflearn.data.attributes import Attribute, Level
+from preflearn.data.attributes import Attribute
+from preflearn.display.explanation import PartWorth
 from preflearn.utility.draws import Matrix, Utilities, intervals, segments, term_values
 from preflearn.utility.identification import Identification
 from preflearn.utility.terms import Term
 
 _SHORTEST_CHORD = 1e-6  # Of the range: over less, a slope would be rounding error.
 _CROSSED_VALUES = 4 * 10**6  # Levels times rows, beyond which fewer rows are averaged over.
-
-
-@dataclass(frozen=True)
-class PartWorth:
-    """What one value adds to the score through its attribute's own term, less their mean."""
-
-    attribute: str
-    value: Level
-    worth: float
-    low: float | None
-    high: float | None
 
 
 def part_worths(utilities: Utilities, identification: Identification) -> list[PartWorth]:

@@ -1,26 +1,32 @@
 """A utility function's explanation, and its reasons for the order of alternatives."""
 
 from collections.abc import Mapping, Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from preflearn.arrays import Floats
 from preflearn.data.alternatives import Alternatives
-from preflearn.display.explanation import AttributeRow, Explanation, Reason, TermRow, WorthRow
+from preflearn.display.explanation import (
+    AttributeRow,
+    Explanation,
+    PartWorth,
+    Reason,
+    TermRow,
+)
 from preflearn.display.words import number
 from preflearn.errors import counted
-from preflearn.utility.draws import Utilities, term_values
-from preflearn.utility.effects import PartWorth
+from preflearn.utility.draws import Utilities
 from preflearn.utility.identification import Identification
 from preflearn.utility.importance import AttributeImportance
-from preflearn.utility.terms import Term
+from preflearn.utility.terms import Term, combined
 from preflearn.utility.values import ValueFunction
 from preflearn.utility.wording import Wording, taste
 
 _SLIGHT = 0.1  # Of an interaction's mass: a smaller average effect has no direction to tell.
 _MENTIONED = 0.25  # Of the larger of an alternative's best and worst departure from the middle.
-_SAMPLED = 1 << 15  # About this many rows are searched for an attribute's middling value.
+_BLOCK = 1 << 15  # Rows at a time, and about how many are searched for a middling value.
 
 
 def explain_utility(
@@ -49,18 +55,6 @@ def explain_utility(
         for term in sorted(wording.terms, key=lambda term: -abs(term.mass))
         if term.mass
     )
-    groups = {name: iter(numbers) for name, numbers in identification.groups}
-    worths = (
-        WorthRow(
-            x.attribute,
-            x.value,
-            x.worth,
-            x.low,
-            x.high,
-            next(groups[x.attribute]) + 1 if x.attribute in groups else None,
-        )
-        for x in part_worths
-    )
     items = len(schema[0].levels) if schema[0].kind == "item" else 0
     size = counted(items, "item") if items else counted(len(schema), "attribute")
     none = [] if none_score is None else [f'"None of these" scores {none_score:.2f}.']
@@ -73,7 +67,8 @@ def explain_utility(
             for x in importances
         ),
         terms=tuple(terms),
-        worths=tuple(worths),
+        worths=part_worths,
+        groups={name: [x + 1 for x in numbers] for name, numbers in identification.groups},
         notes=(*identification.sentences(schema), *none),
     )
 
@@ -115,17 +110,36 @@ def _departures(utility: Utilities, table: Alternatives) -> Floats:
     departures = np.zeros(table.values.shape)
     if not len(real):
         return departures
-    columns = dict(zip(table.attributes, np.ascontiguousarray(table.values[real].T), strict=True))
-    for column, (name, values) in enumerate(columns.items()):
-        some = np.sort(values[:: len(values) // _SAMPLED + 1])
-        middle = some[np.argsort(utility.own(name, some)[0], kind="stable")[[len(some) // 2]]]
-        lost = utility.own(name, values)[0] - utility.own(name, middle)[0]
-        for term, (mass,) in utility.holding(name).items():
-            lost += mass * (
-                term_values(term, columns) - term_values(term, columns | {name: middle})
-            )
-        departures[real, column] = lost
+    middles = {}
+    sample = np.sort(table.values[real[:: len(real) // _BLOCK + 1]], axis=0)
+    for name, some in zip(table.attributes, sample.T, strict=True):
+        middles[name] = some[
+            np.argsort(utility.own(name, some)[0], kind="stable")[[len(some) // 2]]
+        ]
+    for rows in np.split(real, range(_BLOCK, len(real), _BLOCK)):
+        columns = dict(zip(table.attributes, table.values[rows].T.copy(), strict=True))
+        departures[rows] = _losses(utility, columns, middles).T
     return departures
+
+
+def _losses(utility: Utilities, columns: dict[str, Floats], middles: dict[str, Floats]) -> Floats:
+    """(attributes, rows). Each value function is evaluated once, however many terms hold it."""
+
+    @cache
+    def values(name: str, function: ValueFunction) -> Floats:
+        return function(columns[name])
+
+    lost = {
+        name: (utility.own(name, x) - utility.own(name, middles[name]))[0]
+        for name, x in columns.items()
+    }
+    for term, (mass,) in utility.interactions.items():
+        factors = {name: values(name, function) for name, function in term.factors}
+        whole = combined(term.shape, factors.values())
+        for name, function in term.factors:
+            changed = factors | {name: function(middles[name])}
+            lost[name] += mass * (whole - combined(term.shape, changed.values()))
+    return np.array(list(lost.values()))
 
 
 def _tastes(wording: Wording, identification: Identification) -> dict[str, str]:

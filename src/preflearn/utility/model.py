@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache, cached_property, partial, reduce
+from functools import cache, cached_property, reduce
 from typing import ClassVar
 
 import numpy as np
@@ -11,18 +11,18 @@ from numpy.typing import ArrayLike
 from preflearn.arrays import Bools, Columns, Floats
 from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.frames import Table
-from preflearn.display.explanation import Contrast, Explanation
+from preflearn.display.explanation import Contrast, Explanation, PartWorth
 from preflearn.display.plot_data import PlotData
 from preflearn.display.words import flagged_names
 from preflearn.errors import PreflearnError, counted, listed
 from preflearn.model import Model
 from preflearn.progress import log
 from preflearn.utility.draws import Utilities
-from preflearn.utility.effects import PartWorth, part_worths
+from preflearn.utility.effects import part_worths
 from preflearn.utility.explanation import explain_utility, place_reasons, term_reasons
 from preflearn.utility.identification import Identification
 from preflearn.utility.importance import AttributeImportance, capacity_terms, importances
-from preflearn.utility.plot_data import average_effects, pair_map
+from preflearn.utility.plot_data import utility_plot_data
 from preflearn.utility.terms import Term, combined
 from preflearn.utility.values import IDENTITY, ValueFunction
 from preflearn.utility.wording import Wording
@@ -155,12 +155,8 @@ class ScoringModel(Model):
 
     def plot_data(self) -> PlotData:
         """The curves, the map of interactions, and the solver's gaps."""
-        return PlotData(
-            cardinal=True,
-            effects=partial(average_effects, self.utilities, Identification()),
-            pair_map=partial(pair_map, self.schema, self.terms),
-            gaps=self.certificate.gaps() if self.certificate else {},
-        )
+        gaps = self.certificate.gaps() if self.certificate else {}
+        return replace(utility_plot_data(self.utilities, Identification()), gaps=gaps)
 
     def __repr__(self) -> str:
         note = "each v is a value function, from 0 (worst) to 1 (best)"

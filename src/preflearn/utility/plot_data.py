@@ -1,12 +1,13 @@
 """What the plots show of a utility function: each attribute's effect, and the map of pairs."""
 
+from functools import partial
 from itertools import combinations
 
 import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.data.attributes import Attribute, Schema
-from preflearn.display.plot_data import Effect, PairMap
+from preflearn.display.plot_data import Effect, PairMap, PlotData
 from preflearn.utility.draws import Utilities, intervals
 from preflearn.utility.identification import Identification
 from preflearn.utility.importance import capacity_terms
@@ -17,7 +18,17 @@ from preflearn.utility.terms import Term
 _CURVE_POINTS = 13
 
 
-def average_effects(utilities: Utilities, identification: Identification) -> list[Effect]:
+def utility_plot_data(utilities: Utilities, identification: Identification) -> PlotData:
+    """The curves and the map of interactions. What has no estimate is left out."""
+    return PlotData(
+        cardinal=True,
+        attributes=[x.name for x in utilities.schema if x.name not in identification.unknown],
+        effects=partial(_effects, utilities, identification),
+        pair_map=partial(_pair_map, utilities.schema, utilities.terms),
+    )
+
+
+def _effects(utilities: Utilities, identification: Identification) -> list[Effect]:
     """For each attribute that has an estimate, on average over the other attributes' ranges."""
     effects = []
     for attribute in (x for x in utilities.schema if x.name not in identification.unknown):
@@ -36,7 +47,7 @@ def average_effects(utilities: Utilities, identification: Identification) -> lis
     return effects
 
 
-def pair_map(schema: Schema, terms: tuple[Term, ...]) -> PairMap:
+def _pair_map(schema: Schema, terms: tuple[Term, ...]) -> PairMap:
     """Shapley's interaction index where there is a capacity; else the mass that a pair shares."""
     on_sets = capacity_terms(schema, terms)
     if not isinstance(on_sets, Term):
