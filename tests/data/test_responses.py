@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import fields
 
 import numpy as np
 import pytest
@@ -29,6 +30,17 @@ def test_selection_keeps_exactly_the_pairs_of_the_kept_entries(seed, kind):
     assert not part.tier[part.starts[:-1]].any()
     if kind != "ratings":
         assert len({part.task[i] for i, _, _ in entry_pairs(part)}) == len(part)
+
+
+@given(seeds)
+def test_the_short_way_to_choices_agrees_with_the_general_one(seed):
+    r = simulated(seed, "choice").responses
+    order = np.random.default_rng(seed).permutation(len(r.rows))
+    rows, task, others = r.rows[order], r.task[order], r.unranked[order]
+    short = Responses.from_choices(rows, task, ~others, lines=order, group=task % 3)
+    general = Responses.from_places(rows, task, others * 1, others, lines=order, group=task % 3)
+    for field in fields(Responses):
+        assert np.array_equal(getattr(short, field.name), getattr(general, field.name))
 
 
 def test_best_and_worst_keep_what_is_still_true():
@@ -100,8 +112,8 @@ def test_a_missing_value_costs_its_row_or_its_choice(caplog):
     table |= {"x": [1, None, 3, None, 5, 8, 6], "y": [3, 1, 4, 1, 5, 9, 2]}
     data = complete(read(table, keep_missing=True))
     assert data.alternatives.values[data.responses.rows, 0].tolist() == [1, 3, 8, 6]
-    assert "left out 2 rows with a missing value (row 1, 3)" in caplog.text
+    assert "2 alternatives, and so 1 choice, with a missing value in x: rows 1, 3" in caplog.text
     assert complete(Comparisons({"x": [None, 1]}, {"x": [2, 3]})).tasks == 1
-    assert "left out 1 comparison with a missing value (row 0)" in caplog.text
+    assert "left out 1 comparison with a missing value in x: row 0" in caplog.text
     with pytest.raises(PreflearnError, match="column 'x': the value is missing"):
         complete(Comparisons({"x": [None, 1]}, {"x": [2, None]}))

@@ -40,6 +40,7 @@ class Source:
     chosen: Annotated[
         list[str] | None, _columns("Holds the choice; in a Qualtrics export, one for each task.")
     ] = None
+    worst: Annotated[str | None, _column("Marks the worst of a task, beside the best.")] = None
     task: Annotated[str | None, _column("Equal for the rows of one choice or ranking.")] = None
     respondent: Annotated[str | None, _column("Who answered.")] = None
     rating: Annotated[str | None, _column("Holds ratings; higher is better.")] = None
@@ -62,6 +63,9 @@ class Source:
     ] = None
     no_choice: Annotated[
         str, _option("skip|none", 'A task without a choice is skipped, or means "none of these".')
+    ] = "skip"
+    unranked: Annotated[
+        str, _option("skip|last", "An alternative without a rank is skipped, or is below the rest.")
     ] = "skip"
     sheet: Annotated[str | None, _option("NAME", "The workbook's sheet, or its number.")] = None
     encoding: Annotated[

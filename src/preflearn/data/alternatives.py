@@ -11,7 +11,7 @@ from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.attributes import Attribute, Level, Schema
 from preflearn.data.columns import Column, recode
 from preflearn.data.frames import Table, match_names, table_columns
-from preflearn.errors import PreflearnError
+from preflearn.errors import PreflearnError, listed
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -115,3 +115,10 @@ def as_alternatives(
         table = Alternatives.from_columns(table_columns(table, names, source), source)
     alternatives: Alternatives = table
     return alternatives if schema is None else alternatives.conformed(schema)
+
+
+def rows_text(lines: Ints) -> str:
+    """Some row numbers, for a note."""
+    lines = np.unique(lines)
+    more = f" and {len(lines) - 10:,} more" if len(lines) > 10 else ""
+    return f"{'row' if len(lines) == 1 else 'rows'} {listed(lines[:10].tolist(), 10)}{more}"

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from preflearn.data.alternatives import rows_text
 from preflearn.data.comparisons import Comparisons
 from preflearn.errors import counted, listed
 from preflearn.progress import log
@@ -9,17 +10,28 @@ from preflearn.progress import log
 
 def complete(data: Comparisons) -> Comparisons:
     """What the answers say of the alternatives without missing values. A note names the rest."""
-    responses = data.responses
-    lacking = data.alternatives.incomplete()[responses.rows]
-    if not lacking.any():
-        return data
+    kept, note = without_missing(data)
+    if note and not len(kept.responses):
+        data.alternatives.take(data.responses.rows).require_complete()
+    if note:
+        log.warning("%s: left out %s.", data.source, note)
+    return kept
+
+
+def without_missing(data: Comparisons) -> tuple[Comparisons, str]:
+    """The answers that are left, possibly none, and what went, in words; empty if nothing did."""
+    responses, table = data.responses, data.alternatives
+    if not np.isnan(table.values.min(initial=0)):
+        return data, ""
+    lacking = table.incomplete()[responses.rows]
+    if not len(entries := np.flatnonzero(lacking)):
+        return data, ""
     kept = responses.select(~lacking)
-    if not len(kept):
-        data.alternatives.take(responses.rows[lacking]).require_complete()
-    entries = np.flatnonzero(lacking)
-    tasks = len(np.unique(responses.task[entries]))
-    whole = len(responses) - len(kept) == tasks
-    what = counted(tasks, data.answer_noun) if whole else counted(len(entries), "row")
-    lines = listed(np.unique(responses.line(entries)).tolist())
-    log.warning("%s: left out %s with a missing value (row %s).", data.source, what, lines)
-    return data.with_responses(kept)
+    gone = len(responses) - len(kept)
+    what = counted(gone, data.answer_noun)
+    if gone < len(np.unique(responses.task[entries])):
+        alternatives = counted(len(entries), "alternative")
+        what = f"{alternatives}, and so {what}," if gone else alternatives
+    names = np.array(data.attributes)[np.isnan(table.values[responses.rows[entries]]).any(axis=0)]
+    note = f"{what} with a missing value in {listed(names)}: {rows_text(responses.line(entries))}"
+    return data.with_responses(kept), note

@@ -57,14 +57,27 @@ class Responses:
         The other fields are given per entry, and a task takes those of its best entry. Tasks that
         say nothing are dropped.
         """
-        order = _by_task_and_place(task, place)
+        order = np.lexsort((place, task))
         starts, tier = _starts_and_tiers(task[order], place[order])
-        best = order[starts[:-1]]
-        fields = {name: x[best] for name, x in per_entry.items() if x is not None}
-        fields.setdefault("weight", np.ones(len(best)))
-        if (lines := per_entry.get("lines")) is not None:
-            fields["entry_lines"] = lines[order]
+        fields = _task_fields(order, starts, per_entry)
         return cls(rows[order], starts, tier, unranked[order], **fields)._informative()
+
+    @classmethod
+    def from_choices(cls, rows: Ints | None, task: Ints, chosen: Bools, **per_entry: Any) -> Self:
+        """`from_places`, several times faster, for tasks 0, 1, 2... that each have one chosen entry
+        and at least one other. Without ``rows``, the entries are the rows."""
+        bits = len(task).bit_length()
+        order = task << 1  # One number holds the task, the place and the entry's position.
+        order |= ~chosen
+        order <<= bits
+        order |= np.arange(len(order))
+        order.sort()
+        unranked = (order & (1 << bits)) > 0
+        order &= (1 << bits) - 1
+        starts = np.append(np.flatnonzero(~unranked), len(order))
+        fields = _task_fields(order, starts, per_entry)
+        rows = order if rows is None else rows[order]
+        return cls(rows, starts, unranked.astype(np.int64), unranked, **fields)
 
     @classmethod
     def from_ratings(cls, rows: Ints, rating: Floats, rater: Ints, **per_task: Any) -> Self:
@@ -150,11 +163,13 @@ def influence(weight: Floats, sampling_weight: Floats | None) -> Floats:
     return weighted * float(weight.sum() / (weighted.sum() or 1.0))
 
 
-def _by_task_and_place(task: Ints, place: Floats | Ints) -> Ints:
-    if place.dtype.kind == "f":
-        return np.lexsort((place, task))
-    # One key that is nearly in order already sorts several times faster than two.
-    return np.argsort(task * (int(place.max(initial=0)) + 1) + place, kind="stable")
+def _task_fields(order: Ints, starts: Ints, per_entry: dict[str, Any]) -> dict[str, Any]:
+    best = order[starts[:-1]]
+    fields = {name: x.take(best) for name, x in per_entry.items() if x is not None}
+    fields.setdefault("weight", np.ones(len(best)))
+    if (lines := per_entry.get("lines")) is not None:
+        fields["entry_lines"] = lines.take(order)
+    return fields
 
 
 def _starts_and_tiers(task: Ints, place: Floats | Ints) -> tuple[Ints, Ints]:

@@ -24,6 +24,7 @@ def read(
     *,
     items: Origin | None = None,
     chosen: Names | None = None,
+    worst: str | None = None,
     task: str | None = None,
     respondent: str | None = None,
     rating: str | None = None,
@@ -41,6 +42,7 @@ def read(
     missing: Codes | None = None,
     none: Level | None = None,
     no_choice: str = "skip",
+    unranked: str = "skip",
     sheet: str | int | None = None,
     encoding: str | None = None,
     decimal: str | None = None,
@@ -56,9 +58,10 @@ def read(
 
     ``order`` maps a column to its levels, lowest first. ``missing`` are codes such as -99.
     ``none`` is the column or the answer that means "none of these"; with ``no_choice="none"`` a
-    task without a choice means that too. ``schema`` reads the columns as a model has them.
-    ``keep_missing`` keeps comparisons with missing values. ``seed`` draws the pairs of a large
-    table of ratings. What was left out is logged, and kept in the result's ``notes``.
+    task without a choice means that too. With ``unranked="last"``, alternatives without a rank come
+    after those with one. ``schema`` reads the columns as a model has them. ``keep_missing`` keeps
+    alternatives with missing values. ``seed`` draws the view as pairs of a large table of ratings.
+    What was left out is logged, and kept in the result's ``notes``.
 
     >>> read({"task": [1, 1, 2, 2], "chosen": [1, 0, 0, 1], "price": [20, 30, 45, 25]})
     Comparisons(2 choices; price)
@@ -66,6 +69,7 @@ def read(
     choices = several(chosen)
     roles = {
         "chosen": choices[0] if choices else None,
+        "worst": worst,
         "task": task,
         "respondent": respondent,
         "rating": rating,
@@ -87,6 +91,7 @@ def read(
         missing=several(missing),
         none=None if none is None else str(none),
         no_choice=no_choice,
+        unranked=unranked,
         sheet=sheet,
         encoding=encoding,
         decimal=decimal,

@@ -129,7 +129,8 @@ def _from_file(
     if suffix in (".soc", ".soi", ".toc", ".toi") or _PREFLIB.search(start):
         from preflearn.files.formats.preflib import read_preflib
 
-        return read_preflib(decode(content(limits.FORMAT_BYTES), source, options.encoding), source)
+        text = decode(content(limits.FORMAT_BYTES), source, options.encoding)
+        return read_preflib(text, source, keep_unranked=options.unranked == "last")
     if suffix == ".arff" or _ARFF.search(start):
         from preflearn.files.formats.arff import read_arff
 

@@ -37,7 +37,7 @@ def with_column(name, cell, first=False):
         ("alt_num", lambda number, row: f"{number % 2 + 1},00", False),
         ("Position", lambda number, row: 2 - number % 2, False),
         ("Frage", lambda number, row: number // 2 + 1, False),
-        ("worst", lambda number, row: int(number % 3 > row[2] * 3), False),
+        ("worst", lambda number, row: number % 3, False),
     ],
 )
 def test_ids_and_row_numbers_are_no_attributes(name, cell, first):

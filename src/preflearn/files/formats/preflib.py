@@ -11,7 +11,7 @@ from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.tables.sheet import Sheet
 
-SUFFIXES = (".soc", ".soi", ".toc", ".toi")
+_TYPES = ("soc", "soi", "toc", "toi")
 
 _FIELD = re.compile(r"#\s*+([A-Z ]++)(\d{0,9}):(.*)", re.IGNORECASE)
 _NUMBER = r"[0-9]{1,9}+"
@@ -20,14 +20,17 @@ _ORDER = re.compile(rf"([0-9]{{1,15}})[:,]((?:{_PLACE}(?:,{_PLACE})*+)?),?")
 _SPACES = re.compile(r"(?<![0-9\s])\s++|(?<=[0-9])\s++(?![0-9])")
 
 
-def read_preflib(text: str, source: str) -> Sheet:
+def read_preflib(text: str, source: str, *, keep_unranked: bool = False) -> Sheet:
     """A ranking for each distinct order, with its number of voters as the count.
 
-    Alternatives that an incomplete order leaves out are not compared.
+    Alternatives that an incomplete order leaves out get an empty rank, if ``keep_unranked``.
     """
     lines = [(at, line.strip()) for at, line in enumerate(text.split("\n"), 1) if line.strip()]
     names, voters, lines = _header(lines, source)
-    numbers, counts, sizes, ranks, items = [], [], [], [], []
+    if keep_unranked and not names:
+        raise PreflearnError(f"{source} does not list its alternatives, which --unranked needs")
+    numbers, counts, sizes, items = [], [], [], []
+    ranks: list[float] = []
     for number, line in lines:
         count, places = _order(line, f"{source}, row {number}")
         ranked = [item for place in places for item in place]
@@ -35,10 +38,12 @@ def read_preflib(text: str, source: str) -> Sheet:
             raise PreflearnError(f"{source}, row {number}: there is no alternative {unknown[0]}")
         numbers.append(number)
         counts.append(count)
-        sizes.append(len(ranked))
-        items += ranked
+        rest = sorted(names.keys() - ranked) if keep_unranked else []
+        sizes.append(len(ranked) + len(rest))
+        items += ranked + rest
         limits.require_within(limits.RANKED_ROWS, len(items), "places or more", source)
         ranks += [rank for rank, place in enumerate(places, start=1) for _ in place]
+        ranks += [np.nan] * len(rest)
     if not items:
         raise PreflearnError(f"{source} has no orders")
     rows = np.repeat(numbers, sizes)
@@ -69,7 +74,7 @@ def _header(
     comments = (line.replace("\xa0", " ") for _, line in lines if line.startswith("#"))
     fields = [found.groups() for line in comments if (found := _FIELD.match(line))]
     stated = {level_key(key): value.strip() for key, _, value in fields}
-    if f".{stated.get('data type', 'soc').lower()}" not in SUFFIXES:
+    if stated.get("data type", "soc").lower() not in _TYPES:
         raise PreflearnError(
             f"{source} holds PrefLib data of the type {stated['data type']!r}; "
             "only orders (soc, soi, toc, toi) can be read"

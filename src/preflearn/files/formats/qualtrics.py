@@ -11,6 +11,7 @@ from dataclasses import replace
 import numpy as np
 
 from preflearn.arrays import Ints
+from preflearn.data.alternatives import rows_text
 from preflearn.data.cells import Cells
 from preflearn.data.columns import level_column
 from preflearn.errors import PreflearnError, counted
@@ -20,7 +21,7 @@ from preflearn.files.tables.layouts import Answers, from_picks
 from preflearn.files.tables.names import name_key, role_columns
 from preflearn.files.tables.options import Options
 from preflearn.files.tables.roles import Roles, given_roles
-from preflearn.files.tables.sheet import Sheet, rows_text
+from preflearn.files.tables.sheet import Sheet
 
 _FIELD = re.compile(r"[A-Za-z]((?:[-._ ][0-9]{1,3}){2,3})")
 _OWN_FIELD = re.compile(r"(.+)\.([0-9]{1,3})\.([0-9]{1,3})_CBCONJOINT")

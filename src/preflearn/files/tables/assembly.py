@@ -7,8 +7,9 @@ import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data import pairing
-from preflearn.data.alternatives import Alternatives
+from preflearn.data.alternatives import rows_text
 from preflearn.data.comparisons import Comparisons
+from preflearn.data.missing import without_missing
 from preflearn.data.numbering import renumbered
 from preflearn.data.numerals import numeral
 from preflearn.data.responses import Responses
@@ -17,9 +18,10 @@ from preflearn.files import limits
 from preflearn.files.tables.items import row_alternatives
 from preflearn.files.tables.layouts import Answers
 from preflearn.files.tables.options import Options
+from preflearn.files.tables.respondents import respondent_columns
 from preflearn.files.tables.roles import Roles, tasks_of
 from preflearn.files.tables.selection import Groups, declared_column
-from preflearn.files.tables.sheet import Sheet, rows_text
+from preflearn.files.tables.sheet import Sheet
 
 _GROUPING = ("respondent", "task")
 _WEIGHTS = ("weight", "sampling_weight")
@@ -27,8 +29,10 @@ _ALONE = "No task has two rows: name the column that groups them with --task."
 
 
 def assemble(answers: Answers, items: Sheet | None, options: Options) -> Comparisons:
-    """The comparisons that the answers imply. What is left out goes into the sheet's notes."""
-    layout, sheet, roles, _ = answers
+    """The responses in a sheet. What is left out goes into the sheet's notes."""
+    layout, sheet, roles = answers.layout, answers.sheet, answers.roles
+    if options.unranked == "last" and layout != "ranking":
+        raise PreflearnError(f"--unranked is for rankings, but {sheet.source} is read as {layout}")
     tasks = tasks_of(sheet, roles)
     if "chosen" in roles:
         sheet, tasks = _with_one_choice(sheet, roles, tasks)
@@ -44,23 +48,9 @@ def assemble(answers: Answers, items: Sheet | None, options: Options) -> Compari
     if rows is not None and layout == "ratings" and alternatives.schema[0].kind == "item":
         # Each rating stays a row of its own, so that validation can hold it out.
         alternatives, rows = replace(alternatives.take(rows), lines=sheet.lines), None
-    usable = _usable(sheet, alternatives, rows, options)
-    rows = np.arange(len(sheet)) if rows is None else rows
-    fields: dict[str, Any] = {"group": group, "lines": sheet.lines}
-    fields |= {x: sheet.numbers(roles[x]) for x in _WEIGHTS if x in roles}
-    if "chosen" in roles:
-        responses = Responses.from_places(rows, tasks, *_choice_places(sheet, roles), **fields)
-    elif "rank" in roles:
-        places = _rank_places(sheet, roles, tasks, options)
-        responses = Responses.from_places(rows, tasks, *places, **fields)
-    else:
-        ratings = _answer(sheet, roles["rating"], options)
-        responses = Responses.from_ratings(rows, ratings, tasks, **fields)
+    responses = _responses(sheet, roles, rows, tasks, group, options)
     _require_weights(sheet, roles, responses)
-    responses = _drop_unusable(sheet, responses, usable)
-    if layout == "ratings" and not pairing.count(responses):
-        within = " of one respondent" if tasks.any() else ""
-        raise PreflearnError(f"{sheet.source} has no comparisons: no two ratings{within} differ")
+    responses = _drop_uncounted(sheet, responses)
     data = Comparisons.of(
         alternatives,
         responses,
@@ -68,25 +58,51 @@ def assemble(answers: Answers, items: Sheet | None, options: Options) -> Compari
         layout=layout,
         source=sheet.source,
         seed=options.seed,
-    ).compacted()
-    if responses.group is None or (answered := np.bincount(responses.group) > 0).sum() == len(
-        respondents
-    ):
-        return data
-    return data.with_respondents(np.flatnonzero(answered))
-
-
-def _drop_unusable(sheet: Sheet, responses: Responses, usable: Bools) -> Responses:
-    """Without the tasks that count 0, and the alternatives that are not ``usable``."""
-    if not (counts := responses.weight > 0).all():
-        lines = rows_text(responses.line(np.flatnonzero(~counts[responses.task])))
-        sheet.notes.append(f"Left out for a count of 0: {lines}.")
-        responses = responses.take(counts)
-    if not usable.all():
-        responses = responses.select(usable[responses.rows])
-    if not len(responses):
+    )
+    data = data if options.keep_missing else _drop_incomplete(sheet, data)
+    if rows is not None or len(data.responses.rows) < len(alternatives):
+        data = data.compacted()
+    if not len(data.responses):
         raise sheet.nothing_left()
-    return responses
+    if layout == "ratings" and not pairing.count(data.responses):
+        within = " of one respondent" if tasks.any() else ""
+        raise PreflearnError(f"{sheet.source} has no comparisons: no two ratings{within} differ")
+    if data.responses.group is None:
+        return data
+    if len(answered := renumbered(data.responses.group)[0]) < len(respondents):
+        data = data.with_respondents(answered)
+    return data.replace(respondent_columns=respondent_columns(answers, data, options))
+
+
+def _responses(
+    sheet: Sheet, roles: Roles, rows: Ints | None, tasks: Ints, group: Ints | None, options: Options
+) -> Responses:
+    fields: dict[str, Any] = {"group": group, "lines": sheet.lines}
+    fields |= {x: sheet.numbers(roles[x]) for x in _WEIGHTS if x in roles}
+    if "chosen" in roles and not roles.keys() & {"tie", "worst"}:
+        return Responses.from_choices(rows, tasks, sheet.marks(roles["chosen"]), **fields)
+    rows = np.arange(len(sheet)) if rows is None else rows
+    if "chosen" in roles:
+        return Responses.from_places(rows, tasks, *_choice_places(sheet, roles, tasks), **fields)
+    if "rank" in roles:
+        places = _rank_places(sheet, roles, tasks, options)
+        return Responses.from_places(rows, tasks, *places, **fields)
+    return Responses.from_ratings(rows, _answer(sheet, roles["rating"], options), tasks, **fields)
+
+
+def _drop_uncounted(sheet: Sheet, responses: Responses) -> Responses:
+    if (counts := responses.weight > 0).all():
+        return responses
+    lines = rows_text(responses.line(np.flatnonzero(~counts[responses.task])))
+    sheet.notes.append(f"Left out for a count of 0: {lines}.")
+    return responses.take(counts)
+
+
+def _drop_incomplete(sheet: Sheet, data: Comparisons) -> Comparisons:
+    kept, note = without_missing(data)
+    if note:
+        sheet.notes.append(f"Left out {note}.")
+    return kept
 
 
 def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, Ints]:
@@ -124,25 +140,8 @@ def _task_ids(sheet: Sheet, roles: Roles, rows: Bools) -> str:
     return "" if name[0] == " " else f" ({name} {listed(sheet[name].take(rows).ids()[0])})"
 
 
-def _usable(sheet: Sheet, alternatives: Alternatives, rows: Ints | None, options: Options) -> Bools:
-    """Per alternative: whether it may be compared."""
-    if options.keep_missing or not np.isnan(alternatives.values.min()):
-        return np.ones(len(alternatives), dtype=bool)
-    usable = ~alternatives.incomplete()
-    incomplete = ~usable if rows is None else ~usable[rows]
-    if incomplete.any():
-        values = alternatives.values[incomplete if rows is None else rows[incomplete]]
-        names = np.array(alternatives.attributes)[np.isnan(values).any(axis=0)]
-        lines = sheet.lines[incomplete]
-        sheet.notes.append(
-            f"Left out the comparisons of {counted(len(np.unique(lines)), 'row')} with a missing "
-            f"value in {listed(names)}: {rows_text(lines)}."
-        )
-    return usable
-
-
-def _answer(sheet: Sheet, name: str, options: Options) -> Floats:
-    """Ranks or ratings as numbers. Words need an order."""
+def _answer(sheet: Sheet, name: str, options: Options, *, gaps: bool = False) -> Floats:
+    """Ranks or ratings as numbers, with NaN if ``gaps`` are allowed. Words need an order."""
     attribute, values = declared_column(sheet, name, options)
     if not attribute.ordered:
         words = sheet[name].map(lambda label: not numeral(label).found, False)
@@ -154,24 +153,38 @@ def _answer(sheet: Sheet, name: str, options: Options) -> Floats:
             f"is not a number. If the levels {listed(attribute.levels)} have an order, give it "
             f"with --order {name}=lowest,...,highest",
         )
-    if (gaps := np.isnan(values)).any():
-        raise sheet.fault(int(gaps.argmax()), name, "is not a number; declare it with --missing")
+    if not gaps and (empty := np.isnan(values)).any():
+        raise sheet.fault(int(empty.argmax()), name, "is not a number; declare it with --missing")
     return values
 
 
-def _choice_places(sheet: Sheet, roles: Roles) -> tuple[Ints, Bools]:
+def _choice_places(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Ints, Bools]:
     """Per row: its place in its task, and whether it is unranked there."""
     others = ~sheet.marks(roles["chosen"])
     if "tie" in roles:
         others &= ~sheet.marks(roles["tie"])
-    return others.astype(np.int64), others
+    if "worst" not in roles:
+        return others.astype(np.int64), others
+    worst = sheet.marks(name := roles["worst"])
+    for wrong, problem in (
+        (worst & ~others, "marks the best as the worst"),
+        (worst & (np.bincount(tasks, worst)[tasks] > 1), "marks one of several worst in a task"),
+    ):
+        if wrong.any():
+            raise sheet.fault(int(wrong.argmax()), name, problem)
+    return others.astype(np.int64) + worst, others & ~worst
 
 
 def _rank_places(sheet: Sheet, roles: Roles, tasks: Ints, options: Options) -> tuple[Floats, Bools]:
-    ranks = _answer(sheet, roles["rank"], options)
+    ranks = _answer(sheet, roles["rank"], options, gaps=options.unranked == "last")
+    unranked = np.isnan(ranks)
+    if options.unranked == "last" and not unranked.any():
+        sheet.notes.append("No rank is empty, so --unranked changes nothing.")
+    if unranked.all():
+        raise sheet.nothing_left("Every rank is empty.")
     if not roles.keys() >= set(_GROUPING) and roles.get("task", "task")[0] != " ":
-        places, codes = np.unique(ranks, return_inverse=True)
-        shared = np.unique(tasks * len(places) + codes, return_counts=True)[1]
+        places, codes = np.unique(ranks[~unranked], return_inverse=True)
+        shared = np.unique(tasks[~unranked] * len(places) + codes, return_counts=True)[1]
         # Ties skip ranks or vary in size; rankings that lie on top of each other do neither.
         if shared.min() == shared.max() > 1 and len(places) > 1 and (np.diff(places) == 1).all():
             raise PreflearnError(
@@ -185,7 +198,8 @@ def _rank_places(sheet: Sheet, roles: Roles, tasks: Ints, options: Options) -> t
     if alone.all():
         raise sheet.nothing_left(_ALONE)
     sheet.note_left_out(alone, "ranked alone")
-    return ranks, np.zeros(len(ranks), dtype=bool)
+    sheet.note_left_out(~alone & (np.bincount(tasks, ~unranked)[tasks] == 0), "in empty rankings")
+    return np.where(unranked, np.inf, ranks), unranked
 
 
 def _require_weights(sheet: Sheet, roles: Roles, responses: Responses) -> None:

@@ -30,6 +30,7 @@ from preflearn.files.tables.selection import (
     numbers_rows,
 )
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.wide import CONSTANTS
 
 
 def id_column(sheet: Sheet, options: Options) -> str | None:
@@ -130,8 +131,8 @@ def _real(
         if not (item := sheet.find(name) or item or _only_column(sheet, taken)):
             raise sheet.lacks(f"column for the attribute {name!r}")
         return _merge_items(bare_items(sheet, item, options))
-    spent = {*taken, item} if declared or items is not None else taken
-    names = attribute_names(sheet, spent, options, groups, item)
+    spent = taken if items is None else {*taken, item}
+    names = attribute_names(sheet, spent, options, groups, item, item_is_id=declared)
     if items is not None:
         if item is None:
             raise sheet.lacks(f"column of ids from {items.source}; name it with --item")
@@ -146,6 +147,8 @@ def _real(
     only_words = [attribute.kind for attribute in alternatives.schema] == ["category"]
     if only_words and not (labelled or options.wanted or options.categorical):
         return _merge_items(bare_items(sheet, names[0], options))
+    if options.schema and item in names and not holds_positions(sheet, item):
+        labelled = item  # Predictions name the alternatives by their labels.
     if labelled is None:
         return alternatives, None
     numbers = sheet[labelled].values
@@ -158,6 +161,8 @@ def _item_column(sheet: Sheet, roles: Roles, items: Sheet | None, options: Optio
     taken = [name for role, name in roles.items() if role != "item"]
     spent = {*taken, *map(sheet.find, options.ignore), *sheet.unnamed}
     spent |= {*role_columns("task", sheet.columns), *role_columns("respondent", sheet.columns)}
+    if "label" in roles and roles.get("item") != CONSTANTS:
+        spent.add(CONSTANTS)
     free = [name for name in sheet.columns if name not in spent]
     found = [
         *role_columns("item", free),

@@ -10,7 +10,7 @@ import numpy as np
 from preflearn.arrays import Bools, Ints
 from preflearn.data.cells import Cells
 from preflearn.data.columns import marks_a_gap
-from preflearn.errors import listed
+from preflearn.errors import PreflearnError, listed
 from preflearn.files.tables import wide
 from preflearn.files.tables.names import role_columns, yes_or_no
 from preflearn.files.tables.options import Options
@@ -23,6 +23,7 @@ from preflearn.files.tables.roles import (
     claim_ids,
     claim_ids_of_rows,
     claim_task_columns,
+    claim_worst,
     free_columns,
     given_roles,
     tasks_of,
@@ -32,12 +33,16 @@ from preflearn.files.tables.sheet import Sheet
 
 
 class Answers(NamedTuple):
-    """A sheet with a row for each alternative. ``told`` are the roles in the user's own columns."""
+    """A sheet with a row for each alternative. ``told`` are the roles in the user's own columns.
+
+    Where the table had a task in each row, ``rest`` has the columns that belong to no alternative.
+    """
 
     layout: str
     sheet: Sheet
     roles: Roles
     told: Roles
+    rest: Sheet | None = None
 
 
 def answers_in(sheet: Sheet, options: Options) -> Answers:
@@ -67,24 +72,31 @@ def _answers_side_by_side(
 ) -> Answers:
     """A task in each row, with an answer for each alternative: ``rank_A, rank_B``."""
     candidates = [x for x in spreads if len(x.stems) > 1 and x.positional]
-    if bare := wide.bare_answers(sheet):
+    candidates += [x for x in spreads if not x.positional and _has_attributes(x)]
+    if bare := wide.bare_answers(sheet, keep_empty=options.unranked == "last"):
         sheet, spread = bare
         candidates.append(spread)
     for spread, role in product(candidates, ("chosen", "rank", "rating")):
         if stems := role_columns(role, spread.stems):
             picked = np.full(len(sheet), wide.UNANSWERED)
-            _, long, roles, told = _from_rows("wide", sheet, spread, picked, roles, options)
+            _, long, roles, told, rest = _from_rows("wide", sheet, spread, picked, roles, options)
             long.require(stems[0], role)
             marks = roles.pop("chosen")
             long = replace(long, columns={x: long[x] for x in long.columns if x != marks})
             answers = _long(long, roles | {role: stems[0]}, options)
             return answers._replace(
-                layout="wide" if role == "chosen" else answers.layout, told=told
+                layout="wide" if role == "chosen" else answers.layout, told=told, rest=rest
             )
     raise sheet.lacks(
         "column of answers, such as chosen, choice, rank, rating, or winner and loser. "
         "Name it with --chosen, --rank, --rating, or --winner and --loser"
     )
+
+
+def _has_attributes(spread: wide.Spread) -> bool:
+    """Whether every alternative has a column that is no answer, as ``cost_bus, cost_cab`` are."""
+    whole = [stem for stem, columns in spread.stems.items() if len(columns) == len(spread.labels)]
+    return any(not any(role_columns(role, [stem]) for role in ANSWERS) for stem in whole)
 
 
 def _is_long(sheet: Sheet, roles: Roles) -> bool:
@@ -143,6 +155,8 @@ def _from_rows(
     layout: str, sheet: Sheet, spread: wide.Spread, picked: Ints, roles: Roles, options: Options
 ) -> Answers:
     described = spread.columns
+    if "worst" in roles:
+        raise PreflearnError(f"{sheet.source}: --worst needs a row for each alternative")
     free = [name for name in free_columns(sheet, roles, options) if name not in described]
     claim_ids_of_rows(roles, free)
     claim_task_columns(sheet, roles, free, lambda: np.arange(len(sheet)))
@@ -151,9 +165,9 @@ def _from_rows(
     long, long_roles = wide.long_form(sheet, spread, picked, roles, options)
     if (picked == wide.NONE).any():
         long = with_none_added(long, long_roles)
-    return Answers(
-        layout, _with_ids_and_answers(long, long_roles, ["respondent"]), long_roles, roles
-    )
+    rest = replace(sheet, columns={x: sheet[x] for x in (*unused, *roles.values())})
+    long = _with_ids_and_answers(long, long_roles, ["respondent"])
+    return Answers(layout, long, long_roles, roles, rest)
 
 
 def _long(sheet: Sheet, roles: Roles, options: Options) -> Answers:
@@ -163,12 +177,17 @@ def _long(sheet: Sheet, roles: Roles, options: Options) -> Answers:
             "column that says which rows belong together; name it with --task. "
             "For pairs, use --winner and --loser"
         )
-    sheet = _with_ids_and_answers(sheet, roles, ["task", "respondent", "rank", "rating"])
+    if layout != "long" and "worst" in roles:
+        raise sheet.lacks("column that marks the best, which --worst needs; name it with --chosen")
+    answer = "rank" if layout == "ranking" and options.unranked == "skip" else "rating"
+    sheet = _with_ids_and_answers(sheet, roles, ["task", "respondent", answer])
     free = free_columns(sheet, roles, options)
     claim_task_columns(sheet, roles, free, lambda: tasks_of(sheet, roles))
     if layout == "long":
         claim("none", roles, role_columns("none", free))
-        sheet = with_none_marked(_with_choice_marked(sheet, roles, options), roles, options)
+        sheet = _with_choice_marked(sheet, roles, options)
+        claim_worst(sheet, roles, free)
+        sheet = with_none_marked(sheet, roles, options)
     return Answers(layout, sheet, roles, roles)
 
 

@@ -44,7 +44,7 @@ def without_leaks(data: Comparisons, notes: list[str], *, keep: bool) -> Compari
             copies.append(name)
         else:
             notes.append(
-                f"Column {name!r} gives the answer away: by itself it decides every comparison. "
+                f"Column {name!r} gives the answer away: by itself it decides every answer. "
                 "If it was not known before the answer, leave it out with --ignore."
             )
     if not copies:

@@ -12,6 +12,7 @@ ROLES = {
     "respondent": "respondent resp participant voter rater judge sysresp",
     "task": "task choiceset choicetask chid qid",
     "chosen": "chosen choice selected picked ischosen preferred",
+    "worst": "worst least rejected",
     "winner": "winner better",
     "loser": "loser worse",
     "tie": "tie tied draw",
@@ -26,6 +27,7 @@ ROLES = {
 LIKELY = {
     "respondent": "person user subject subj customer individual pid hhid",
     "task": "question ques trial set situation scenario query round obs obsnum",
+    "chosen": "best most",
 }
 ONLY_AS_ID = {"respondent": "response case", "task": "choice"}
 _ID_ENDINGS = ("id", "no", "nr", "num", "number", "idx", "index", "name")
@@ -41,6 +43,10 @@ _MARKS = {
     **dict.fromkeys(("f", "not chosen", "not selected", "nein", "nee", "non"), False),
     **dict.fromkeys(("falsch", "faux", "falso"), False),
 }
+_POSITION = re.compile(
+    r"left|right|middle|cent(er|re)|top|bottom|first|second|third|fourth|one|two|three|four|"
+    r"ii|iii|iv|(alt\w*|option|profile|concept|choice)?[\W_]*\b[a-z]|[a-z]+ ?\d"
+)
 _ID = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|sku)$|^id[\W_]|^id(case|num)$)|[a-z]I[dD]$"
     r"|(?i:^(g|u|row|record|session|survey|block|group|item|product|profile|alt|movie)id$)"
@@ -79,6 +85,11 @@ def _words(role: str, likely: bool) -> list[str]:
 def is_id(name: str) -> bool:
     """True for ``id``, ``hotel_id`` and ``hotelID``, but not for ``hybrid``."""
     return bool(_ID.search(name))
+
+
+def is_position(label: object) -> bool:
+    """True for ``B``, ``option 2`` and ``left``, but not for ``bus``."""
+    return bool(_POSITION.fullmatch(level_key(label)))
 
 
 def yes_or_no(label: object) -> bool | None:

@@ -24,6 +24,7 @@ class Options:
     missing: tuple[str, ...] = ()
     none: str | None = None
     no_choice: str = "skip"
+    unranked: str = "skip"
     sheet: str | int | None = None
     encoding: str | None = None
     decimal: str | None = None
@@ -33,6 +34,7 @@ class Options:
 
     def __post_init__(self) -> None:
         require_choice("no_choice", self.no_choice, ("skip", "none"))
+        require_choice("unranked", self.unranked, ("skip", "last"))
         if self.decimal is not None:
             require_choice("decimal", self.decimal, (".", ","))
 

@@ -74,6 +74,8 @@ def with_none_added(sheet: Sheet, roles: Roles) -> Sheet:
         roles["chosen"]: np.append(chosen, np.bincount(tasks, chosen) == 0),
         _MARK: np.arange(len(rows)) >= len(sheet),
     }
+    if "worst" in roles:
+        marks[roles["worst"]] = sheet.marks(roles["worst"])[rows] & ~marks[_MARK]
     roles["none"] = _MARK
     return sheet.take(rows).with_columns({name: Cells.from_marks(x) for name, x in marks.items()})
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from preflearn.arrays import Ints
 from preflearn.data.cells import Cells
+from preflearn.data.columns import marks_a_gap
 from preflearn.data.numerals import numeral
 from preflearn.errors import PreflearnError, listed
 from preflearn.files.tables.names import is_id, name_key, role_columns, yes_or_no
@@ -82,7 +83,26 @@ def claim_answer(sheet: Sheet, roles: Roles, free: Sequence[str]) -> str | None:
     claim("chosen", roles, [*role_columns("chosen", free), *role_columns("winner", free)])
     if "chosen" in roles:
         return "chosen"
-    return _claim_rank_or_rating(sheet, roles, free)
+    best = [name for name in role_columns("chosen", free, likely=True) if _is_flag(sheet, name)]
+    with_worst = "worst" in roles or role_columns("worst", free)
+    if not (best and with_worst) and (role := _claim_rank_or_rating(sheet, roles, free)):
+        return role
+    claim("chosen", roles, best)
+    return "chosen" if "chosen" in roles else None
+
+
+def claim_worst(sheet: Sheet, roles: Roles, free: Sequence[str]) -> None:
+    """Find the column that marks one row other than the chosen one in most tasks."""
+    for name in role_columns("worst", free):
+        if _is_flag(sheet, name):
+            worst = sheet.marks(name) & ~sheet.marks(roles["chosen"])
+            if (np.bincount(tasks_of(sheet, roles), worst) == 1).mean() > 0.5:
+                claim("worst", roles, [name])
+
+
+def _is_flag(sheet: Sheet, name: str) -> bool:
+    labels = sheet[name].factorise()[0]
+    return all(yes_or_no(label) is not None or marks_a_gap(label) for label in labels)
 
 
 def _claim_rank_or_rating(sheet: Sheet, roles: Roles, free: Sequence[str]) -> str | None:

@@ -24,24 +24,22 @@ from preflearn.data.numbering import renumbered
 from preflearn.data.numerals import numeral, plain_number
 from preflearn.errors import listed
 from preflearn.files import limits
-from preflearn.files.tables.names import is_id, name_key, role_columns
+from preflearn.files.tables.names import is_id, is_position, name_key, role_columns
 from preflearn.files.tables.options import Options
 from preflearn.files.tables.roles import determines
 from preflearn.files.tables.sheet import Sheet
 
 _ROW_NUMBERS = frozenset(("rownames", "rowname", "row", "rownumber", "rownum", "index"))
 _MAY_NUMBER_ROWS = frozenset(("", "no", "nr", "obs", "line"))
-_POSITION = re.compile(
-    r"left|right|(alt\w*|option|profile|concept|choice)?[\W_]*\b[a-z]|[a-z]+ ?\d"
-)
 _PLACES = frozenset(("position", "pos", "order", "side", "card"))
-_OTHER_ANSWERS = frozenset(("worst", "least", "rejected"))
 _TIMES = frozenset(("timestamp", "startdate", "enddate", "recordeddate", "createdat"))
 _MOMENT = re.compile(r"\d{1,4}[-/.]\d\d?[-/.]\d{1,4}[ T]\d\d?:\d\d.*")
 _MANY_NAMES = 20
 FEWEST_NAMES = 4
 _MOSTLY = 0.8
 _SAMPLE_TASKS = 500
+_MOST_LABELS = 20
+_OF_RESPONDENT = "describes the respondent"
 
 
 class Groups(NamedTuple):
@@ -64,10 +62,13 @@ def attribute_names(
     options: Options,
     groups: Groups = NO_GROUPS,
     item: str | None = None,
+    *,
+    item_is_id: bool = False,
 ) -> list[str]:
     """The columns that describe an alternative. The rest are named in a note.
 
-    Where there are no attributes, ``item`` will stand in for them.
+    Where there are no attributes, ``item`` will stand in for them. If it labels the alternatives,
+    it is an attribute too, even if ``item_is_id``, so that each label gets a constant.
     """
     spent = {*taken, *map(sheet.find, options.ignore)}
     free = [name for name in sheet.columns if name not in spent]
@@ -78,6 +79,8 @@ def attribute_names(
     reasons = {x: _no_attribute(sheet, x, groups) for x in free if x not in declared}
     if item in reasons and not reasons[item] and holds_names(sheet, item, FEWEST_NAMES):
         reasons[item] = "names"
+    if item_is_id and item in free:
+        reasons[item] = "ids"
     rest = [name for name in free if not reasons.get(name)]
     reasons |= {
         name: "ids"
@@ -85,9 +88,33 @@ def attribute_names(
         if name not in declared and _identifies(sheet, name, rest, groups.tasks)
     }
     names = [name for name in free if not reasons.get(name)]
+    if item in reasons and reasons[item] == "ids" and _labels_rows(sheet, item, names, groups):
+        names = [name for name in free if name in (item, *names)]
+        del reasons[item]
+    elif item_is_id and item in reasons:
+        del reasons[item]
     if others := [f"{x} ({why})" for x, why in reasons.items() if why and (names or x != item)]:
         sheet.notes.append(f"Not taken as attributes: {listed(others, 12)}.")
     return names
+
+
+def describes_respondents(sheet: Sheet, name: str, respondents: Ints) -> bool:
+    """Whether a column has one value for each respondent, and is no id, time or remark."""
+    constant = sheet.constant(name, respondents)
+    return constant and _no_attribute(sheet, name, Groups(respondents)) == _OF_RESPONDENT
+
+
+def _labels_rows(sheet: Sheet, name: str, attributes: Sequence[str], groups: Groups) -> bool:
+    """Whether a column of ids holds a few words, such as bus and cab, that most tasks offer, and
+    under which the attributes vary."""
+    if sheet[name].labels is None or sheet[name].empty().any() or holds_positions(sheet, name):
+        return False
+    labels, tasks = sheet[name].factorise()[0], groups.tasks
+    if len(labels) > min(_MOST_LABELS, len(sheet) / 2) or any(numeral(x).found for x in labels):
+        return False
+    if tasks is not None and len(labels) > 2 * len(sheet) / (tasks.max() + 1):
+        return False
+    return not determines(sheet, name, attributes)
 
 
 def _no_attribute(sheet: Sheet, name: str, groups: Groups) -> str | None:
@@ -103,7 +130,7 @@ def _no_attribute(sheet: Sheet, name: str, groups: Groups) -> str | None:
     if is_id(name) or any(role_columns(role, [name]) for role in ("respondent", "task")):
         flag = {truth(label) for label in (cells.labels or ())[:10]} == {False, True}
         return None if flag and not holds_positions(sheet, name) else "ids"  # Touch ID: yes
-    if name_key(name) in _OTHER_ANSWERS and groups.tasks is not None:
+    if role_columns("worst", [name]) and groups.tasks is not None:
         return "an answer"
     start = cells.text(0)
     if (name_key(name) in _TIMES and not start.isalpha()) or _MOMENT.fullmatch(start):
@@ -111,7 +138,7 @@ def _no_attribute(sheet: Sheet, name: str, groups: Groups) -> str | None:
     if holds_names(sheet, name):
         return "names"
     if groups.respondents is not None and sheet.constant(name, groups.respondents):
-        return None if sheet.constant(name, sheet.groups()) else "describes the respondent"
+        return None if sheet.constant(name, sheet.groups()) else _OF_RESPONDENT
     if groups.tasks is None:
         return None
     if name_key(name) in _PLACES and holds_positions(sheet, name):
@@ -151,7 +178,7 @@ def _identifies(sheet: Sheet, name: str, others: Sequence[str], tasks: Ints | No
 def holds_positions(sheet: Sheet, name: str) -> bool:
     """Whether a column only numbers or letters the alternatives: 1, 2, 3 or A, B, C."""
     labels = None if sheet[name].labels is None else sheet[name].factorise()[0]
-    if labels is not None and all(_POSITION.fullmatch(level_key(label)) for label in labels):
+    if labels is not None and all(map(is_position, labels)):
         return True
     numbers = renumbered(_plain_numbers(sheet[name]))[0]
     if len(numbers) > 1 and np.isnan(numbers[-1]) and labels is None:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Floats, Ints
+from preflearn.data.alternatives import rows_text
 from preflearn.data.attributes import Level, level_key, spelling
 from preflearn.data.cells import Cells
 from preflearn.data.columns import marks_a_gap, typed_column
@@ -210,10 +211,3 @@ def _constant(values: NDArray[Any], groups: Ints) -> bool:
         if not np.array_equal(found, values[rows], equal_nan=values.dtype.kind == "f"):
             return False
     return True
-
-
-def rows_text(lines: Ints) -> str:
-    """Some row numbers, for a note."""
-    lines = np.unique(lines)
-    more = f" and {len(lines) - 10:,} more" if len(lines) > 10 else ""
-    return f"{'row' if len(lines) == 1 else 'rows'} {listed(lines[:10].tolist(), 10)}{more}"

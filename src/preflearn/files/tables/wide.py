@@ -15,7 +15,7 @@ from preflearn.data.columns import marks_a_gap
 from preflearn.data.numerals import numeral
 from preflearn.errors import PreflearnError, listed
 from preflearn.files import limits
-from preflearn.files.tables.names import NONE_OF_THESE, TIED, name_key, role_columns
+from preflearn.files.tables.names import NONE_OF_THESE, TIED, is_position, name_key, role_columns
 from preflearn.files.tables.options import Options
 from preflearn.files.tables.roles import Roles
 from preflearn.files.tables.sheet import Sheet
@@ -25,6 +25,9 @@ UNANSWERED, NONE, TIE, UNKNOWN = -1, -2, -3, -4
 
 # No column of a user's has a name that begins with a space.
 _TASK, _CHOSEN, _TIE, _LABEL = " task", " chosen", " tie", " label"
+
+CONSTANTS = "alternative"
+"""The attribute that holds the labels of labelled alternatives, so that each gets a constant."""
 
 _SPLITS = tuple(
     re.compile(pattern, re.DOTALL)
@@ -51,15 +54,20 @@ _SIDES = (
 )
 _AVAILABLE = frozenset(("av", "avail", "available", "availability"))
 _PREFIX = re.compile(r"^(choice|option|alternative|alt|profile|concept|product|candidate)(?=.)")
+_SET_OFF_PREFIX = re.compile(r"^(alt|option|alternative)[\W_]+", re.IGNORECASE)
 _BARE_ANSWER = re.compile(r"(rank|rating)(?:[\W_]+|(?=\d))(\w.*)", re.IGNORECASE)
 _LONGEST_NAME = 200
 
 
 class Spread(NamedTuple):
-    """The alternatives' labels, and for each attribute its column under each label."""
+    """The alternatives' labels, and for each attribute its column under each label.
+
+    ``spellings`` has the labels as the header writes them.
+    """
 
     labels: tuple[str, ...]
     stems: Mapping[str, Mapping[str, str]]
+    spellings: Mapping[str, str] = {}
 
     @property
     def columns(self) -> set[str]:
@@ -72,6 +80,11 @@ class Spread(NamedTuple):
         return self.labels in _SIDES or all(x.isdecimal() or len(x) == 1 for x in self.labels)
 
     @property
+    def labelled(self) -> bool:
+        """Whether the labels say what the alternatives are, as bus and cab do, and not where."""
+        return not self.positional and not all(map(is_position, self.labels))
+
+    @property
     def decided(self) -> bool:
         """Whether the labels themselves say who won, as in ``winner_price, loser_price``."""
         return self.labels in _SIDES[-2:]
@@ -82,12 +95,14 @@ def spreads(columns: Sequence[str]) -> Iterator[Spread]:
     for split in _SPLITS:
         stems: dict[str, dict[str, str]] = {}
         spelled: dict[str, str] = {}
+        spellings: dict[str, str] = {}
         for name in columns:
             if len(name) <= _LONGEST_NAME and (parts := split.fullmatch(name)):
                 stem = spelled.setdefault(level_key(parts["stem"]), parts["stem"])
                 stems.setdefault(stem, {})[_bare(parts["label"])] = name
+                spellings.setdefault(_bare(parts["label"]), _SET_OFF_PREFIX.sub("", parts["label"]))
         if (spread := _largest(stems)) and not all(map(str.isdecimal, spread.stems)):
-            yield spread
+            yield spread._replace(spellings=spellings)
     keys = {name_key(name): name for name in columns}
     for sides in _SIDES[:-2]:
         if all(side in keys for side in sides):
@@ -113,10 +128,11 @@ def _bare(label: object) -> str:
     return bare.lstrip("0") or "0" if bare.isdecimal() else bare
 
 
-def bare_answers(sheet: Sheet) -> tuple[Sheet, Spread] | None:
+def bare_answers(sheet: Sheet, *, keep_empty: bool) -> tuple[Sheet, Spread] | None:
     """Answers about mere names: ``rank_tea, rank_coffee``, or ``rank1, rank2`` that hold names.
 
-    What the header says of each column, an item or a rank, becomes a column of its own.
+    What the header says of each column, an item or a rank, becomes a column of its own. With
+    ``keep_empty``, an item without a rank was still on offer.
     """
     found = [parts for name in sheet.columns if (parts := _BARE_ANSWER.fullmatch(name))]
     role = found[0][1].lower() if found else ""
@@ -127,7 +143,9 @@ def bare_answers(sheet: Sheet) -> tuple[Sheet, Spread] | None:
     holds_names = role == "rank" and words and all(map(str.isdecimal, columns))
     held, headed = ("item", role) if holds_names else (role, "item")
     same = np.zeros(len(sheet), dtype=np.int64)
-    added = {f" {x}": Cells(same, [x]).blank(sheet[name].empty()) for x, name in columns.items()}
+    added = {f" {label}": Cells(same, [label]) for label in columns}
+    if holds_names or not keep_empty:
+        added = {f" {x}": added[f" {x}"].blank(sheet[name].empty()) for x, name in columns.items()}
     stems = {held: columns, headed: {label: f" {label}" for label in columns}}
     return sheet.with_columns(added), Spread(tuple(columns), stems)
 
@@ -218,6 +236,8 @@ def long_form(
     limits.require_within(limits.CELLS, rows * width * len(stems), "cells", sheet.source)
     task, position = np.divmod(np.arange(rows * width), width)
     columns = {}
+    if constants := _constants(sheet, spread, roles, options):
+        columns[constants[0]] = Cells(position, constants[1], "category")
     for stem in stems:
         sides = Cells.stacked([side(sheet, spread, stem, label) for label in spread.labels])
         columns[stem] = sides.take(position * rows + task)
@@ -233,9 +253,6 @@ def long_form(
     for stem in spread.stems:  # A stand-in shows that --ignore has named something real.
         if level_key(stem) in map(level_key, options.ignore):
             columns.setdefault(stem, Cells.from_marks(position < 0))
-    for name in options.wanted:  # The labels themselves, where they are bus and car, say.
-        if level_key(name) == "alternative" and "alternative" not in map(level_key, columns):
-            columns[name] = columns[_LABEL]
     chosen = np.where(picked == TIE, 0, picked)[task] == position
     columns |= {_TASK: Cells(task, whole=True), _CHOSEN: Cells.from_marks(chosen)}
     roles |= {"task": _TASK, "chosen": _CHOSEN, "label": _LABEL}
@@ -246,6 +263,38 @@ def long_form(
         roles["item"] = item[0]
     long = replace(sheet, columns=columns, lines=sheet.lines[task], unnamed=frozenset())
     return _on_offer(long, stems, task, chosen), roles
+
+
+def _constants(
+    sheet: Sheet, spread: Spread, roles: Roles, options: Options
+) -> tuple[str, list[Level]] | None:
+    """The attribute that holds the alternatives' labels, if one is due, and its values."""
+    others = (name for role, name in roles.items() if role != "chosen")
+    taken = {level_key(name) for name in (*spread.stems, *others)}
+    labels: list[Level] = [spread.spellings.get(label, label) for label in spread.labels]
+    # A model that was fitted to a long table has its own name for the attribute.
+    for attribute in options.schema or ():
+        levels = {_bare(level): level for level in attribute.levels}
+        absent = level_key(attribute.name) not in taken and not sheet.find(attribute.name)
+        if absent and spread.labelled and levels.keys() & set(spread.labels):
+            return attribute.name, list(map(levels.get, spread.labels, labels))
+    if CONSTANTS in taken:
+        return None
+    if options.wanted:
+        return next(((x, labels) for x in options.wanted if level_key(x) == CONSTANTS), None)
+    return (CONSTANTS, labels) if spread.labelled and _describes(sheet, spread, roles) else None
+
+
+def _describes(sheet: Sheet, spread: Spread, roles: Roles) -> bool:
+    """Whether the columns hold attributes, and not just names as ``team_host, team_guest`` do."""
+    described = len(spread.stems) - len(item_stems(spread.stems))
+    if "chosen" not in roles:  # One stem holds the answers.
+        return described > 1
+    if len(spread.stems) > 1 or not described:
+        return described > 0
+    cells, picked = sheet[min(spread.columns)], sheet[roles["chosen"]].factorise()[0]
+    numbers = any(numeral(label).found for label in (cells.labels or (0,))[:10])
+    return numbers or any(_bare(label) in spread.labels for label in picked)
 
 
 def _is_needed(stem: str, spread: Spread, options: Options) -> bool:
