@@ -117,5 +117,5 @@ def test_an_answer_waits_out_a_restart_and_reaches_the_report_and_fit(browser, c
                 page.click("#download")
             download.value.save_as(tmp_path / "answers.csv")
     result = command("fit", tmp_path / "answers.csv", "--output", tmp_path / "model.json")
-    assert (result.status, "6 comparisons" in result.err) == (0, True)
+    assert (result.status, "6 choices" in result.err) == (0, True)
     assert json.loads((tmp_path / "model.json").read_text())["format"] == "preflearn"
