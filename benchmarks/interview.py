@@ -13,7 +13,7 @@ from tests.elicit.respondents import agreement, conduct, planted_items, responde
 SEEDS = range(100, 112)
 
 
-def chosen(questions, declared=False, **errors):
+def chosen_agreement(questions, declared=False, **errors):
     shares = []
     for seed in SEEDS:
         table, truth, directions = planted_items(seed)
@@ -23,7 +23,7 @@ def chosen(questions, declared=False, **errors):
     return np.mean(shares)
 
 
-def at_random(questions, declared=False, **errors):
+def random_agreement(questions, declared=False, **errors):
     shares = []
     for seed in SEEDS:
         table, truth, directions = planted_items(seed)
@@ -37,7 +37,7 @@ def at_random(questions, declared=False, **errors):
 
 
 def ordering(case, questions, least=0.0, **options):
-    ours, baseline = chosen(questions, **options), at_random(60, **options)
+    ours, baseline = chosen_agreement(questions, **options), random_agreement(60, **options)
     return Figure(
         f"pairs ordered rightly, 200 items, 6 attributes, {questions} chosen questions, {case}",
         f"{ours:.1%}; a fit on 60 random ones {baseline:.1%}",

@@ -4,7 +4,7 @@ import numpy as np
 
 from benchmarks.harness import Figure
 from preflearn.elicit import Interview
-from tests.elicit.respondents import agreement, conduct, planted_items, respondent
+from tests.elicit.respondents import agreement, conduct, dinners, planted_items, respondent
 
 PEOPLE, MOST_QUESTIONS = 25, 40
 
@@ -39,4 +39,12 @@ def figures():
             table, truth, _ = planted_items(seed, **person)
             interview = conduct(Interview(table, seed=seed), respondent(truth, seed, **errors), 20)
             shares.append(agreement(interview.standing.scores, truth))
+        yield Figure(f"pairs ordered rightly after 20 questions, {case}", f"{np.mean(shares):.1%}")
+    for family in ("auto", "gai"):
+        shares = []
+        for seed in range(12):
+            table, truth = dinners(seed=seed)
+            interview = conduct(Interview(table, family, seed=seed), respondent(truth), 20)
+            shares.append(agreement(interview.standing.scores, truth))
+        case = f"a person with a conditional taste, `{family}`"
         yield Figure(f"pairs ordered rightly after 20 questions, {case}", f"{np.mean(shares):.1%}")

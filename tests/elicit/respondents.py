@@ -50,3 +50,12 @@ def hotels(count=40, seed=0):
             "view": rng.permutation(np.resize(["sea", "street", "garden"], count)),
         }
     )
+
+
+def dinners(count=60, seed=0):
+    """Dinners, scored by one who wants white wine with fish, red with meat, and a low price."""
+    rng = np.random.default_rng([seed, 9])
+    dish, wine = rng.choice(["fish", "meat"], count), rng.choice(["red", "white"], count)
+    price, distance = rng.uniform(10, 60, count).round(2), rng.uniform(0, 9, count).round(2)
+    table = pl.DataFrame({"dish": dish, "wine": wine, "price": price, "distance": distance})
+    return table, ((dish == "fish") == (wine == "white")) - price / 80 - distance / 50

@@ -10,8 +10,8 @@ from tests.elicit.respondents import agreement, conduct, hotels, planted_items, 
 
 def hotel_scores(table):
     view = table["view"].replace_strict({"sea": 0.6, "street": 0.0, "garden": 0.3})
-    worth = view - table["price"] / 250 - table["distance"] / 20
-    return (worth + 0.3 * (table["breakfast"] == "yes").cast(float)).to_numpy()
+    value = view - table["price"] / 250 - table["distance"] / 20
+    return (value + 0.3 * (table["breakfast"] == "yes").cast(float)).to_numpy()
 
 
 def test_twenty_questions_order_nine_pairs_in_ten():
@@ -23,7 +23,7 @@ def test_twenty_questions_order_nine_pairs_in_ten():
     assert np.mean(shares) > 0.9
 
 
-@pytest.mark.parametrize("family", ["additive", "choquet", "multilinear", "gai"])
+@pytest.mark.parametrize("family", ["auto", "additive", "choquet", "multilinear", "gai"])
 def test_learns_numbers_flags_and_categories_in_their_own_units(family, tmp_path):
     table, others = hotels(), hotels(seed=1)
     interview = conduct(Interview(table, family), respondent(hotel_scores(table)), 18)
@@ -47,8 +47,8 @@ def test_declared_directions_hold_against_the_answers():
     table = hotels()
     interview = Interview(table, directions={"Price": +1})
     conduct(interview, respondent(-table["price"].to_numpy()), 5)
-    scales = [s for term in interview.model.terms for name, s in term.factors if name == "price"]
-    assert {scale.direction for scale in scales} == {1}
+    functions = [s for term in interview.model.terms for name, s in term.factors if name == "price"]
+    assert {function.direction for function in functions} == {1}
 
 
 def test_survives_a_wrong_first_answer():

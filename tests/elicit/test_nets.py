@@ -126,7 +126,7 @@ def test_a_hostile_order_of_swaps_stays_within_the_bound(variables, values, wron
     swaps, bound = all_swaps(truth), mistake_bound(truth, 2, wrong)
 
     def trap():
-        return next((s for s in swaps if learner._learner.predict(*s) != 1), None)
+        return next((s for s in swaps if learner._learner.observe(*s, None) != 1), None)
 
     for lies in range(wrong, -1, -1):
         while (swap := trap()) is not None:

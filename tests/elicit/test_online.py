@@ -1,4 +1,5 @@
 import json
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -6,10 +7,10 @@ import pytest
 import preflearn
 from preflearn import PreflearnError
 from preflearn.elicit import OnlineLearner
-from preflearn.elicit.arow import Arow
 from preflearn.elicit.items import interview_items
-from preflearn.elicit.plan import Plan
+from preflearn.elicit.online_scoring import scoring_learner
 from preflearn.mobius.planted import planted_comparisons, planted_model
+from preflearn.utility.families import FAMILIES
 from tests.elicit.respondents import hotels, planted_items
 
 
@@ -24,14 +25,16 @@ def test_the_model_predicts_as_the_learner_does_even_outside_the_ranges(family):
     assert learner.seen == 22
 
 
-@pytest.mark.parametrize("family", ["choquet", "multilinear"])
+@pytest.mark.parametrize("family", ["additive", "choquet", "multilinear", "gai"])
 def test_features_are_the_terms_of_the_model(family):
     items, rng = interview_items(hotels(30)), np.random.default_rng(0)
-    arow = Arow(items.take(np.arange(6)), Plan(family))
+    learner = scoring_learner(items.take(np.arange(6)), FAMILIES[family])
+    for first, second in pairwise(items.values):
+        learner.observe(first, second, +1)
+    arow = getattr(learner, "arow", learner)
     arow.mean = rng.normal(size=len(arow.mean))
-    leads = [arow.mean @ arow.difference(row, items.values[0]) for row in items.values]
-    scores = arow.model().score(items)
-    assert leads == pytest.approx(scores - scores[0])
+    scores = learner.model().score(items)
+    assert arow.differences(items.values) @ arow.mean == pytest.approx(scores[::2] - scores[1::2])
 
 
 def test_mistakes_die_down():

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from preflearn.elicit.survey import Survey
 
 ModelName = Annotated[
-    str, typer.Option(metavar="NAME", help="additive, choquet, multilinear, gai or cpnet.")
+    str, typer.Option(metavar="NAME", help="auto, additive, choquet, multilinear, gai or cpnet.")
 ]
 MaxParents = Annotated[int, typer.Option(min=0, help="Of each variable of a CP-net.")]
 Columns = list[str] | None
@@ -40,7 +40,7 @@ class Setup:
         typer.Option(metavar="FILE", help="Keeps the answers.  [default: ITEMS.answers.sqlite]"),
     ] = None
     questions: Annotated[int, typer.Option(min=1, help="How many answers to ask for.")] = 20
-    model: ModelName = "choquet"
+    model: ModelName = "auto"
     higher: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="More is better.")] = None
     lower: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="Less is better.")] = None
     made_up: Annotated[
@@ -167,7 +167,7 @@ def answers(
 @grouped
 def online(
     source: Source,
-    model: ModelName = "choquet",
+    model: ModelName = "auto",
     max_parents: MaxParents = 3,
     seed: Seed = 0,
     output: ModelOutput = None,

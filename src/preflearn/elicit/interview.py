@@ -20,6 +20,7 @@ from preflearn.model import Model
 class Interview:
     """Learns what one person prefers by asking about pairs of ``items``.
 
+    ``model`` names a family of `fit`, or ``auto``: a Choquet model on bent value functions.
     ``directions`` maps an attribute to +1 where more is better and -1 where less is; the others
     are learned. The same items, seed and answers give the same questions and the same model.
 
@@ -38,7 +39,7 @@ class Interview:
     def __init__(
         self,
         items: Table,
-        model: str = "choquet",
+        model: str = "auto",
         directions: Mapping[str, int] | None = None,
         seed: int = 0,
         *,
@@ -47,7 +48,7 @@ class Interview:
     ) -> None:
         self.items = interview_items(items)
         plan = Plan(model, {} if directions is None else directions, seed, max_parents, made_up)
-        self.plan = plan.for_schema(self.items.schema)
+        self.plan = plan.for_items(self.items)
         self._strategy = _strategy(self.items, self.plan)
         self._history = History(self.items)
         self._questions: dict[tuple[Answer, ...], tuple[int, int] | None] = {}

@@ -7,23 +7,25 @@ from typing import Protocol, Self
 
 from preflearn.arrays import Floats
 from preflearn.data.alternatives import Alternatives, as_alternatives
+from preflearn.data.attributes import Schema
 from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.data.frames import Table
-from preflearn.elicit.arow import Arow
+from preflearn.elicit.online_scoring import scoring_learner
 from preflearn.elicit.plan import Plan
 from preflearn.errors import PreflearnError, counted, require_choice
 from preflearn.model import Model
 from preflearn.progress import advance
+from preflearn.utility.families import FAMILIES
 
 
 class Learner(Protocol):
     """Learns one family of models online. Outcomes are rows of held values."""
 
-    def predict(self, first: Floats, second: Floats) -> int:
-        """+1 if the first should win, -1 if the second, 0 if it cannot say."""
+    def observe(self, first: Floats, second: Floats, verdict: int | None) -> int:
+        """Predict, then learn ``verdict`` unless it is None.
 
-    def update(self, first: Floats, second: Floats, verdict: int) -> None:
-        """Learn that the first won (+1), the second did (-1), or they tied (0)."""
+        Each is +1 if the first wins and -1 if the second does; 0 is no prediction, or a tie.
+        """
 
     def model(self) -> Model:
         """The model so far."""
@@ -43,7 +45,8 @@ class OnlineLearner:
 
     ``items`` only shows the attributes, with their levels and rough ranges. ``seen`` counts the
     comparisons that had a winner, and ``mistakes`` those among them whose winner was not
-    predicted. Ties teach, but count as neither.
+    predicted. Ties teach, but count as neither. ``model`` names a family of `fit`; ``auto`` is
+    ``gai``, the widest.
 
     >>> learner = OnlineLearner({"price": [10, 50]}, model="additive")
     >>> learner.observe({"price": 20}, {"price": 30}, +1)
@@ -53,9 +56,9 @@ class OnlineLearner:
     """
 
     def __init__(
-        self, items: Table, model: str = "choquet", seed: int = 0, *, max_parents: int = 3
+        self, items: Table, model: str = "auto", seed: int = 0, *, max_parents: int = 3
     ) -> None:
-        table = as_alternatives(items, source="the items").require_complete()
+        table = _complete(items, None, "the items")
         if not (table.values != table.values[:1]).any():
             raise PreflearnError(f"{table.source}: two rows must differ, to show the ranges")
         self.plan = Plan(model, seed=seed, max_parents=max_parents)
@@ -87,7 +90,7 @@ class OnlineLearner:
 
     def predict(self, a: Table, b: Table) -> int:
         """For two alternatives: +1 if ``a`` should win, -1 if ``b``, 0 if it cannot say."""
-        return self._learner.predict(self._one(a, "a"), self._one(b, "b"))
+        return self._learner.observe(self._one(a, "a"), self._one(b, "b"), None)
 
     def observe(self, a: Table, b: Table, verdict: int) -> int:
         """Learn that ``a`` won (+1), ``b`` won (-1) or they tied (0). Returns the prediction."""
@@ -96,7 +99,7 @@ class OnlineLearner:
 
     def follow(self, data: Comparisons) -> Self:
         """Observe comparisons in their order, each once whatever its weight above 0."""
-        values = self._complete(require_comparisons(data).alternatives, data.source).values
+        values = _complete(require_comparisons(data).alternatives, self.schema, data.source).values
         for row in data.weight.nonzero()[0].tolist():
             self._step(values[data.better[row]], values[data.worse[row]], int(not data.tie[row]))
             if not row % 1000:
@@ -104,33 +107,33 @@ class OnlineLearner:
         return self
 
     def _step(self, first: Floats, second: Floats, verdict: int) -> int:
-        predicted = self._learner.predict(first, second)
+        predicted = self._learner.observe(first, second, verdict)
         if verdict:
             if predicted != verdict:
                 self.mistaken.append(self.seen)
             self.seen += 1
-        self._learner.update(first, second, verdict)
         return predicted
-
-    def _complete(self, table: Table, source: str) -> Alternatives:
-        alternatives = as_alternatives(table, self.schema, source)
-        if alternatives.none is not None and alternatives.none.any():
-            raise PreflearnError(f'{source}: online learning cannot use "none of these"')
-        return alternatives.require_complete()
 
     def _one(self, table: Table, source: str) -> Floats:
         if getattr(table, "ndim", None) == 1 and not hasattr(table, "keys"):
             table = table[None]
-        values = self._complete(table, source).values
+        values = _complete(table, self.schema, source).values
         if len(values) != 1:
             raise PreflearnError(f"{source} must be one alternative; it has {len(values):,} rows")
         row: Floats = values[0]
         return row
 
 
+def _complete(table: Table, schema: Schema | None, source: str) -> Alternatives:
+    alternatives = as_alternatives(table, schema, source)
+    if alternatives.none is not None and alternatives.none.any():
+        raise PreflearnError(f'{source}: online learning cannot use "none of these"')
+    return alternatives.require_complete()
+
+
 def _learner(items: Alternatives, plan: Plan) -> Learner:
     if plan.model != "cpnet":
-        return Arow(items, plan)
+        return scoring_learner(items, FAMILIES["gai" if plan.model == "auto" else plan.model])
     from preflearn.elicit.nets.online import NetLearner  # Late: it loads the CP-net learners.
 
     return NetLearner(items, plan)

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 from numbers import Integral
 from typing import Self
 
-from preflearn.data.attributes import Schema, level_key
-from preflearn.errors import PreflearnError, listed, require_choice
+from preflearn.data.alternatives import Alternatives
+from preflearn.errors import PreflearnError, require_choice
+from preflearn.utility.basis import bases
 from preflearn.utility.families import FAMILIES
 
-MODELS = (*(name for name in FAMILIES if name != "logit"), "cpnet")
+MODELS = ("auto", *(name for name in FAMILIES if name != "logit"), "cpnet")
 """``logit`` is a way of fitting, so it is not offered."""
 
 
@@ -21,7 +22,7 @@ class Plan:
     outcomes that are not among the items.
     """
 
-    model: str = "choquet"
+    model: str = "auto"
     directions: Mapping[str, int] = field(default_factory=dict)
     seed: int = 0
     max_parents: int = 3
@@ -35,20 +36,9 @@ class Plan:
         if self.made_up and self.model != "cpnet":
             raise PreflearnError("questions about made-up outcomes need the model cpnet")
 
-    def for_schema(self, schema: Schema) -> Self:
+    def for_items(self, items: Alternatives) -> Self:
         """The plan with its directions checked, under the attributes' own spelling."""
-        if not isinstance(self.directions, Mapping):
-            raise PreflearnError("directions must map names to +1 or -1")
-        exact = {attribute.name: attribute for attribute in schema}
-        loose = {level_key(attribute.name): attribute for attribute in schema}
-        directions = {}
-        for name, direction in self.directions.items():
-            if (attribute := exact.get(name, loose.get(level_key(name)))) is None:
-                raise PreflearnError(
-                    f"a direction is given for {name!r}, but the attributes are {listed(exact, 20)}"
-                )
-            if not attribute.ordered:
-                raise PreflearnError(f"{name!r} is a category, so it has no more or less")
-            require_choice(f"the direction of {name!r}", direction, (1, -1))
-            directions[attribute.name] = int(direction)
-        return replace(self, directions=directions)
+        if isinstance(self.directions, Mapping) and not self.directions:
+            return self
+        declared = (basis for basis in bases(items, self.directions, {}) if basis.direction)
+        return replace(self, directions={x.attribute.name: int(x.direction) for x in declared})

@@ -1,99 +1,100 @@
-"""One short model that stands for a whole sample of people."""
+"""Projection of the posterior on one short model, by forward selection.
+
+The mean of the particles' models would have hundreds of terms.
+"""
 
 from collections import Counter
 
 import numpy as np
 
-from preflearn.arrays import Floats
-from preflearn.data.alternatives import Alternatives
+from preflearn.arrays import Bools, Floats
+from preflearn.elicit.item_bases import Interaction, mass_and_function
 from preflearn.elicit.prior import Prior
-from preflearn.elicit.value_prior import Curve, Singles, interpolated
+from preflearn.elicit.value_prior import Singles
 from preflearn.utility.model import ScoringModel
-from preflearn.utility.terms import Members, Shape, Term, combined
-from preflearn.utility.values import ValueFunction
+from preflearn.utility.terms import combined
 
 _CANDIDATES = 40
 _MOST_INTERACTIONS = 8
-_WORTH_A_TERM = 0.007  # A term must mend this share of the variance among the people.
+_LEAST_GAIN = 0.007  # A term must mend this share of the variance among the particles.
+_ALL_CORRECTIONS = 150  # More would be too many for the 200 items that they are fitted to.
 
 
-def summary(
-    items: Alternatives, prior: Prior, people: Singles, positions: Floats, scores: Singles
-) -> ScoringModel:
-    """The few terms whose sum comes nearest to the mean of the (people, items) ``scores``.
+def project(prior: Prior, particles: Singles, locations: Floats, scores: Singles) -> ScoringModel:
+    """The few terms whose sum comes nearest to the mean of the (particles, items) ``scores``."""
+    masses = prior.masses(particles[:, prior.mass_part])
+    drawn = zip(prior.value_priors, prior.functions(particles), masses.T, strict=False)
+    functions = [own.mean(values, mass) for own, values, mass in drawn]
+    shape, corrections = prior.interactions.shape, _corrections(prior)
+    own = [*enumerate(functions), *corrections]
+    joint = _common_interactions(prior, particles, masses, functions)
 
-    The mean of the models themselves would have hundreds of terms.
-    """
-    masses = prior.masses(people[:, prior.mass_part])
-    sets = _common_sets(prior, people, masses)
-    typical = [
-        _typical(*parts)
-        for parts in zip(prior.curves, prior.scales(people), masses.T, strict=False)
+    def values(column: int, function: Floats) -> Floats:
+        return np.interp(locations[column], np.arange(len(function)), function)
+
+    features = [values(*x) for x in own]
+    features += [
+        x.mass * combined(x.shape, (values(*factor) for factor in x.functions.items()))
+        for x in joint
     ]
-    worths = [interpolated(w[None], x)[0] for w, x in zip(typical, positions, strict=True)]
-    candidates = [(prior.shape, (column,)) for column in range(prior.count)] + sets
-    features = np.column_stack(
-        [
-            combined(shape, (worths[c].astype(float) for c in members))
-            for shape, members in candidates
-        ]
+    signed = np.zeros(len(features), dtype=bool)
+    signed[prior.count : len(own)] = [not prior.bases.varying[c].direction for c, _ in corrections]
+    least_gain = _LEAST_GAIN * float(scores.var(axis=0).sum())
+    target = scores.mean(axis=0, dtype=float)
+    found = _forward_selection(np.column_stack(features), target, signed, len(own), least_gain)
+
+    terms = list(zip(found.tolist(), functions, strict=False))
+    if corrections:
+        curves = [mass * function for mass, function in terms]
+        for (column, function), mass in zip(corrections, found[prior.count :], strict=False):
+            curves[column] += mass * function
+        terms = list(map(mass_and_function, curves))
+    total = float(sum(mass for mass, _ in terms) + found[len(own) :].sum()) or 1.0
+    shares = (found[len(own) :] / total).tolist()
+    return prior.bases.model(
+        shape,
+        [(mass / total, function) for mass, function in terms],
+        (x._replace(mass=x.mass * share) for x, share in zip(joint, shares, strict=True)),
     )
-    least_gain = _WORTH_A_TERM * float(scores.var(axis=0).sum())
-    found = _forward_selection(features, scores.mean(axis=0, dtype=float), prior.count, least_gain)
-    found /= found.sum() or 1.0
-    names = [curve.attribute.name for curve in prior.curves]
-    scales = [curve.scale(w.astype(float)) for curve, w in zip(prior.curves, typical, strict=True)]
-    terms = [
-        Term(shape, tuple(names[c] for c in members), mass, tuple(scales[c] for c in members))
-        for (shape, members), mass in zip(candidates, found.tolist(), strict=True)
-        if mass or len(members) == 1
-    ]
-    return with_idle_terms(items, terms)
 
 
-def with_idle_terms(items: Alternatives, terms: list[Term]) -> ScoringModel:
-    """The model of ``terms``, and of a term without mass for each attribute that never varied."""
-    names, idle = {term.attributes[0] for term in terms}, []
-    for attribute, value in zip(items.schema, items.values[0].tolist(), strict=True):
-        if attribute.name not in names:
-            levels = len(attribute.levels)
-            scale = ValueFunction((0.0,) * levels) if levels else ValueFunction((0.0,), (value,))
-            idle.append(Term(terms[0].shape, (attribute.name,), 0.0, (scale,)))
-    return ScoringModel(schema=items.schema, terms=(*terms, *idle))
+def _corrections(prior: Prior) -> list[tuple[int, Floats]]:
+    """Where curves are free, they also take up the main effects of the conditions left out."""
+    if prior.family.capacity or not prior.set_parts:
+        return []
+    bases = list(enumerate(prior.bases.varying))
+    curved = [(c, x) for c, basis in bases for x in basis.functions(curved=True)]
+    if len(curved) <= _ALL_CORRECTIONS:
+        return curved
+    return [(c, basis.line) for c, basis in bases if basis.attribute.ordered]
 
 
-def _typical(curve: Curve, worths: Singles, masses: Singles) -> Singles:
-    """The mean scale, weighted by mass. One that must rise or fall goes with the majority."""
-    if curve.attribute.ordered and not curve.may_peak:
-        slopes = worths[:, -1] - worths[:, 0]
-        masses = masses * (slopes * (slopes @ masses) >= 0)
-    mean = np.einsum("p,pk->k", masses, worths)
-    typical: Singles = (mean - mean.min()) / (np.ptp(mean) or 1.0)
-    return typical
-
-
-def _common_sets(prior: Prior, people: Singles, masses: Singles) -> list[tuple[Shape, Members]]:
+def _common_interactions(
+    prior: Prior, particles: Singles, masses: Singles, functions: list[Floats]
+) -> list[Interaction]:
+    """Those with the most mass among the particles. Each has its sign as its mass."""
     totals: Counter[tuple[int, ...]] = Counter()
-    for term, members in enumerate(prior.sets(people), prior.count):
-        for rows, mass in zip(np.sort(members).tolist(), masses[:, term].tolist(), strict=True):
+    for term, members in enumerate(prior.sets(particles), prior.count):
+        joins = members[:, 1:].min(axis=1) < 2 * prior.interactions.half
+        sets = np.sort(members[joins]).tolist()
+        for rows, mass in zip(sets, masses[joins, term].tolist(), strict=True):
             totals[tuple(rows)] += mass
-    return [
-        (
-            prior.shape if rows[0] < prior.count else "max",
-            tuple(row % prior.count for row in rows if row < 2 * prior.count),
-        )
-        for rows, _ in totals.most_common(_CANDIDATES)
-    ]
+    return [prior.interactions.term(rows, functions) for rows, _ in totals.most_common(_CANDIDATES)]
 
 
-def _forward_selection(features: Floats, target: Floats, free: int, least_gain: float) -> Floats:
-    """Masses of 0 or more on the first ``free`` features, and on others that gain enough."""
+def _forward_selection(
+    features: Floats, target: Floats, signed: Bools, free: int, least_gain: float
+) -> Floats:
+    """Masses on the first ``free`` features, and on others that gain enough.
+
+    Only the ``signed`` may be negative.
+    """
     features = features - features.mean(axis=0)
     gram, moments = features.T @ features, features.T @ target
     gram += np.eye(len(gram)) * 1e-6 * (1 + gram.diagonal().max())
     chosen = list(range(free))
     while True:
-        masses = _non_negative(gram, moments, chosen)
+        masses = _backward_elimination(gram, moments, signed, chosen)
         used = np.flatnonzero(masses)
         # What is new in each feature, given those in use.
         known = (gram[used] * np.linalg.solve(gram[np.ix_(used, used)], gram[used])).sum(axis=0)
@@ -104,10 +105,18 @@ def _forward_selection(features: Floats, target: Floats, free: int, least_gain: 
         chosen.append(int(gains.argmax()))
 
 
-def _non_negative(gram: Floats, moments: Floats, chosen: list[int]) -> Floats:
-    """Least squares on the chosen features, less those that would take a negative mass."""
+def _backward_elimination(
+    gram: Floats, moments: Floats, signed: Bools, chosen: list[int]
+) -> Floats:
+    """Least squares on the chosen features, less those that would take a forbidden sign.
+
+    SciPy's `nnls` is not used: the first question needs this, and importing `scipy.optimize`
+    takes about as long as all the rest of starting ``ask``.
+    """
     used, masses = np.array(chosen), np.zeros(len(gram))
-    while (solved := np.linalg.solve(gram[np.ix_(used, used)], moments[used])).min(initial=0) < 0:
-        used = np.delete(used, solved.argmin())
-    masses[used] = solved
-    return masses
+    while True:
+        solved = np.linalg.solve(gram[np.ix_(used, used)], moments[used])
+        if (bounded := solved * ~signed[used]).min(initial=0) >= 0:
+            masses[used] = solved
+            return masses
+        used = np.delete(used, bounded.argmin())

@@ -1,94 +1,96 @@
-"""What each attribute's values may be worth to a person: a prior over scales."""
+"""The prior over one attribute's value function."""
 
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from preflearn.arrays import Floats
-from preflearn.data.alternatives import Alternatives
-from preflearn.data.attributes import Attribute
-from preflearn.elicit.plan import Plan
-from preflearn.utility.values import ValueFunction
+from preflearn.elicit.item_bases import mass_and_function
+from preflearn.utility.basis import Basis
 
 Singles: TypeAlias = NDArray[np.float32]
+Form: TypeAlias = Literal["straight", "bent", "free"]
 
-_QUANTILES = np.linspace(0, 1, 5)
-_BEND = 0.2  # Half of all scales change slope by under a quarter; a tenth, by over four times.
-_PEAKED = 0.3  # Where scales may peak inside the range, how many do.
+# Set on simulated respondents.
+_BEND = 0.2  # Half of all bent functions change slope by under a quarter; a tenth, by over 4 times.
+_PEAKS = 0.3  # The share of free curves that have an ideal point, if no direction is declared.
 
 
 @dataclass(frozen=True, eq=False)
-class Curve:
-    """Turns uniform numbers into scales for one attribute, with worths from 0 to 1.
+class ValuePrior:
+    """Turns uniform numbers into value functions from 0 to 1, held as values at the basis's points.
 
-    A category has a free worth for each level. Other scales rise or fall, evenly in the values
-    or in their ranks or between the two, and may bend. ``direction`` is 0 where it is unknown.
+    A category has a part-worth for each level. A ``bent`` function rises or falls, evenly in the
+    values or in their ranks or between the two, and its slope may drift. A ``free`` one may also
+    have an ideal point.
     """
 
-    attribute: Attribute
-    knots: Floats
-    direction: int = 0
-    may_peak: bool = False
+    basis: Basis
+    form: Form
+
+    @property
+    def may_peak(self) -> bool:
+        """Whether a middle value may be the best."""
+        return self.form == "free" and not self.basis.direction and len(self.basis.points) > 2
 
     @property
     def size(self) -> int:
-        """How many uniform numbers make one scale."""
-        return 3 + self.may_peak if self.attribute.ordered else len(self.knots)
+        """How many uniform numbers make one value function."""
+        if not self.basis.attribute.ordered:
+            return len(self.basis.points)
+        return 1 if self.form == "straight" else 3 + self.may_peak
 
-    def drawn(self, uniform: Singles) -> Singles:
-        """From (people, size) uniform numbers, the (people, knots) worths."""
+    def draw(self, uniform: Singles) -> Singles:
+        """From (particles, size) uniform numbers, the (particles, points) values."""
         uniform = np.ascontiguousarray(uniform.T)  # numpy is quicker along the long axis.
-        worths = self._ordered(uniform) if self.attribute.ordered else _logit(uniform)
-        worths = worths - worths.min(axis=0)
-        return np.asarray((worths / (worths.max(axis=0) + 1e-30)).T, np.float32)
+        values = self._curves(uniform) if self.basis.attribute.ordered else _logit(uniform)
+        values -= values.min(axis=0)
+        values /= values.max(axis=0) + 1e-30
+        return values.T
 
-    def positions(self, values: Floats) -> Floats:
-        """Where held values lie among the knots: 1.5 is halfway from the second to the third."""
-        return np.interp(values, self.knots, np.arange(len(self.knots)))
+    def mean(self, values: Singles, masses: Singles) -> Floats:
+        """Of (particles, points) values, by mass. A monotone one takes the majority's direction."""
+        if self.basis.attribute.ordered and not self.may_peak:
+            slopes = values[:, -1] - values[:, 0]
+            majority = slopes @ masses
+            if self.form == "straight":
+                return self.basis.positions if majority >= 0 else 1 - self.basis.positions
+            masses = masses * (slopes * majority >= 0)
+        mean: Floats = np.einsum("p,pk->k", masses, values, dtype=np.float64)
+        return mass_and_function(mean)[1]
 
-    def scale(self, worths: Floats) -> ValueFunction:
-        """The scale with these worths at the knots."""
-        knots = self.knots.tolist() if self.attribute.kind == "number" else []
-        return ValueFunction(tuple(worths.tolist()), tuple(knots))
-
-    def _ordered(self, uniform: Singles) -> Floats:
-        sign, evenness, bend = uniform[:3]
-        widths = np.diff(self.knots)[:, None] / (self.knots[-1] - self.knots[0])
-        middles = (np.arange(len(widths))[:, None] + 0.5) / len(widths)
-        evenness, bend = (2 * evenness - 0.7).clip(0, 1), _logit(bend)
-        steps = widths + evenness * (1 / len(widths) - widths)
-        steps *= np.exp(_BEND * bend * np.minimum(np.abs(bend), 3) * middles)
+    def _curves(self, uniform: Singles) -> Singles:
+        rising = uniform[0] >= 0.5
+        steps = np.diff(self.basis.positions).astype(np.float32)[:, None]
+        middles = (np.arange(len(steps), dtype=np.float32)[:, None] + 0.5) / len(steps)
+        if self.form != "straight":
+            evenness, bend = (2 * uniform[1] - 0.7).clip(0, 1), _logit(uniform[2])
+            steps = steps + evenness * (1 / len(steps) - steps)
+            steps *= np.exp(_BEND * bend * np.minimum(np.abs(bend), 3) * middles)
         if self.may_peak:
-            peak = uniform[3] / _PEAKED
+            peak = uniform[3] / _PEAKS
             steps *= np.where(peak < 1, np.sign(0.15 + 0.7 * peak - middles), 1)
-            sign = np.where(peak < 1, 1, sign)
-        worths = np.zeros((len(self.knots), len(sign)))
-        worths[1:] = (self.direction or np.where(sign < 0.5, -1, 1)) * steps.cumsum(axis=0)
-        return worths
+            rising |= peak < 1
+        steps = steps * (self.basis.direction or np.where(rising, np.float32(1), np.float32(-1)))
+        values = np.zeros((len(steps) + 1, len(rising)), np.float32)
+        for point, step in enumerate(steps):  # Several times quicker than cumsum down the rows.
+            np.add(values[point], step, out=values[point + 1])
+        return values
 
 
-def varying_curves(items: Alternatives, plan: Plan) -> dict[int, Curve]:
-    """A curve for each column whose values differ."""
-    curves = {}
-    for column in np.flatnonzero(np.ptp(items.values, axis=0) > 0).tolist():
-        attribute = items.schema[column]
-        knots = np.arange(len(attribute.levels), dtype=np.float64)
-        if attribute.kind == "number":
-            knots = np.unique(np.quantile(items.values[:, column], _QUANTILES, method="nearest"))
-        direction = plan.directions.get(attribute.name, 0)
-        may_peak = plan.model == "gai" and not direction and len(knots) > 2
-        curves[column] = Curve(attribute, knots, direction, may_peak)
-    return curves
+def locate(basis: Basis, held: Floats) -> Floats:
+    """Where held values lie among the points: 1.5 is halfway from the second to the third."""
+    return np.interp(held, basis.points, np.arange(len(basis.points)))
 
 
-def interpolated(worths: Singles, positions: Floats) -> Singles:
-    """From (people, knots) worths, the (people, positions) worths."""
-    below = positions.astype(np.int64)
-    above = np.minimum(below + 1, worths.shape[1] - 1)
-    low, high = worths.T.take(below, axis=0), worths.T.take(above, axis=0)
-    return np.asarray((low + (high - low) * (positions - below).astype(np.float32)[:, None]).T)
+def interpolate(values: Singles, locations: Floats) -> Singles:
+    """From (functions, points) values, the (functions, locations) values."""
+    below = locations.astype(np.int64)
+    above = np.minimum(below + 1, values.shape[1] - 1)
+    low, high = values.T.take(below, axis=0), values.T.take(above, axis=0)
+    return np.asarray((low + (high - low) * (locations - below).astype(np.float32)[:, None]).T)
 
 
 def _logit(uniform: Singles) -> Singles:

@@ -1,4 +1,4 @@
-"""Questions for scoring models: the pair whose answer should tell most about the ranking."""
+"""Questions for scoring models, by the expected reduction in the posterior variance of scores."""
 
 from typing import NamedTuple
 
@@ -9,7 +9,7 @@ from preflearn.data.alternatives import Alternatives
 from preflearn.elicit.particle_filter import Posterior
 from preflearn.elicit.plan import Plan
 from preflearn.elicit.prior import Prior, win_chances
-from preflearn.elicit.projection import summary
+from preflearn.elicit.projection import project
 from preflearn.elicit.strategy import SETTLED, Answer, History, Standing, Twins
 from preflearn.elicit.value_prior import Singles
 from preflearn.machine import one_blas_thread
@@ -30,12 +30,12 @@ class _View(NamedTuple):
     standing: Standing
     pool: Ints
     scores: Singles
-    """(people, pool)."""
+    """(particles, pool)."""
     errors: Singles
 
 
 class VarianceReduction:
-    """Keeps a sample of the people who might have given the answers, and asks what splits them."""
+    """Keeps particles that might have given the answers, and asks what splits them."""
 
     def __init__(self, items: Alternatives, plan: Plan) -> None:
         self.items, self.seed = items, plan.seed
@@ -45,11 +45,11 @@ class VarianceReduction:
         self._views: dict[tuple[Answer, ...], _View] = {}
 
     def model(self, history: History) -> ScoringModel:
-        """A short model near the mean of the sample."""
+        """A short model near the mean of the particles."""
         return self._view(history).model
 
     def standing(self, history: History) -> Standing:
-        """The model's ranking, and the share of the sample for whom its top is the best."""
+        """The model's ranking, and the share of the particles for which its top is the best."""
         return self._view(history).standing
 
     def question(self, history: History) -> tuple[int, int] | None:
@@ -60,7 +60,7 @@ class VarianceReduction:
         first, second = _candidates(best, random)
         by_item = np.ascontiguousarray(view.scores.T)
         chances = win_chances((by_item[first] - by_item[second]).T, view.errors)
-        scores = _standardised(view.scores)[:, :: 1 + len(view.pool) // 150]
+        scores = _z_scores(view.scores)[:, :: 1 + len(view.pool) // 150]
         weight = scores.shape[1] ** 0.5 * len(history.given) / _BEST_AFTER
         unknowns = np.hstack([scores, np.float32(weight) * best[:, _contenders(best)]])
         with one_blas_thread():
@@ -76,32 +76,32 @@ class VarianceReduction:
         return self._views[history.given]
 
     def _new_view(self, answers: tuple[Answer, ...]) -> _View:
-        prior, people = self.prior, self.posterior.people(answers)
+        prior, particles = self.prior, self.posterior.particles(answers)
         random = np.random.default_rng([self.seed, 2, len(answers)])
         distinct = self.twins.distinct
         sample = random.permutation(distinct)[:_SAMPLE]
         mixes = random.choice(sample, (prior.count, min(_MIXES, _SAMPLE - len(sample))))
-        positions = np.hstack(
-            [prior.positions[:, sample], np.take_along_axis(prior.positions, mixes, axis=1)]
+        locations = np.hstack(
+            [prior.locations[:, sample], np.take_along_axis(prior.locations, mixes, axis=1)]
         )
-        scores = prior.scores(people, positions)
-        model = summary(self.items, prior, people, positions, _standardised(scores))
+        scores = prior.scores(particles, locations)
+        model = project(prior, particles, locations, _z_scores(scores))
         mean = model.score(self.items)
         leaders = distinct[np.argsort(-mean[distinct], kind="stable")[:_SAMPLE]]
         others = np.setdiff1d(leaders, sample)
         pool = np.append(sample, others)
         scores = np.hstack(
-            [scores[:, : len(sample)], prior.scores(people, prior.positions[:, others])]
+            [scores[:, : len(sample)], prior.scores(particles, prior.locations[:, others])]
         )
         order = np.lexsort((pool, -mean[pool]))
         pool, scores = pool[order], scores[:, order]
         wins = int(_is_best(scores)[:, 0].sum())
-        confidence = (wins + 1) / (len(people) + 2)  # A sample never shows certainty.
+        confidence = (wins + 1) / (len(particles) + 2)  # A sample never shows certainty.
         standing = Standing(int(pool[0]), confidence, confidence >= SETTLED, mean)
-        return _View(model, standing, pool, scores, prior.errors(people[:, prior.error_part]))
+        return _View(model, standing, pool, scores, prior.errors(particles[:, prior.error_part]))
 
 
-def _standardised(scores: Singles) -> Singles:
+def _z_scores(scores: Singles) -> Singles:
     centred = scores - scores.mean(axis=1, keepdims=True)
     standard: Singles = centred / (centred.std(axis=1, keepdims=True) + 1e-9)
     return standard

@@ -42,24 +42,20 @@ class NetLearner:
         self._waiting: list[tuple[Ints, Ints]] = []
         self._seen: Counter[bytes] = Counter()
 
-    def predict(self, first: Floats, second: Floats) -> int:
-        """+1, -1, or 0 if it cannot say."""
+    def observe(self, first: Floats, second: Floats, verdict: int | None) -> int:
+        """The prediction, before learning from ``verdict``, if given."""
         pair = self._codes(first), self._codes(second)
-        return (
-            int(np.sign(self._expert(*pair).difference(*pair))) if np.any(pair[0] != pair[1]) else 0
-        )
-
-    def update(self, first: Floats, second: Floats, verdict: int) -> None:
-        """Learn from a comparison."""
-        better, worse = (second, first) if verdict < 0 else (first, second)
-        pair = self._codes(better), self._codes(worse)
-        if verdict and np.any(pair[0] != pair[1]):
-            self._seen[np.array([better, worse]).tobytes()] += 1
-            (expert := self._expert(*pair)).update(*pair)
-            if isinstance(
-                expert, WeightedMajority
-            ):  # A stream of swaps alone never needs the margins.
-                self._waiting.append(pair)
+        if np.array_equal(*pair):
+            return 0
+        expert = self._expert(*pair)
+        predicted = int(np.sign(expert.difference(*pair)))
+        if verdict:
+            self._seen[np.array([first, second][::verdict]).tobytes()] += 1
+            better, worse = pair[::verdict]
+            expert.update(better, worse)
+            if isinstance(expert, WeightedMajority):  # Swaps alone never need the other learner.
+                self._waiting.append((better, worse))
+        return predicted
 
     def model(self) -> CPNet:
         """The net that `learn` finds for the comparisons so far."""
