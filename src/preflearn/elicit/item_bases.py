@@ -53,8 +53,8 @@ class ItemBases:
     def _term(self, interaction: Interaction) -> Term:
         shape, mass, functions = interaction
         names = tuple(self.varying[place].attribute.name for place in functions)
-        scales = tuple(self.varying[place].value_function(x) for place, x in functions.items())
-        return Term(shape, names, mass, scales)
+        factors = tuple(self.varying[place].value_function(x) for place, x in functions.items())
+        return Term(shape, names, mass, factors)
 
 
 def mass_and_function(part_worths: Floats) -> tuple[float, Floats]:

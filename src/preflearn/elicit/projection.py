@@ -30,7 +30,7 @@ def project(prior: Prior, particles: Singles, locations: Floats, scores: Singles
     joint = _common_interactions(prior, particles, masses, functions)
 
     def values(column: int, function: Floats) -> Floats:
-        return np.interp(locations[column], np.arange(len(function)), function)
+        return np.asarray(np.interp(locations[column], np.arange(len(function)), function))
 
     features = [values(*x) for x in own]
     features += [

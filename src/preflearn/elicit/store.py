@@ -108,7 +108,8 @@ class Store:
         query = (
             "SELECT question, action FROM turns WHERE respondent = ? AND turn >= ? ORDER BY turn"
         )
-        return [_turn(*row) for row in self._run(query, respondent, start)]
+        rows = self._run(query, respondent, start)
+        return [Turn(pair and tuple(json.loads(pair)), action) for pair, action in rows]
 
     def offer(self, respondent: int, turn: int, question: tuple[Side, Side] | None) -> None:
         """Open a turn with its question, unless it has one."""
@@ -132,7 +133,7 @@ class Store:
 
     def answers(self) -> dict[str, list[tuple[Side, Side, int]]]:
         """For each respondent who has some, the answers that stand: no skips, nothing undone."""
-        kept: dict[str, list[Turn]] = {}
+        kept: dict[str, list[tuple[str, int | None]]] = {}
         for who, question, action in self._run(
             """SELECT coalesce(name, 'person ' || number), question, action
             FROM turns JOIN respondents ON respondent = number
@@ -141,12 +142,13 @@ class Store:
             if action == "undo":
                 kept[who].pop()
             else:
-                kept.setdefault(who, []).append(_turn(question, action))
+                kept.setdefault(who, []).append((question, VERDICTS[action]))
         answers: dict[str, list[tuple[Side, Side, int]]] = {}
-        for who, turns in kept.items():
-            for question, action in turns:
-                if question and action and (verdict := VERDICTS[action]) is not None:
-                    answers.setdefault(who, []).append((*question, verdict))
+        for who, own in kept.items():
+            for question, verdict in own:
+                if verdict is not None:
+                    first, second = json.loads(question)
+                    answers.setdefault(who, []).append((first, second, verdict))
         return answers
 
     def _prepare(self, items: Iterable[Item] | None) -> None:
@@ -201,10 +203,6 @@ def _create(database: sqlite3.Connection, items: Iterable[Item]) -> None:
     database.execute("INSERT INTO survey VALUES (?, ?, ?)", survey)
     database.execute(f"PRAGMA application_id = {_APPLICATION}")
     database.execute(f"PRAGMA user_version = {VERSION}")
-
-
-def _turn(question: str | None, action: Action | None) -> Turn:
-    return Turn(None if question is None else tuple(json.loads(question)), action)
 
 
 def _token() -> str:

@@ -37,11 +37,6 @@ class History:
     answers: tuple[Answer, ...] = ()
 
     @cached_property
-    def asked(self) -> set[tuple[int, int]]:
-        """The pairs that must not be asked again, each in both orders."""
-        return {pair for i, j, _ in self.answers for pair in ((i, j), (j, i))}
-
-    @cached_property
     def given(self) -> tuple[Answer, ...]:
         """The answers that are not skips."""
         return tuple(answer for answer in self.answers if answer.verdict is not None)
@@ -65,9 +60,9 @@ class Twins:
         self, ranked: Iterable[tuple[int, int]], history: History, turned: bool
     ) -> tuple[int, int] | None:
         """The first ``ranked`` pair that was not asked before, or else any other."""
-        asked = {(self._original[i], self._original[j]) for i, j in history.asked}
+        asked = {frozenset(self._original[[i, j]].tolist()) for i, j, _ in history.answers}
         for i, j in chain(ranked, combinations(self.distinct, 2)):
-            if (i, j) not in asked:
+            if {i, j} not in asked:
                 return (int(j), int(i)) if turned else (int(i), int(j))
         return None
 

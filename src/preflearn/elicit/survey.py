@@ -83,6 +83,10 @@ def answers_table(store: Store) -> "pl.DataFrame":
     name, values = store.items[0]
     if all(list(item.values.values()) == [item.name] for item in store.items):
         values = {}  # The items have only their names.
+    # Among few names, "made up" would be read back as a labelled alternative, with a constant.
+    made_up = sum(not isinstance(side, int) for answer in answers for side in answer[1:3])
+    if values and made_up > len(answers):
+        name = None
     if name is not None and "item" not in map(level_key, values):
         columns |= {f"item_{label}": [x.name for x in items] for label, items in sides.items()}
     for attribute in values:

@@ -56,8 +56,8 @@ class Coding:
     def net(self, parent_sets: Sequence[ParentSet], evidence: Evidence) -> CPNet:
         """The net, with the declared directions in place of those variables' tables."""
         parent_sets = [
-            family._replace(cpt=self.declared_table(v)) if v in self.directions else family
-            for v, family in enumerate(parent_sets)
+            own._replace(cpt=self.declared_table(v)) if v in self.directions else own
+            for v, own in enumerate(parent_sets)
         ]
         variables = list(with_tables(self.variables, parent_sets, evidence))
         for v in self.directions:

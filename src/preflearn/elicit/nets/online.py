@@ -16,10 +16,10 @@ from preflearn.cpnet.net import CPNet
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.comparisons import Comparisons
 from preflearn.elicit.nets.coding import Coding
-from preflearn.elicit.nets.parent_sets import (
+from preflearn.elicit.nets.passive_aggressive import PassiveAggressive
+from preflearn.elicit.nets.variable_sets import (
     affordable_parents,
 )
-from preflearn.elicit.nets.passive_aggressive import PassiveAggressive
 from preflearn.elicit.nets.weighted_majority import WeightedMajority
 from preflearn.elicit.plan import Plan
 from preflearn.elicit.strategy import History

@@ -3,7 +3,7 @@
 import numpy as np
 
 from preflearn.arrays import Ints
-from preflearn.elicit.nets.parent_sets import VariableSets
+from preflearn.elicit.nets.variable_sets import VariableSets
 
 LARGEST_STEP = 0.5
 

@@ -10,7 +10,7 @@ from preflearn.cpnet.learners.swaps import Swaps, majority
 from preflearn.cpnet.net import CPNet
 from preflearn.data.alternatives import Alternatives
 from preflearn.elicit.nets.coding import Coding
-from preflearn.elicit.nets.parent_sets import VariableSets, affordable_parents, pair_number
+from preflearn.elicit.nets.variable_sets import VariableSets, affordable_parents, pair_number
 from preflearn.elicit.nets.version_space import Swap, VersionSpace
 from preflearn.elicit.plan import Plan
 from preflearn.elicit.strategy import SETTLED, History, RowOrValues, Standing

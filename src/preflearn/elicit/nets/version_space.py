@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.cpnet.learners.swaps import majority
-from preflearn.elicit.nets.parent_sets import VariableSets
+from preflearn.elicit.nets.variable_sets import VariableSets
 
 Swap = tuple[tuple[int, ...], int]
 """An outcome with 0 in the place of the variable, and the number of a pair of its values."""
@@ -67,8 +67,8 @@ class VersionSpace:
             return np.sign(margins)
         counts, heard = np.zeros((int(margins.any(axis=1).sum()), size, size)), margins.any(axis=1)
         counts[:, high, low] = margins[heard]
-        above, says = majority(counts), np.zeros_like(margins)
-        says[heard] = above[:, high, low].astype(np.int64) - above[:, low, high]
+        cpts, says = majority(counts), np.zeros_like(margins)
+        says[heard] = cpts[:, high, low].astype(np.int64) - cpts[:, low, high]
         return says
 
     def _most_uncertain_swap(self) -> Swap | None:

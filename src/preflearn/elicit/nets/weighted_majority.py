@@ -6,7 +6,7 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.cpnet.net import CPNet
-from preflearn.elicit.nets.parent_sets import VariableSets, log_prior, pair_number
+from preflearn.elicit.nets.variable_sets import VariableSets, log_prior, pair_number
 from preflearn.errors import PreflearnError
 
 DISCOUNT = 1 / 9
@@ -25,8 +25,8 @@ def mistake_bound(net: CPNet, max_parents: int = 3, wrong: int = 0) -> float:
     if max(map(len, tables.parents)) > most:
         raise PreflearnError(f"the bound holds for nets with at most {most} parents a variable")
     nats = sum(
-        len(above) * comb(size, 2) * log(2) - log_prior(len(tables) - 1, len(parents), most)
-        for parents, above, size in zip(tables.parents, tables.cpts, tables.sizes, strict=True)
+        len(cpt) * comb(size, 2) * log(2) - log_prior(len(tables) - 1, len(parents), most)
+        for parents, cpt, size in zip(tables.parents, tables.cpts, tables.sizes, strict=True)
     )
     return (nats - wrong * log(DISCOUNT)) / log(2 / (1 + DISCOUNT))
 
