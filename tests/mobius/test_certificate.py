@@ -58,3 +58,10 @@ def test_a_penalty_far_below_the_weights_is_still_minimised():
     tiny, usual = (solve(data, "max", penalty, 1000).certificate for penalty in (1e-4, 1))
     assert tiny.optimal
     assert tiny.objective == pytest.approx(1e-4 * usual.objective, rel=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_the_full_program_is_solved_despite_a_tiny_penalty(seed):
+    data = Comparisons(*np.random.default_rng(seed).random((2, 30, 5)) ** 10)
+    full, generated = (solve(data, penalty=1e-8, method=x).certificate for x in ("lp", "columns"))
+    assert full.objective == pytest.approx(generated.objective, abs=1e-4)

@@ -1,6 +1,7 @@
 """The paper's linear program with every term written out: the reference for few attributes."""
 
 import math
+from contextlib import suppress
 
 import numpy as np
 
@@ -27,7 +28,7 @@ def solve_full(best: Incumbent) -> ScoringModel:
     program, reason = Program(), ""
     try:
         _write(program, best, singletons, keys, cuts)
-        if not program.solve(best.deadline):
+        if not _solve(program, best.deadline):
             raise PreflearnError(knowledge.infeasibility_message(best.constraints, best.monotone))
     except (TimeoutError, KeyboardInterrupt) as stop:
         reason = best.stop(stop)
@@ -52,6 +53,15 @@ def full_bytes(problem: Problem, max_size: int, is_monotone: bool) -> int:
             2 * len(problem.shapes) * sum(math.comb(width, k) * k << width - k for k in sizes)
         )
     return _BYTES_PER_ENTRY * entries + _BYTES_PER_LINE * lines
+
+
+def _solve(program: Program, deadline: float) -> bool:
+    """Presolve reads a tiny penalty as none, and may then find no optimum: try again without it."""
+    with suppress(PreflearnError):
+        if program.solve(deadline):
+            return True
+    program.restart(presolve="off")
+    return program.solve(deadline)
 
 
 def _write(

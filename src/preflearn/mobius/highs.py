@@ -14,7 +14,7 @@ from preflearn.errors import PreflearnError
 
 _STATUS, _BASIS = highspy.HighsModelStatus, highspy.HighsBasisStatus
 # HiGHS reads small entries as 0, and long products fall below its default of 1e-9.
-_OPTIONS = {"output_flag": False, "small_matrix_value": 1e-12}
+_OPTIONS: dict[str, bool | float] = {"output_flag": False, "small_matrix_value": 1e-12}
 
 
 class Program:
@@ -22,7 +22,12 @@ class Program:
 
     def __init__(self, **options: bool | int | float | str) -> None:
         self.highs: Any = highspy.Highs()  # type: ignore[no-untyped-call]
-        for name, value in (_OPTIONS | options).items():
+        self.restart(**(_OPTIONS | options))
+
+    def restart(self, **options: bool | int | float | str) -> None:
+        """Forget the last solve, and change some options."""
+        self.highs.clearSolver()
+        for name, value in options.items():
             _check(self.highs.setOptionValue(name, value))
 
     def add_columns(
