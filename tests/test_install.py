@@ -44,7 +44,7 @@ def test_the_first_run_says_that_it_compiles_where_the_package_cannot_be_written
         "fit",
         ROOT / "examples" / "cars.csv",
         "--model",
-        "additive",
+        "choquet",
     ]
 
     def notes():

@@ -44,6 +44,16 @@ class Model(ABC):
         """Whether the model is of items without attributes."""
         return [attribute.kind for attribute in self.schema] == ["item"]
 
+    @property
+    def logit_scale(self) -> float | None:
+        """The log odds for a difference of 1 in score, if the model gives probabilities."""
+        return None
+
+    @property
+    @abstractmethod
+    def size(self) -> int:
+        """How many terms, or rows of tables, it takes to write the model down."""
+
     @abstractmethod
     def score(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
         """One score a row; higher is better. ``group`` is the respondent, or one for each row."""

@@ -11,10 +11,10 @@ from preflearn.data.arguments import weights
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import Table
 from preflearn.errors import PreflearnError
-from preflearn.fitting.encoding import Directions
 from preflearn.fitting.evaluation import evaluate
 from preflearn.fitting.fit import fit
 from preflearn.lazy import require_extra
+from preflearn.utility.basis import Directions
 
 require_extra("sklearn", "sklearn")
 

@@ -117,7 +117,13 @@ def test_survey_commands_match_the_library(run_json, saved, tmp_path):
         run_json("wtp", saved, "--price", "price") == model.willingness_to_pay("price").to_dicts()
     )
     assert sum(row["share"] for row in run_json("shares", saved, ITEMS)) == pytest.approx(1)
-    assert run_json("evaluate", saved, CARS)["accuracy"] > model.guarantee.accuracy
+    same, new = (run_json("evaluate", saved, CARS, f"--{x}-respondents") for x in ("same", "new"))
+    assert same["accuracy"] > model.guarantee.accuracy
+    assert (
+        same["accuracy"]
+        > new["accuracy"]
+        == pytest.approx(np.mean(model.prefers(*preflearn.read(CARS).sides()) > 0))
+    )
 
 
 def test_respondents_can_be_added(command, saved, tmp_path):
@@ -126,7 +132,7 @@ def test_respondents_can_be_added(command, saved, tmp_path):
         command("add-respondents", saved, tmp_path / "new.csv", "-o", tmp_path / "m.json").status
         == 0
     )
-    assert preflearn.load(tmp_path / "m.json").people.respondents[-1] == "999"
+    assert preflearn.load(tmp_path / "m.json").mixed.respondents[-1] == "999"
 
 
 @pytest.mark.parametrize("family", ["choquet", "cpnet"])

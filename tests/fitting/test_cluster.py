@@ -47,7 +47,7 @@ def test_a_cluster_gives_the_local_model_even_when_a_worker_is_killed(cluster):
     assert all(client.run(lambda: "preflearn.fitting.procedure" in sys.modules).values())
 
     def kill_midway(work, done, total):
-        if (work, done) == ("Validating", 1):
+        if (work, done) == ("Fitting", 1):
             workers[0].kill()
 
     token = watcher.set(kill_midway)

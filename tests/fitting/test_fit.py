@@ -6,7 +6,8 @@ import pytest
 
 import preflearn
 from preflearn import Comparisons, PreflearnError
-from preflearn.fitting import prepare
+from preflearn.fitting import procedure
+from preflearn.logit import factors
 from preflearn.mobius.planted import planted_comparisons, planted_model
 from tests.fitting.simulated import choices, hotel_utility, hotels
 
@@ -152,14 +153,18 @@ def test_a_declared_range_is_the_scale(survey):
     assert model.terms[0].scales[0].knots == (0, 500)
 
 
-def test_large_data_is_searched_on_a_sample_and_refitted_on_all(monkeypatch):
-    data = choices(hotels, hotel_utility, 6000)
-    monkeypatch.setattr(prepare, "SEARCH_COMPARISONS", 300)
-    model = fit(data, "additive", resamples=50)
-    size = model.willingness_to_pay("price").row(0, named=True)
-    assert model.guarantee.comparisons == 300
-    assert size["low"] < size["amount"] < size["high"] < size["low"] + 1
-    assert size["amount"] == pytest.approx(4, abs=0.4)
+def test_after_a_pilot_all_the_data_choose_the_terms(monkeypatch):
+    def utility(x):
+        both = np.minimum((x["size"] - 10) / 30, (250 - x["price"]) / 200)
+        return hotel_utility(x) + 1.2 * both.to_numpy()
+
+    data = choices(hotels, utility, 20_000)
+    direct = fit(data)
+    monkeypatch.setattr(procedure, "PILOT_ENTRIES", 600)
+    monkeypatch.setattr(factors, "KEPT_VALUES", 10_000)
+    found = fit(data)
+    assert [term.attributes for term in interactions(found)] == [("price", "size")]
+    assert found.log_likelihood == pytest.approx(direct.log_likelihood, abs=2)
 
 
 @pytest.mark.parametrize("count", [6, 150])
@@ -183,7 +188,7 @@ def test_very_little_data_fits_and_promises_nothing(family, count):
     rng = np.random.default_rng(0)
     model = preflearn.fit(Comparisons(rng.random((count, 2)) + 1, rng.random((count, 2))), family)
     assert (model.guarantee.enough, model.guarantee.lower) == (False, 0)
-    assert "too little data" in str(model)
+    assert "too little data" in str(model.explanation())
 
 
 def test_a_taste_for_balance_is_learned_from_the_papers_two_examples():
@@ -195,14 +200,14 @@ def test_constant_and_copied_columns_are_named(caplog):
     rng = np.random.default_rng(0)
     better, worse = ({"x": x, "cents": 100 * x, "city": ["Lyon"] * 20} for x in rng.random((2, 20)))
     fit(Comparisons(better, worse))
-    assert "'city' never differs" in caplog.text
+    assert "'city' never varies" in caplog.text
     assert "'cents' is 'x' in other units" in caplog.text
 
 
 def test_a_missing_value_is_left_out_and_named(caplog):
     model = fit(Comparisons([[2, 1], [np.nan, 9], [3, 1]], [[1, 1], [5, 0], [1, 2]]))
     assert model.comparisons == 2
-    assert "left out 1 comparison with a missing value (row 1)" in caplog.text
+    assert "left out 1 comparison with a missing value in x1: row 1" in caplog.text
     with pytest.raises(PreflearnError, match="row 0, column 'x2': the value is missing"):
         model.score([[1, None]])
 

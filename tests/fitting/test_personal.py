@@ -1,12 +1,16 @@
+from functools import partial
+
 import numpy as np
 import polars as pl
 import pytest
 
 import preflearn
 from preflearn import PreflearnError
-from preflearn.fitting import personal
-from preflearn.fitting.propagation import sweep
+from preflearn.fitting import fit as fitting
+from preflearn.logit.propagation import sweep
 from tests.fitting.simulated import choices, hotel_utility, hotels
+
+evaluate = partial(preflearn.evaluate, same_respondents=True)
 
 PEOPLE = 80
 POOL_LIKING = np.where(np.arange(PEOPLE) % 2, 4.0, -4.0)
@@ -46,11 +50,19 @@ def test_the_posterior_matches_numerical_integration():
 
 def test_known_people_are_predicted_better_and_reported_apart(model):
     fresh = survey(100, 1)
-    known = preflearn.evaluate(model, fresh).accuracy
-    strangers = preflearn.evaluate(model, survey(100, 1, "new")).accuracy
+    known = evaluate(model, fresh).accuracy
+    strangers = evaluate(model, survey(100, 1, "new")).accuracy
     assert known > strangers + 0.06
-    assert model.guarantee.lower < known < model.guarantee.lower + 0.1
     assert model.guarantee.new_people.lower < strangers < model.guarantee.accuracy
+
+
+def test_the_bound_for_known_people_holds_and_is_close():
+    fresh, gaps = survey(100, 99), []
+    for seed in range(12):
+        model = preflearn.fit(survey(10, seed), "additive", personal=True, resamples=0)
+        gaps.append(evaluate(model, fresh).accuracy - model.guarantee.lower)
+    assert sum(gap < 0 for gap in gaps) <= 1
+    assert 0.02 < np.mean(gaps) < 0.06
 
 
 def test_strangers_get_the_populations_model(model):
@@ -73,11 +85,9 @@ def test_one_persons_model_gives_their_probabilities(model, tmp_path):
 def test_new_respondents_join_without_changing_anyone_else(model):
     grown = model.with_respondents(survey(10, 3, "new"))
     assert grown.terms == model.terms
-    assert grown.people.coefficients[:PEOPLE] == model.people.coefficients
+    assert grown.mixed.coefficients[:PEOPLE] == model.mixed.coefficients
     fresh = survey(50, 4, "new")
-    assert (
-        preflearn.evaluate(grown, fresh).accuracy > preflearn.evaluate(model, fresh).accuracy + 0.06
-    )
+    assert evaluate(grown, fresh).accuracy > evaluate(model, fresh).accuracy + 0.06
     with pytest.raises(PreflearnError, match="already knows the respondent 0"):
         model.with_respondents(survey(1, 0))
 
@@ -89,13 +99,11 @@ def test_people_who_agree_lose_next_to_nothing():
 
     pooled, own = (preflearn.fit(agreeing(5, 0), "additive", x, resamples=0) for x in (False, True))
     fresh = agreeing(100, 1)
-    assert (
-        preflearn.evaluate(own, fresh).accuracy > preflearn.evaluate(pooled, fresh).accuracy - 0.01
-    )
+    assert evaluate(own, fresh).accuracy > evaluate(pooled, fresh).accuracy - 0.01
 
 
 def test_everyone_gets_a_model_when_the_prior_is_learned_from_some(monkeypatch):
-    monkeypatch.setattr(personal, "_PRIOR_COMPARISONS", 300)
+    monkeypatch.setattr(fitting, "_PRIOR_ENTRIES", 600)
     model = preflearn.fit(survey(10, 0), "additive", personal=True, resamples=0)
-    assert len(model.people.respondents) == PEOPLE
+    assert len(model.mixed.respondents) == PEOPLE
     assert model.guarantee.comparisons < 320

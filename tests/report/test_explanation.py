@@ -144,7 +144,7 @@ def test_a_logit_model_shows_coefficients_and_its_likelihood(views):
     model = replace(model, log_likelihood=-800.0, parameters=3.0)
     bic = 1600 + 3 * math.log(1200)
     for view in views(model):
-        assert "Logit model of 3 attributes, from 1,200 choice tasks" in view
+        assert "Logit model of 3 attributes, from 1,200 choices" in view
         assert f"Log-likelihood -800.00, with 3 parameters: AIC 1606.0, BIC {bic:.1f}." in view
         assert "-0.03" in view
         assert "0.75 v(price)" not in view + repr(model)

@@ -54,6 +54,7 @@ for _command in (
     predicting.rank,
     predicting.explain,
     reports.report,
+    fitting.coefficients,
     fitting.evaluate,
     fitting.compare,
     surveys.shares,

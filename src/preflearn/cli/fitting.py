@@ -10,6 +10,7 @@ from preflearn.cli.options import (
     Json,
     ModelFile,
     ModelOutput,
+    SameRespondents,
     Seed,
     TableOutput,
     grouped,
@@ -17,6 +18,7 @@ from preflearn.cli.options import (
 )
 from preflearn.cli.output import show, show_json, show_model, show_table
 from preflearn.cli.reading import Source, split
+from preflearn.cli.surveys import fitted_model
 from preflearn.errors import PreflearnError, counted, listed
 from preflearn.progress import log
 
@@ -25,7 +27,7 @@ Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Cores to use.  [default: all, for large data]")
 ]
 Scheduler = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run folds and resamples on a Dask cluster.")
+    str | None, typer.Option(metavar="ADDRESS", help="Run the folds on a Dask cluster.")
 ]
 
 
@@ -69,7 +71,9 @@ def fit(
     output: ModelOutput = None,
     model: Annotated[
         str,
-        typer.Option(metavar="NAME", help="auto, additive, choquet, multilinear, gai or cpnet."),
+        typer.Option(
+            metavar="NAME", help="auto, logit, additive, choquet, multilinear, gai or cpnet."
+        ),
     ] = "auto",
     personal: Personal = False,
     json: Json = False,
@@ -77,7 +81,11 @@ def fit(
     declared: Declared,
     source: Source,
     net: NetOptions,
-    resamples: Annotated[int, typer.Option(min=0, help="Refits behind the intervals.")] = 100,
+    reference: Annotated[
+        list[str] | None,
+        typer.Option(metavar="COLUMN=LEVEL", help="The level that coefficients are set against."),
+    ] = None,
+    resamples: Annotated[int, typer.Option(min=0, help="Draws behind the intervals.")] = 1000,
     seed: Seed = 0,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
@@ -98,6 +106,7 @@ def fit(
         seed,
         directions=declared.directions(),
         ranges=declared.ranges(),
+        reference=_reference_levels(reference or []),
         resamples=resamples,
         jobs=jobs,
         scheduler=scheduler,
@@ -110,16 +119,39 @@ def fit(
         log.info("Saved the model to %s.", output)
 
 
+def _reference_levels(texts: list[str]) -> dict[str, str]:
+    parts = [text.partition("=") for text in texts]
+    if wrong := [name for name, equals, _ in parts if not equals]:
+        raise PreflearnError(f"--reference takes COLUMN=LEVEL; got {wrong[0]!r}")
+    return {name.strip(): level.strip() for name, _, level in parts}
+
+
+def coefficients(model: ModelFile, output: TableOutput = None, json: Json = False) -> None:
+    """A fit's coefficients in log odds, with standard errors and 95% intervals."""
+    require_other_file(output, model)
+    from preflearn.display.frames import by_column
+    from preflearn.utility.coefficients import Coefficient
+
+    show_table(
+        by_column(Coefficient, fitted_model(model).coefficient_rows()), json=json, output=output
+    )
+
+
 @grouped
-def evaluate(model: ModelFile, source: Source, json: Json = False) -> None:
+def evaluate(
+    model: ModelFile, source: Source, json: Json = False, same_respondents: SameRespondents = None
+) -> None:
     """Score a saved model on a file of answers that it has not seen."""
     import preflearn
     from preflearn.display.words import percent
+    from preflearn.guarantee import bound_words
 
     saved = preflearn.load(model)
-    found = preflearn.evaluate(saved, source.read(schema=saved.schema))
+    found = preflearn.evaluate(
+        saved, source.read(schema=saved.schema), same_respondents=same_respondents
+    )
     pairs = counted(found.comparisons, "pair")
-    bound = f" (at least {int(100 * found.lower)}%, with 95% confidence)" if found.lower else ""
+    bound = f" ({bound_words(found.lower)})" if found.lower else ""
     lines = [f"{percent(found.accuracy)} of {pairs} in the right order{bound}."]
     if found.first_choice is not None:
         lines.append(

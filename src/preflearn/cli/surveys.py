@@ -31,7 +31,7 @@ def shares(
     from preflearn.display.frames import by_column
     from preflearn.market.shares import Share
 
-    saved = _fitted(model, person)
+    saved = fitted_model(model, person)
     rows = saved.share_rows(spelling.alternatives(scenario, saved))
     show_table(by_column(Share, rows), json=json, output=output)
 
@@ -48,7 +48,7 @@ def wtp(
     from preflearn.display.frames import by_column
     from preflearn.market.willingness import Payment
 
-    rows = _fitted(model, person).payment_rows(price)
+    rows = fitted_model(model, person).payment_rows(price)
     show_table(by_column(Payment, rows), json=json, output=output)
 
 
@@ -62,12 +62,13 @@ def add_respondents(
 ) -> None:
     """Give new respondents their personal models, without a refit."""
     require_other_file(output, source.file, source.items)
-    saved = _fitted(model)
+    saved = fitted_model(model)
     saved.with_respondents(source.read(schema=saved.schema)).save(output)
     log.info("Saved the model to %s.", output)
 
 
-def _fitted(path: Path, person: str | None = None) -> "FittedModel":
+def fitted_model(path: Path, person: str | None = None) -> "FittedModel":
+    """A saved model that must come from a fit, or one respondent's own."""
     from preflearn.fitting.model import FittedModel
 
     model = opened(path, person)

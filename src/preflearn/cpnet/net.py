@@ -140,6 +140,11 @@ class CPNet(Model):
             for outcome in outcomes.tolist()
         ]
 
+    @property
+    def size(self) -> int:
+        """The rows of its conditional preference tables."""
+        return sum(len(variable.rows) for variable in self.variables)
+
     def score(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
         """One score a row, from one ranking that satisfies the net; higher is better.
 

@@ -124,15 +124,7 @@ class Folds:
 
     def _test(self, fold: int, responses: Responses) -> Responses:
         test = self._part(self._fold == fold, self._shares[:, fold], responses)
-        if not len(self._repeated):
-            return test
-        more = _repetitions(test.weight) - 1
-        # Beyond a budget, repetitions stay in bundles, which can only overstate a variance.
-        kept = min(1.0, _MOST_COPIED_ENTRIES / max(float(more @ (test.sizes * 1.0)), 1.0))
-        copies = 1 + (more * kept).astype(np.int64)
-        return replace(test, weight=test.weight / copies).take(
-            np.repeat(np.arange(len(test)), copies)
-        )
+        return _repeated(test) if len(self._repeated) else test
 
     def _part(
         self, entries: Bools, shares: Floats, responses: Responses | None = None
@@ -159,6 +151,15 @@ def folds_within_respondents(data: Comparisons, count: int = 5, seed: int = 0) -
     size = len(distinct) + int((_repetitions(responses.weight) - 1).sum())
     held = Units("task", size, of_entry, whole=not cut.any())
     return Folds(data, held, count, seed, strata=responses.group[responses.task])
+
+
+def written_out(data: Comparisons) -> tuple[Comparisons, Units]:
+    """The data with their units. Repetitions that are units become tasks of their own."""
+    held = units(data)
+    if not held.splits_counts:
+        return data, held
+    responses = _repeated(data.responses)
+    return data.with_responses(responses), replace(held, of_entry=responses.task)
 
 
 def pair_units(sample: Comparisons, of_entry: Ints) -> Ints:
@@ -215,6 +216,15 @@ def _connected_tasks(data: Comparisons) -> Ints:
         rows = np.where(none[rows], size + responses.task, rows)
     best = rows[responses.starts[:-1]]
     return components(np.stack([best[responses.task], rows]), size)[best]
+
+
+def _repeated(responses: Responses) -> Responses:
+    more = _repetitions(responses.weight) - 1
+    # Beyond a budget, repetitions stay in bundles, which can only overstate a variance.
+    kept = min(1.0, _MOST_COPIED_ENTRIES / max(float(more @ (responses.sizes * 1.0)), 1.0))
+    copies = 1 + (more * kept).astype(np.int64)
+    shared = replace(responses, weight=responses.weight / copies)
+    return shared.take(np.repeat(np.arange(len(responses)), copies))
 
 
 def _repetitions(weight: Floats) -> Ints:

@@ -4,16 +4,13 @@ import time
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from preflearn.cpnet.net import CPNet
 from preflearn.data.comparisons import Comparisons, require_comparisons
+from preflearn.data.missing import complete
 from preflearn.display.frames import frame
 from preflearn.errors import PreflearnError
 from preflearn.fitting.fit import MODELS, fit
-from preflearn.fitting.model import FittedModel
-from preflearn.fitting.parallel import workers
-from preflearn.fitting.prepare import complete
-from preflearn.fitting.procedure import PLAIN_LOGIT, Procedure, Recipe
 from preflearn.mobius.planted import planted_comparisons, planted_model
+from preflearn.model import Model
 from preflearn.progress import advance, log, quiet
 
 if TYPE_CHECKING:
@@ -50,15 +47,12 @@ def entries(
     """The rows of `compare`. A CP-net that cannot be learned is left out, with a note."""
     data = complete(require_comparisons(data))
 
-    def fitted(name: str) -> FittedModel | CPNet:
-        if name == PLAIN_LOGIT:
-            with workers(jobs or 1, scheduler) as team:
-                return Procedure(data, Recipe(name, seed)).measured_model(team, 0)
+    def fitted(name: str) -> Model:
         own = name == "personal"
         family = "auto" if own else name
         return fit(data, family, own, seed, resamples=0, jobs=jobs, scheduler=scheduler)
 
-    names = [PLAIN_LOGIT, *MODELS[1:], MODELS[0]] + ["personal"] * personal
+    names = [*MODELS[1:], MODELS[0]] + ["personal"] * personal
     fit(planted_comparisons(planted_model(3), 40), resamples=0)  # Loads the kernels, untimed.
     rows = []
     for done, name in enumerate(names):
@@ -76,11 +70,7 @@ def entries(
     return rows
 
 
-def _entry(name: str, model: FittedModel | CPNet, seconds: float) -> Entry:
+def _entry(name: str, model: Model, seconds: float) -> Entry:
     assert model.guarantee is not None
-    if isinstance(model, CPNet):
-        size = sum(len(variable.rows) for variable in model.variables)
-    else:
-        size = sum(term.mass != 0 for term in model.terms)
     held = model.guarantee
-    return Entry(name, held.accuracy, held.lower, held.first_choice, size, seconds)
+    return Entry(name, held.accuracy, held.lower, held.first_choice, model.size, seconds)

@@ -4,20 +4,22 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from preflearn.data.canonical import canonical
 from preflearn.data.comparisons import Comparisons, require_comparisons
-from preflearn.data.splits import canonical, folds
+from preflearn.data.folds import written_out
+from preflearn.data.missing import complete
 from preflearn.errors import PreflearnError
-from preflearn.fitting.model import FittedModel
-from preflearn.fitting.prepare import complete
 from preflearn.model import Model
-from preflearn.validation.bound import guarantee
+from preflearn.validation.bound import Predictions, guarantee
+
+_MOST_PAIRS = 2 * 10**6
 
 
 @dataclass(frozen=True)
 class Evaluation:
     """The share of strict comparisons that a model orders rightly; a level score earns half.
 
-    ``lower`` holds with 95% confidence over independent ``units``, provided that the model has not
+    ``lower`` holds with about 95% confidence over independent ``units``, if the model has not
     seen these comparisons. ``log_loss`` is for models that give probabilities.
     """
 
@@ -32,21 +34,29 @@ class Evaluation:
     log_loss: float | None
 
 
-def evaluate(model: Model, data: Comparisons) -> Evaluation:
-    """Score a model on comparisons. Known respondents are judged by their personal models."""
+def evaluate(
+    model: Model, data: Comparisons, *, same_respondents: bool | None = None
+) -> Evaluation:
+    """Score a model on the pairs that some answers imply, or on two million of them.
+
+    If the model has personal models under ids that ``data`` use too, say whether they are the
+    ``same_respondents``, who are then judged by their own models.
+    """
     data = canonical(complete(require_comparisons(data)))
-    if data.tie.all():
+    known = model.respondent_ids(data.respondents or None, same_respondents) is not None
+    data, held = written_out(data)
+    predictions = Predictions.of(model, data, held.of_entry, _MOST_PAIRS, 0, known)
+    if not len(predictions.differences):
         raise PreflearnError(
             f"{data.source}: every comparison is a tie, so there is no order to judge"
         )
-    leads, held = model.lead(*data.sides(), data.who()), folds(data)
-    found, loss = guarantee(data, leads, held.units, held.unit), None
-    if isinstance(model, FittedModel):
-        losses = np.logaddexp(0, -model.sharpness * leads)
-        loss = float(np.average(losses[~data.tie], weights=data.influence()[~data.tie]))
+    found, loss = guarantee([predictions], held.kind), None
+    if model.logit_scale is not None:
+        losses = np.logaddexp(0, -model.logit_scale * predictions.differences)
+        loss = float(np.average(losses, weights=predictions.weights))
     return Evaluation(
         found.comparisons,
-        int(data.tie.sum()),
+        round(predictions.ties.sum()),
         found.accuracy,
         found.lower,
         found.unit,

@@ -1,5 +1,6 @@
-"""`preflearn.fit`: from comparisons to a model with a guarantee."""
+"""`preflearn.fit`: from answers to a model with a guarantee."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import partial
 from inspect import signature
@@ -7,29 +8,28 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from preflearn.arrays import Floats
 from preflearn.data.comparisons import Comparisons, require_comparisons
-from preflearn.data.splits import Folds, folds
+from preflearn.data.folds import folds_within_respondents
+from preflearn.data.frames import match_names
+from preflearn.data.missing import complete
 from preflearn.errors import PreflearnError, listed, require_choice
-from preflearn.fitting.encoding import Directions, Ranges
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.parallel import Workers, workers
-from preflearn.fitting.prepare import (
-    complete,
-    point_out_outliers,
-    point_out_useless,
-    sampled,
-    search_size,
-    seen_levels,
-)
-from preflearn.fitting.procedure import PATHS, Procedure, Recipe, guarantee_over
-from preflearn.progress import quiet
+from preflearn.fitting.prepare import point_out_tails, prepare, some_tasks, without_unseen_levels
+from preflearn.fitting.procedure import Procedure, Recipe
+from preflearn.fitting.validate import Validation
+from preflearn.progress import log
+from preflearn.utility.basis import Directions, Ranges
+from preflearn.utility.families import FAMILIES
 
 if TYPE_CHECKING:
     from preflearn.cpnet.net import CPNet
 
-MODELS = (*PATHS, "cpnet")
-_THREADED_VALUES = 40_000  # Searched comparisons × attributes; with fewer, threads only cost time.
+MODELS = ("auto", *FAMILIES, "cpnet")
+
+_THREADED_VALUES = 80_000  # Entries × attributes; with fewer, threads only cost time.
+_NET_PAIRS = 12_000  # That a fold's net learns from; its bound errs low on more.
+_PRIOR_ENTRIES = 80_000  # Of whole respondents, from which personal models' Gaussian is learned.
 
 
 def fit(
@@ -40,17 +40,19 @@ def fit(
     *,
     directions: Directions | None = None,
     ranges: Ranges | None = None,
-    resamples: int = 100,
+    reference: Mapping[str, object] | None = None,
+    resamples: int = 1000,
     jobs: int | None = None,
     scheduler: str | None = None,
     **net_options: Any,
 ) -> "FittedModel | CPNet":
     """Learn a short model, and measure how far it can be trusted. No setting is needed.
 
-    ``model`` is ``auto``, ``additive``, ``choquet``, ``multilinear``, ``gai`` or ``cpnet``.
-    ``personal`` adds a model for each respondent. ``directions`` (name -> +1 or -1) and ``ranges``
-    (name -> lowest and highest value) declare what is otherwise learned. ``resamples`` refits give
-    the intervals. Folds and refits run on ``jobs`` threads, or on the Dask cluster at
+    ``model`` is ``auto``, ``additive``, ``choquet``, ``multilinear``, ``gai``, ``cpnet``, or
+    ``logit`` for plain maximum likelihood. ``personal`` adds a model for each respondent.
+    ``directions`` (name -> +1 or -1) and ``ranges`` (name -> lowest and highest value) declare what
+    is otherwise learned. ``reference`` (name -> level) is what coefficients are set against.
+    ``resamples`` draws give the intervals. Folds run on ``jobs`` threads, or on the Dask cluster at
     ``scheduler``; the model is the same. Other keywords go to `preflearn.cpnet.learn`.
 
     >>> from preflearn.mobius.planted import planted_comparisons, planted_model
@@ -64,32 +66,61 @@ def fit(
         if not isinstance(number, int | np.integer) or number < 0:
             raise PreflearnError(f"{name} must be a whole number of 0 or more; got {number!r}")
     if jobs is None:
-        searched = min(len(data), search_size(data))
-        jobs = -1 if searched * len(data.schema) >= _THREADED_VALUES else 1
+        jobs = -1 if len(data.responses.rows) * len(data.schema) >= _THREADED_VALUES else 1
     if model == "cpnet":
-        if personal or directions or ranges:
-            raise PreflearnError("personal models, directions and ranges need a scoring model")
+        if personal or directions or ranges or reference:
+            raise PreflearnError(
+                "personal models, directions, ranges and reference levels need a scoring model"
+            )
         with workers(jobs, scheduler) as team:
             return _fit_net(data, int(seed), net_options, team)
     if net_options:
         raise PreflearnError(f"{listed(net_options)}: no such option for the model {model!r}")
-    if personal and data.group is None:
+    if personal and data.responses.group is None:
         raise PreflearnError(
             f"{data.source}: personal models need to know who answered. "
             "Name the column with --respondent, or pass group="
         )
-    data = seen_levels(complete(data))
-    recipe = Recipe(model, int(seed), directions or {}, ranges or {})
+    recipe = Recipe(model, int(seed), directions or {}, ranges or {}, reference or {})
+    pairs = len(data := complete(data))
+    data = without_unseen_levels(prepare(data))
     with workers(jobs, scheduler) as team:
         procedure = Procedure(data, recipe)
-        point_out_useless(procedure.whole)
-        point_out_outliers(procedure.whole.alternatives, procedure.axes)
-        fitted = procedure.measured_model(team, int(resamples))
-        if not personal:
-            return fitted
-        from preflearn.fitting.personal import personalised
+        for sentence in procedure.encoding.identification.sentences(data.schema):
+            log.warning("%s", sentence)
+        if model != "logit":
+            declared = match_names(list(recipe.ranges), data.attributes, data.source).values()
+            point_out_tails(data.alternatives, procedure.encoding.bases, set(declared))
+        validation = Validation.of(data, procedure.model, recipe.seed)
+        whole = partial(procedure.model, data, int(resamples))
+        fitted, *results = team.run([whole, *validation.tasks], "Fitting")
+        found: FittedModel = replace(
+            fitted, comparisons=pairs, guarantee=validation.guarantee(results)
+        )
+        return _with_personal_models(found, data, procedure, team) if personal else found
 
-        return personalised(fitted, procedure.whole, recipe, team)
+
+def _with_personal_models(
+    model: FittedModel, data: Comparisons, procedure: Procedure, team: Workers
+) -> FittedModel:
+    """With a guarantee for known people beside that for new ones."""
+    from preflearn.logit.mixed import mixed_logit
+
+    seed = procedure.recipe.seed
+    part = some_tasks(data, _PRIOR_ENTRIES, seed, fewest_people=0)
+    folds = folds_within_respondents(part, seed=seed)
+    validation = Validation(folds, partial(_personal_model, procedure), seed, known=True)
+    whole = partial(mixed_logit, model, model.sharpness, part, data)
+    mixed, *results = team.run([whole, *validation.tasks], "Fitting personal models")
+    known = replace(validation.guarantee(results), new_people=model.guarantee)
+    return replace(model, mixed=mixed, guarantee=known)
+
+
+def _personal_model(procedure: Procedure, data: Comparisons) -> FittedModel:
+    from preflearn.logit.mixed import mixed_logit
+
+    model = procedure.model(data)
+    return replace(model, mixed=mixed_logit(model, model.sharpness, data, data))
 
 
 def _fit_net(data: Comparisons, seed: int, options: dict[str, Any], team: Workers) -> "CPNet":
@@ -98,23 +129,12 @@ def _fit_net(data: Comparisons, seed: int, options: dict[str, Any], team: Worker
     if unknown := options.keys() - signature(learn).parameters.keys():
         raise PreflearnError(f"{listed(sorted(unknown))}: no such option for a CP-net")
     net = learn(data, seed=seed, **options)
-    part = sampled(data, seed)[1]
-    held = folds(part, seed=seed)
-    work = partial(_net_leads, part, held, {**options, "seed": seed})
-    leads = held.gathered(team.map(work, range(held.count), "Validating"))
-    return replace(net, guarantee=guarantee_over(part, leads, held))
+    unproven = partial(_net_from_sample, {**options, "seed": seed, "prove": False})
+    validation = Validation.of(prepare(data), unproven, seed)
+    return replace(net, guarantee=validation.guarantee(team.run(validation.tasks, "Validating")))
 
 
-def _net_leads(data: Comparisons, held: Folds, options: dict[str, Any], fold: int) -> Floats:
+def _net_from_sample(options: dict[str, Any], data: Comparisons) -> "CPNet":
     from preflearn.cpnet.learning import learn
 
-    train, test = data.take(held.train(fold)), data.take(held.test(fold))
-    if not len(test) or train.tie.all():
-        return np.zeros(len(test))
-    with quiet():
-        net = learn(train, **{**options, "prove": False})
-    gaps, leads = test.alternatives.incomplete(), np.full(len(test), np.nan)
-    whole = ~(gaps[test.better] | gaps[test.worse])  # The others teach, but cannot be predicted.
-    better, worse = (test.alternatives.take(rows[whole]) for rows in (test.better, test.worse))
-    leads[whole] = net.lead(better, worse)
-    return leads
+    return learn(data.sampled_pairs(_NET_PAIRS, options["seed"]), **options)

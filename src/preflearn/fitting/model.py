@@ -24,10 +24,10 @@ from preflearn.fitting.explanation import (
     sample_rows,
     with_coefficients,
 )
-from preflearn.fitting.people import People
 from preflearn.market.shares import Share, logit_shares, on_offer
 from preflearn.market.willingness import Payment, willingness_to_pay
 from preflearn.ranks import ranks
+from preflearn.storage import stored_as
 from preflearn.utility.coefficients import Coefficient, coefficient_rows, reference_levels
 from preflearn.utility.draws import Draws, Utilities, intervals, rank_intervals
 from preflearn.utility.effects import Margins, part_worths
@@ -35,6 +35,7 @@ from preflearn.utility.explanation import explain_utility
 from preflearn.utility.families import FAMILIES
 from preflearn.utility.identification import Identification
 from preflearn.utility.importance import AttributeImportance, importances
+from preflearn.utility.mixed import MixedLogit
 from preflearn.utility.model import ScoringModel
 from preflearn.utility.plot_data import utility_plot_data
 from preflearn.utility.wording import Wording
@@ -50,19 +51,20 @@ _RECORDED = ("tasks", "comparisons", "log_likelihood", "parameters", "aic", "bic
 class Trial:
     """The best penalty on one path, and how it did on the held-out answers that chose it.
 
-    ``path`` is a family, or ``curves`` for GAI without interactions. ``loss`` is the mean log loss.
+    ``path`` is a family, or ``curves`` for GAI without interactions. ``loss`` is the mean log loss
+    of a task. Only models from release 0.1.0 have an ``accuracy``.
     """
 
     path: str
     strength: float
-    accuracy: float
+    accuracy: float | None
     loss: float
     interactions: float
     chosen: bool
 
     def words(self) -> str:
-        """Its path and accuracy."""
-        return f"{self.path} {self.accuracy:.1%}{' (chosen)' if self.chosen else ''}"
+        """Its path and its loss."""
+        return f"{self.path} {self.loss:.4f}{' (chosen)' * self.chosen}"
 
 
 @dataclass(frozen=True)
@@ -83,7 +85,7 @@ class FittedModel(ScoringModel):
     ``tasks`` answers, each a ``response`` such as "choice", which imply ``comparisons`` pairs.
     ``parameters`` is the effective number that was estimated. Models from release 0.1.0 have no
     ``tasks``, ``log_likelihood`` or ``estimates``. ``trials`` is what validation tried, ``draws``
-    are behind every interval, and ``people`` are the personal models.
+    are behind every interval, and ``mixed`` holds the personal models.
     """
 
     kind: ClassVar[str] = "fitted"
@@ -99,7 +101,7 @@ class FittedModel(ScoringModel):
     reference: tuple[tuple[str, int], ...] = ()
     identification: Identification = field(default_factory=Identification)
     trials: tuple[Trial, ...] = ()
-    people: People | None = None
+    mixed: MixedLogit | None = field(default=None, metadata=stored_as("people"))
     draws: Draws | None = None
     margins: Margins | None = None
 
@@ -111,7 +113,7 @@ class FittedModel(ScoringModel):
             raise ValueError("its family or its sharpness is impossible")
         super().__post_init__()
         self.identification.check(self.schema)
-        self.check_terms(() if self.people is None else self.people.tastes)
+        self.check_terms(() if self.mixed is None else self.mixed.random_terms)
         if self.draws is not None:
             self.check_terms(self.draws.interactions)
             sizes = len(self.draws.points), len(self.schema) + len(self.draws.frequencies)
@@ -130,6 +132,11 @@ class FittedModel(ScoringModel):
         return Utilities(self.schema, self.terms, self.none_score, *drawn or ())
 
     @property
+    def logit_scale(self) -> float:
+        """The log odds for a difference of 1 in score."""
+        return self.sharpness
+
+    @property
     def aic(self) -> float | None:
         """Akaike's information criterion."""
         return self._criterion(2.0)
@@ -143,9 +150,9 @@ class FittedModel(ScoringModel):
         """One score a row; higher is better. Unknown respondents get the population's scores."""
         table = as_alternatives(alternatives, self.schema)
         scores = super().score(table)
-        if self.people is None or group is None:
+        if self.mixed is None or group is None:
             return scores
-        return self.people.scores(table, scores, group)
+        return self.mixed.scores(table, scores, group)
 
     def lead(self, a: Table, b: Table, group: ArrayLike | None = None) -> Floats:
         """Per row: the score of ``a`` less that of ``b``, or 0 across groups that never met."""
@@ -170,9 +177,9 @@ class FittedModel(ScoringModel):
         self, ids: ArrayLike | None, same_respondents: bool | None
     ) -> ArrayLike | None:
         """A table's respondents as ``group``, or None if they are new people."""
-        if self.people is None or ids is None or same_respondents is False:
+        if self.mixed is None or ids is None or same_respondents is False:
             return None
-        known = [x for x in dict.fromkeys(np.ravel(ids).tolist()) if self.people.knows(x)]
+        known = [x for x in dict.fromkeys(np.ravel(ids).tolist()) if self.mixed.knows(x)]
         if known and same_respondents is None:
             names = listed(map(spelling, known), 3)
             raise PreflearnError(
@@ -240,11 +247,11 @@ class FittedModel(ScoringModel):
         if groups.min() < groups.max():
             apart = " and ".join(table.labels()[[groups.argmin(), groups.argmax()]])
             raise PreflearnError(f"{apart} are of groups that never met, so they have no shares")
-        if self.people is None:
+        if self.mixed is None:
             each = logit_shares(self.sharpness * self.utilities.scores(table))
         elif group is None:
-            everyone = logit_shares(self.sharpness * self.people.all_scores(table, scores))
-            each = np.average(everyone, axis=0, weights=self.people.weights, keepdims=True)
+            everyone = logit_shares(self.sharpness * self.mixed.all_scores(table, scores))
+            each = np.average(everyone, axis=0, weights=self.mixed.weights, keepdims=True)
         elif np.ndim(group):
             raise PreflearnError("shares are for one respondent, or for all: give one id as group")
         else:
@@ -265,7 +272,7 @@ class FittedModel(ScoringModel):
 
     def person(self, respondent: object) -> "FittedModel":
         """One respondent's own model, as a model that can be printed, explained and saved."""
-        terms, none_score, total = self._people().model_of(respondent, self)
+        terms, none_score, total = self._mixed().model_of(respondent, self)
         return replace(
             self,
             terms=terms,
@@ -275,23 +282,23 @@ class FittedModel(ScoringModel):
             log_likelihood=None,
             estimates=(),
             trials=(),
-            people=None,
+            mixed=None,
             draws=None,
         )
 
     def with_respondents(self, data: Comparisons) -> Self:
         """This model with the new respondents in ``data`` added. Nothing is refitted."""
-        from preflearn.fitting.personal import add_respondents
+        from preflearn.logit.mixed import add_respondents
 
-        return replace(self, people=add_respondents(self._people(), self, data))
+        return replace(self, mixed=add_respondents(self._mixed(), self, data))
 
     def ranking_columns(self, alternatives: Table, group: ArrayLike | None = None) -> Columns:
         """The columns of `ranking_table`. One respondent's are those of their own model."""
-        if self.people is None or group is None:
+        if self.mixed is None or group is None:
             return super().ranking_columns(alternatives)
         if np.ndim(group):
             return super().ranking_columns(alternatives, group)
-        whose = self.person(group) if self.people.knows(group) else self
+        whose = self.person(group) if self.mixed.knows(group) else self
         return whose.ranking_columns(alternatives)
 
     def plot_data(self) -> PlotData:
@@ -322,10 +329,10 @@ class FittedModel(ScoringModel):
         )
         source = counted(self.comparisons, "comparison")
         if self.tasks is not None:
-            source = counted(self.tasks, f"{self.response} task")
+            source = counted(self.tasks, self.response)
         notes, trust = list(told.notes), []
-        if self.people is not None:
-            people = counted(len(self.people.respondents), "respondent")
+        if self.mixed is not None:
+            people = counted(len(self.mixed.respondents), "respondent")
             notes.append(
                 f"This is the population's model. It comes with personal ones for {people}."
             )
@@ -336,7 +343,7 @@ class FittedModel(ScoringModel):
                 f"AIC {self.aic:.1f}, BIC {self.bic:.1f}."
             )
         if len(self.trials) > 1:
-            trust.append(f"Tried in validation: {', '.join(x.words() for x in self.trials)}.")
+            trust.append(f"Log loss in validation: {', '.join(x.words() for x in self.trials)}.")
         told = replace(
             told,
             title=f"{told.title}, from {source}",
@@ -381,19 +388,19 @@ class FittedModel(ScoringModel):
         return columns | {"predicted": columns["predicted"] & ~mixed, "probability": probability}
 
     def _spreads(self) -> list[Spread]:
-        if self.people is None:
+        if self.mixed is None:
             return []
-        rows = sample_rows(self.people.weights)
-        persons = (self.person(self.people.respondents[row]) for row in rows)
-        weights = np.array(self.people.weights)[rows]
+        rows = sample_rows(self.mixed.weights)
+        persons = (self.person(self.mixed.respondents[row]) for row in rows)
+        weights = np.array(self.mixed.weights)[rows]
         if self.by_name:
             return item_spreads(self, persons, weights, self.identification)
         return importance_spreads(self, persons, weights)
 
-    def _people(self) -> People:
-        if self.people is None:
+    def _mixed(self) -> MixedLogit:
+        if self.mixed is None:
             raise PreflearnError("this model has no personal models: fit it with --personal")
-        return self.people
+        return self.mixed
 
     def _criterion(self, charge: float) -> float | None:
         if self.log_likelihood is None:

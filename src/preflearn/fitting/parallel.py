@@ -2,15 +2,12 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from preflearn.errors import PreflearnError
 from preflearn.lazy import require_extra
 from preflearn.machine import one_blas_thread
 from preflearn.progress import advance
-
-Task = TypeVar("Task")
-Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 10
 
@@ -21,22 +18,22 @@ class Workers:
     def __init__(self, jobs: int = 1, client: Any = None) -> None:
         self.jobs, self.client = jobs, client
 
-    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task], name: str) -> list[Result]:
-        """``work`` on each task, with progress reported under ``name``."""
+    def run(self, tasks: Sequence[Callable[[], Any]], name: str) -> list[Any]:
+        """Each task's result, with progress reported under ``name``."""
         results = []
         advance(name, 0, len(tasks))
-        for result in self._results(work, tasks):
+        for result in self._results(tasks):
             results.append(result)
             advance(name, len(results), len(tasks))
         return results
 
-    def _results(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
+    def _results(self, tasks: Sequence[Callable[[], Any]]) -> Iterator[Any]:
         if self.jobs == 1 and self.client is None:  # Importing joblib takes as long as a small fit.
-            yield from map(work, tasks)
+            yield from (task() for task in tasks)
             return
         import joblib
 
-        calls = [joblib.delayed(_alone)(work, task) for task in tasks]
+        calls = [joblib.delayed(_alone)(task) for task in tasks]
         with joblib.parallel_config("threading" if self.client is None else "dask"):
             jobs = self.jobs if self.client is None else -1
             yield from joblib.Parallel(jobs, batch_size=1, return_as="generator")(calls)
@@ -72,6 +69,6 @@ def _connected(scheduler: str) -> Any:
     return client
 
 
-def _alone(work: Callable[[Task], Result], task: Task) -> Result:
+def _alone(task: Callable[[], Any]) -> Any:
     with one_blas_thread():
-        return work(task)
+        return task()

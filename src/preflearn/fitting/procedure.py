@@ -1,44 +1,33 @@
-"""The whole procedure for scoring models: choose a setting, refit, measure, and resample."""
+"""The whole procedure for scoring models: choose a family and a penalty, fit, and add intervals."""
 
-from dataclasses import dataclass, field, replace
-from functools import partial
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
-from preflearn.arrays import Floats
+import numpy as np
+
 from preflearn.data.comparisons import Comparisons
-from preflearn.data.folds import exhaustive
-from preflearn.data.splits import Folds, folds
-from preflearn.fitting.encoding import Axis, Directions, Ranges, axes
-from preflearn.fitting.interactions import Solution
-from preflearn.fitting.learner import Learner, Path, Setting
-from preflearn.fitting.model import FittedModel
-from preflearn.fitting.parallel import Workers
-from preflearn.fitting.prepare import sampled
-from preflearn.fitting.resampling import resampled
-from preflearn.fitting.sample import Pairs, Sample
-from preflearn.fitting.selection import STRENGTHS, Choice, Search, own_factor
-from preflearn.guarantee import FEWEST_UNITS, Guarantee
-from preflearn.utility.draws import Draws
+from preflearn.data.folds import Units, units
+from preflearn.fitting.estimates import terms_of, with_estimates
+from preflearn.fitting.model import FittedModel, Trial
+from preflearn.fitting.prepare import reference_positions, some_tasks
+from preflearn.guarantee import FEWEST_UNITS
+from preflearn.logit.encoding import Encoding, require_few_columns
+from preflearn.logit.generation import generate
+from preflearn.logit.identify import identify
+from preflearn.logit.learner import Learner, Solution
+from preflearn.utility.basis import Directions, Ranges, bases
 from preflearn.utility.families import FAMILIES
-from preflearn.validation.bound import FEWEST_COMPARISONS, guarantee
+from preflearn.validation.bound import FEWEST_COMPARISONS
+from preflearn.validation.clusters import Clusters
+from preflearn.validation.intervals import uncertainty
+from preflearn.validation.selection import CURVES, THRESHOLDS, Search, paths_of
 
-PLAIN_LOGIT = "logit"
-"""The baseline: the additive fit with next to no shrinkage, and nothing chosen."""
+PILOT_ENTRIES = 30_000
+"""From three times as many entries, a pilot on this many says where to look."""
 
-PATHS: dict[str, list[Path]] = {
-    "auto": ["additive", "curves", "choquet", "multilinear", "gai"],
-    "additive": ["additive"],
-    "choquet": ["additive", "choquet"],
-    "multilinear": ["additive", "multilinear"],
-    "gai": ["additive", "curves", "gai"],
-}
-_UNVALIDATED = {
-    "additive": 0.02,
-    "choquet": 0.04,
-    "multilinear": 0.012,
-    "gai": 0.17,
-    "curves": 0.05,
-}
-_LEAST_FACTOR = 1e-3  # Where validation finds no signal, probabilities come out near one half.
+_STEPS_AFTER_PILOT = 2  # Later steps add terms at the level of noise, which gain nothing there.
+_DRAWN_VALUES = 10**6  # Fewer draws are made where all would hold more values than this,
+_FEWEST_DRAWS = 100  # but this many in any case.
 
 
 @dataclass(frozen=True)
@@ -49,98 +38,93 @@ class Recipe:
     seed: int = 0
     directions: Directions = field(default_factory=dict)
     ranges: Ranges = field(default_factory=dict)
+    reference: Mapping[str, object] = field(default_factory=dict)
 
 
 class Procedure:
-    """One recipe on one set of complete comparisons."""
+    """One recipe on canonical data, or on any part of their answers."""
 
     def __init__(self, data: Comparisons, recipe: Recipe) -> None:
-        self.recipe, self.comparisons = recipe, len(data)
-        self.whole, part = sampled(data, recipe.seed)
-        self.axes = axes(self.whole.alternatives, recipe.directions, recipe.ranges)
-        paths = [
-            path for path in PATHS.get(recipe.model, PATHS["additive"]) if _applies(path, self.axes)
-        ]
-        self.search = Search(
-            part, part.influence(), Sample(part, self.axes), folds(part, seed=recipe.seed), paths
-        )
+        table, self.recipe = data.alternatives, recipe
+        found = bases(table, recipe.directions, recipe.ranges)
+        require_few_columns(table, found)
+        self.encoding = Encoding(table, found, identify(data, found))
+        self._reference = reference_positions(table, recipe.reference)
 
-    def model(self) -> FittedModel:
-        """The fit alone, without its guarantee or intervals."""
-        return self._refitted(_choice(self.search, self.recipe.model, ()))
-
-    def measured_model(self, workers: Workers, resamples: int) -> FittedModel:
-        """The fit with its guarantee, and that many resamples."""
-        search, outer = self.search, [(fold,) for fold in range(self.search.folds.count)]
-        choose = partial(_held_out_fit, search, self.recipe.model)
-        (choice, _), *tested = workers.map(choose, [(), *outer], "Validating")
-        found = self._guarantee([solution.scores for _, solution in tested])
-        model = replace(self._refitted(choice), guarantee=found)
-        if not resamples:
-            return model
-        refits = resampled(search, self.whole, choice.setting, resamples, self.recipe.seed, workers)
-        from importlib import import_module
-
-        from msgspec import convert, to_builtins
-
-        migrate = import_module("preflearn.files.migrations").fitted_from_version_1
-        fields = to_builtins({"schema": model.schema, "terms": model.terms, "resamples": refits})
-        return replace(model, draws=convert(migrate(fields)["draws"], Draws))
-
-    def _refitted(self, choice: Choice) -> FittedModel:
-        search, setting, factor = self.search, choice.setting, choice.factor
-        learner, solution = search.learner(), search.solution(setting)
-        if choice.trials:
-            # The folds' factor is too timid for a fit on more data, and the fit's own too bold.
-            factor = factor ** (2 / 3) * own_factor(learner, solution) ** (1 / 3)
-        if search.data is not self.whole:
-            # With the same total weight, the chosen penalties keep their meaning.
-            weight = self.whole.influence() * (search.weight.sum() / self.whole.weight.sum())
-            learner = Learner(Sample(self.whole, self.axes), Pairs.of(self.whole, weight))
-            solution = learner.refit(setting, solution, searches=0)
-        terms, none_score, total = learner.terms(setting.path, solution)
-        found = "gai" if setting.path == "curves" else setting.path
-        return FittedModel(
-            schema=self.whole.schema,
+    def model(self, data: Comparisons, draws: int | None = None) -> FittedModel:
+        """The fit to ``data``. Unless ``draws`` is None, with its estimates and that many draws."""
+        data, learner = self._learner(data)
+        clusters, search = Clusters(learner, held := units(data)), None
+        path, solution, factor = "additive", learner.base[0], 1.0
+        paths = paths_of(self.recipe.model, self.encoding)
+        if learner.plain or (learner.levels is not None and len(paths) == 1):
+            pass
+        elif _enough(data, held):
+            search = self._search(data, learner, clusters, paths)
+            chosen = search.chosen
+            path, solution, factor = chosen.path, chosen.solution, chosen.factor
+        elif self.recipe.model != "auto" and paths[-1] in THRESHOLDS:
+            start = learner.start_of(path := paths[-1], solution)
+            solution = generate(learner, start, THRESHOLDS[path][-1])[0]
+        solution, loss = learner.finish(solution, factor)
+        family = self.recipe.model if self.recipe.model in FAMILIES else path.replace(CURVES, "gai")
+        terms, none_score, total = terms_of(learner, solution, family)
+        model = FittedModel(
+            schema=data.schema,
             terms=terms,
             none_score=none_score,
-            family=found if self.recipe.model not in FAMILIES else self.recipe.model,
-            sharpness=total * max(factor, _LEAST_FACTOR),
-            comparisons=self.comparisons,
-            trials=choice.trials,
+            family=family,
+            sharpness=total,
+            comparisons=0,
+            tasks=data.tasks,
+            response=data.answer_noun,
+            log_likelihood=-loss,
+            reference=self._reference,
+            identification=self.encoding.identification,
+            trials=_trials(search, float(data.responses.weight.sum())),
         )
-
-    def _guarantee(self, scores: list[Floats]) -> Guarantee:
-        data, held = self.search.data, self.search.folds
-        leads = held.gathered(
-            (own[data.better] - own[data.worse])[held.test(fold)] for fold, own in enumerate(scores)
+        if draws is None:
+            return model
+        values = sum(len(basis.points) for basis in self.encoding.bases)
+        draws = min(draws, max(_DRAWN_VALUES // values, _FEWEST_DRAWS))
+        found = uncertainty(
+            learner, clusters, solution, _rivals(search, family), draws, self.recipe.seed
         )
-        return guarantee_over(data, leads.round(12), held)
+        return with_estimates(model, learner, found, data, clusters.count)
+
+    def _learner(self, data: Comparisons) -> tuple[Comparisons, Learner]:
+        encoding = self.encoding
+        if 2 * len(data.responses.rows) < len(encoding.table):  # Unused rows would cost the most.
+            data = data.compacted()
+            encoding = Encoding(data.alternatives, encoding.bases, encoding.identification)
+        return data, Learner(encoding, data.responses, plain=self.recipe.model == "logit")
+
+    def _search(
+        self, data: Comparisons, learner: Learner, clusters: Clusters, paths: list[str]
+    ) -> Search:
+        if len(data.responses.rows) < 3 * PILOT_ENTRIES or len(paths) == 1:
+            return Search(learner, clusters, paths)
+        part, small = self._learner(some_tasks(data, PILOT_ENTRIES, self.recipe.seed))
+        pilot = Search(small, Clusters(small, units(part)), paths)
+        seeds = {path: tuple(best.solution.held) for path, best in pilot.best.items()}
+        return Search(learner, clusters, pilot.hopeful(), _STEPS_AFTER_PILOT, seeds)
 
 
-def guarantee_over(data: Comparisons, leads: Floats, held: Folds) -> Guarantee:
-    """The guarantee from the leads in each fold's test."""
-    result = guarantee(data, leads, held.units, held.unit)
-    if held.unit == "task" and not exhaustive(data):  # Too few alternatives to hold any out.
-        return replace(result, lower=0.0, enough=False)
-    return result
+def _enough(data: Comparisons, held: Units) -> bool:
+    """Whether there is enough to validate on."""
+    responses = data.responses
+    told = responses.weight @ np.maximum(responses.sizes - 1, 1)
+    return bool(told >= FEWEST_COMPARISONS and held.count >= FEWEST_UNITS)
 
 
-def _applies(path: Path, axes: tuple[Axis, ...]) -> bool:
-    if path == "curves":
-        return any(axis.attribute.ordered and len(axis.points) > 2 for axis in axes)
-    return path == "additive" or sum(len(axis.points) > 1 for axis in axes) > 1
+def _trials(search: Search | None, tasks: float) -> tuple[Trial, ...]:
+    return tuple(
+        Trial(x.path, x.strength, None, x.loss / tasks, x.interactions, x is search.chosen)
+        for x in search.best.values()
+    ) if search else ()  # fmt: skip
 
 
-def _choice(search: Search, model: str, unseen: tuple[int, ...]) -> Choice:
-    if model == PLAIN_LOGIT:
-        return Choice(Setting("additive", STRENGTHS["additive"][0]), 1.0, ())
-    if search.weight.sum() >= FEWEST_COMPARISONS and search.folds.units.max() >= FEWEST_UNITS - 1:
-        return search.choose(*unseen)
-    path = search.paths[0 if model == "auto" else -1]
-    return Choice(Setting(path, _UNVALIDATED[path]), 1.0, ())
-
-
-def _held_out_fit(search: Search, model: str, unseen: tuple[int, ...]) -> tuple[Choice, Solution]:
-    choice = _choice(search, model, unseen)
-    return choice, search.solution(choice.setting, *unseen)
+def _rivals(search: Search | None, family: str) -> list[Solution]:
+    """The loosest fit of each path whose terms suit the family's kind of importance."""
+    loosest = search.loosest.items() if search else ()
+    return [x for path, x in loosest if FAMILIES[path].capacity or not FAMILIES[family].capacity]

@@ -44,7 +44,7 @@ class _Expansion:
         return np.tile(self._losses / len(self._chances), len(self._chances))
 
     def gradient(self) -> Floats:
-        return (self._weight * self._chances).ravel()
+        return np.ravel(self._weight * self._chances)
 
     def diagonal(self) -> Floats:
         first = self._weight * self._chances * (1 - self._chances)

@@ -142,7 +142,7 @@ class Likelihood:
 
     def contrasts(self, columns: NDArray[Any]) -> NDArray[Any]:
         """From alternatives to rows, along the last axis."""
-        rows = columns.take(self.alternatives[0], axis=-1)
+        rows: NDArray[Any] = columns.take(self.alternatives[0], axis=-1)
         if self.rated:
             rows -= rows.mean(axis=-1, keepdims=True)
         else:
@@ -165,7 +165,7 @@ class Likelihood:
         def diagonal(span: slice, part: Expansion) -> Floats:
             if scale is None or not self.constants[:, span].any():
                 return part.diagonal()
-            return np.square(part.roots(scale[None, span])).repeat(2, axis=0)
+            return np.repeat(part.roots(scale[None, span]) ** 2, 2, axis=0)
 
         return local.joined(diagonal)
 

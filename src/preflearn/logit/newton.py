@@ -1,6 +1,7 @@
 """The one solver: Newton's method for a penalised likelihood, some coefficients at or above 0."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,7 @@ class Objective:
 
     ``columns`` is (coefficients, rows), in single or double precision. Those that are ``bounded``
     stay at or above 0. Further coefficients, too many for dense columns, have the SciPy matrices
-    ``sparse`` (coefficients, rows) and ``sparse_ridge``.
+    ``sparse`` (coefficients, rows) and ``sparse_root``, which times its transpose is their ridge.
     """
 
     likelihood: Likelihood
@@ -31,7 +32,17 @@ class Objective:
     bounded: Bools | None = None
     offset: Floats | float = 0.0
     sparse: Any = None
-    sparse_ridge: Any = None
+    sparse_root: Any = None
+
+    @property
+    def rounding(self) -> float:
+        """More than the relative error of a Hessian's entries."""
+        return 10 * float(np.finfo(self.columns.dtype).eps)
+
+    @cached_property
+    def sparse_ridge(self) -> Any:
+        """The sparse coefficients' prior precision."""
+        return self.sparse_root @ self.sparse_root.T
 
     def rows(self, points: Floats) -> Floats:
         """Without the offset, for one point or for (points, coefficients)."""
@@ -56,7 +67,7 @@ class Objective:
     def hessian(self, local: Local) -> Floats:
         """In the dense coefficients, with their ridge. It stays positive definite when rounded."""
         hessian = local.hessian(self.columns)
-        hessian.flat[:: len(hessian) + 1] *= 1 + 10 * np.finfo(self.columns.dtype).eps
+        hessian.flat[:: len(hessian) + 1] *= 1 + self.rounding
         return hessian + self.ridge
 
     def sparse_information(self, local: Local) -> Floats:

@@ -64,7 +64,7 @@ class _Expansion:
         return np.tile(self._losses / 2, 2)
 
     def gradient(self) -> Floats:
-        return (-_OUTSIDE * self._weight * (self._beyond + self._narrow)).ravel()
+        return np.ravel(-_OUTSIDE * self._weight * (self._beyond + self._narrow))
 
     def diagonal(self) -> Floats:
         own = (self._weight * self._bend).ravel()

@@ -78,6 +78,23 @@ class Basis:
         outer = zip(self.points[~self.inside].tolist(), values[~self.inside].tolist(), strict=True)
         return replace(function, tails=tuple(outer))
 
+    def evaluate(self, function: Floats, values: Floats) -> Floats:
+        """A function that is given at the points, at held values that lie among them."""
+        if self.attribute.kind != "number" or len(function) < 2:
+            return function.take(values.astype(np.int64), mode="clip")
+        steps = np.flatnonzero(np.diff(function))
+        span = slice(steps[0], steps[-1] + 2) if len(steps) else slice(2)
+        points, own = self.points[span], function[span]
+        slope = (own[-1] - own[0]) / (points[-1] - points[0])
+        if np.abs(own[0] + slope * (points - points[0]) - own).max() > 1e-12:
+            return np.interp(values, points, own)
+        ramp: Floats = values.clip(points[0], points[-1])  # One ramp needs no search.
+        ramp -= points[0]
+        ramp *= slope
+        ramp += own[0]
+        np.maximum(ramp, own.min(), out=ramp)
+        return ramp
+
     def functions(self, curved: bool) -> Floats:
         """(functions, points): a line, a ramp over each segment, or an indicator of each level.
 

@@ -110,6 +110,11 @@ class ScoringModel(Model):
         return Utilities(self.schema, self.terms, self.none_score)
 
     @property
+    def size(self) -> int:
+        """The terms that have a mass."""
+        return sum(term.mass != 0 for term in self.terms)
+
+    @property
     def has_capacity(self) -> bool:
         """Whether each attribute keeps one value function through all its terms."""
         return not isinstance(capacity_terms(self.schema, self.terms), Term)

@@ -1,42 +1,98 @@
-"""From held-out predictions to an accuracy with a lower bound."""
+"""From held-out predictions to an accuracy with an approximate lower bound."""
 
-from statistics import NormalDist
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.data.comparisons import Comparisons
-from preflearn.data.folds import Unit, variance_of_sum
+from preflearn.data.folds import Unit, pair_units, variance_of_sum
 from preflearn.data.numbering import renumbered
-from preflearn.data.splits import is_choices, tasks
 from preflearn.guarantee import FEWEST_UNITS, Guarantee
+from preflearn.model import Model
+from preflearn.validation.student import student_quantile
 
 FEWEST_COMPARISONS = 30
 
 # The folds' models share training data, so their errors go together a little more than the spread
 # between units shows. With this factor on the variance, the bound holds in simulation.
 _SHARED_TRAINING = 1.25
-_QUANTILE = NormalDist().inv_cdf(0.95)
 
 
-def guarantee(data: Comparisons, leads: Floats, units: Ints, unit: Unit) -> Guarantee:
-    """Judge ``leads``, the better side's score less the worse side's; NaN where not tested.
+class Predictions(NamedTuple):
+    """A model's answers to strict pairs, and to the choices among them.
 
-    ``units`` is (2, comparisons), as in `Folds`. Ties in the data are not judged, and a lead of 0
-    earns half.
+    Per pair: ``differences`` is the better side's score less the worse side's, ``counts`` and
+    ``weights`` are as in the data, and ``units`` is (2, pairs). Per choice: the chance that the
+    model's favourite is the chosen one, the chance that a guess is, and its weight. ``ties``
+    are the counts of the pairs that were not judged.
     """
-    judged = ~np.isnan(leads) & ~data.tie & (data.influence() > 0)
-    if not judged.any():
+
+    differences: Floats
+    counts: Floats
+    weights: Floats
+    units: Ints
+    choices: Floats
+    ties: Floats
+
+    @classmethod
+    def none(cls) -> "Predictions":
+        """For a fold that has nothing to test, or nothing to learn from."""
+        empty = np.zeros(0)
+        return cls(empty, empty, empty, np.zeros((2, 0), dtype=np.int64), np.zeros((3, 0)), empty)
+
+    @classmethod
+    def of(
+        cls, model: Model, test: Comparisons, units: Ints, most: int, seed: int, known: bool = False
+    ) -> "Predictions":
+        """On up to ``most`` pairs. ``units`` are by entry; ``known`` people use their models."""
+        sample = test.sampled_pairs(most, seed)
+        complete = (
+            ~sample.alternatives.incomplete()
+        )  # A net learns from gaps, but cannot fill them.
+        judged = np.flatnonzero(~sample.tie & complete[sample.better] & complete[sample.worse])
+        a, b = (sample.alternatives.take(rows[judged]) for rows in (sample.better, sample.worse))
+        who, counts, differences = (
+            sample.who() if known else None,
+            sample.weight[judged],
+            np.zeros(0),
+        )
+        if len(judged):
+            found = model.lead(a, b, None if who is None else who[judged])
+            differences = found.astype(np.float64).round(12)
+        weights = counts * (1 if sample.sampling_weight is None else sample.sampling_weight[judged])
+        assert sample.task is not None
+        chosen = test.responses.is_choice[sample.task[judged]]
+        task = renumbered(sample.task[judged][chosen])[1]
+        rivals, own = np.bincount(task), differences[chosen]
+        hit = (np.bincount(task, own < 0) == 0) / (1 + np.bincount(task, own == 0))
+        choices = np.array([hit, 1 / (1 + rivals), np.bincount(task, weights[chosen]) / rivals])
+        return cls(
+            differences,
+            counts,
+            weights,
+            pair_units(sample, units)[:, judged],
+            choices,
+            sample.weight[sample.tie],
+        )
+
+
+def guarantee(parts: Sequence[Predictions], unit: Unit) -> Guarantee:
+    """Judge some predictions together. A difference of 0 earns half."""
+    found = Predictions(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)))
+    if not found.weights.any():
         return Guarantee(0.5, 0.0, unit, 0, 0, enough=False)
-    data, leads = data.take(judged), leads[judged]
-    distinct, units = renumbered(units[:, judged])
-    weight, right = data.influence(), (1 + np.sign(leads)) / 2
-    accuracy = min(float(weight @ right / weight.sum()), 1.0)
-    size = _effective_size(right, weight, units)
-    enough = data.weight.sum() >= FEWEST_COMPARISONS and len(distinct) >= FEWEST_UNITS and size > 2
+    distinct, units = renumbered(found.units)
+    right, (hit, guess, weight) = (1 + np.sign(found.differences)) / 2, found.choices
+    accuracy = min(float(np.average(right, weights=found.weights)), 1.0)
+    size = _effective_size(right, found.weights, units)
+    enough = found.counts.sum() >= FEWEST_COMPARISONS and len(distinct) >= FEWEST_UNITS and size > 2
     lower = _wilson_bound(accuracy, size / _SHARED_TRAINING, len(distinct) - 1) if enough else 0.0
-    first, chance = _first_choices(data, leads)
-    return Guarantee(accuracy, lower, unit, len(distinct), len(data), bool(enough), first, chance)
+    rates = [float(np.average(x, weights=weight)) for x in (hit, guess) if (guess < 0.5).any()]
+    first, chance = rates or (None, None)
+    pairs = round(found.counts.sum())
+    return Guarantee(accuracy, lower, unit, len(distinct), pairs, bool(enough), first, chance)
 
 
 def _effective_size(right: Floats, weight: Floats, units: Ints) -> float:
@@ -51,20 +107,6 @@ def _effective_size(right: Floats, weight: Floats, units: Ints) -> float:
 
 
 def _wilson_bound(accuracy: float, size: float, freedom: int) -> float:
-    z = _QUANTILE  # Student's quantile follows from the normal one by Cornish and Fisher's series.
-    t = z + (z**3 + z) / (4 * freedom) + (5 * z**5 + 16 * z**3 + 3 * z) / (96 * freedom**2)
+    t = student_quantile(0.95, freedom)
     reach = t * (accuracy * (1 - accuracy) / size + t**2 / (4 * size**2)) ** 0.5
     return float(np.clip((accuracy + t**2 / (2 * size) - reach) / (1 + t**2 / size), 0, accuracy))
-
-
-def _first_choices(data: Comparisons, leads: Floats) -> tuple[float | None, float | None]:
-    """How often the chosen alternative scores best in its task, and how often a guess would."""
-    if not is_choices(data):
-        return None, None
-    task = renumbered(tasks(data))[1]
-    rivals = np.bincount(task)
-    weight = np.bincount(task, data.influence()) / rivals
-    hit = (np.bincount(task, leads < 0) == 0) / (1 + np.bincount(task, leads == 0))
-    return float(np.average(hit, weights=weight)), float(
-        np.average(1 / (1 + rivals), weights=weight)
-    )

@@ -1,34 +1,46 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 import preflearn
-from preflearn import Comparisons
 from preflearn.cpnet.planted import planted_comparisons, planted_net
-from preflearn.data.splits import canonical, folds
-from preflearn.validation.bound import guarantee
+from preflearn.data.attributes import Attribute
+from preflearn.mobius import ScoringModel, Term
+from preflearn.validation.bound import Predictions, guarantee
+from preflearn.validation.student import student_quantile
 from tests.fitting.simulated import choices, hotel_utility, hotels
 
 
-def blank(count, **extra):
-    return Comparisons(np.ones((count, 1)), np.zeros((count, 1)), **extra)
+def bound(differences, units):
+    ones = np.ones(len(differences))
+    found = Predictions.none()._replace(
+        differences=differences, counts=ones, weights=ones, units=units
+    )
+    return guarantee([found], "respondent")
+
+
+@pytest.mark.parametrize("probability", [0.95, 0.975])
+@pytest.mark.parametrize("freedom", [3, 4, 10, 1000])
+def test_students_quantile_is_scipys(probability, freedom):
+    wanted = stats.t.ppf(probability, freedom)
+    assert student_quantile(probability, freedom) == pytest.approx(wanted, rel=0.005)
 
 
 @pytest.mark.parametrize(("people", "answers", "spread"), [(200, 1, 1e6), (12, 30, 3), (60, 8, 2)])
 def test_the_bound_covers_when_respondents_differ(people, answers, spread):
     rng, units = np.random.default_rng(0), np.tile(np.arange(people).repeat(answers), (2, 1))
-    data, lowers = blank(people * answers), []
+    lowers = []
     for _ in range(300):
         skill = rng.beta(0.8 * spread, 0.2 * spread, people)[units[0]]
         leads = np.where(rng.random(len(skill)) < skill, 1.0, -1.0)
-        lowers.append(guarantee(data, leads, units, "respondent").lower)
+        lowers.append(bound(leads, units).lower)
     assert np.mean(np.array(lowers) > 0.8) <= 0.06
     assert np.mean(lowers) > 0.62
 
 
 def test_a_clean_record_from_few_people_promises_less_than_from_many():
     few, many = (
-        guarantee(blank(300), np.ones(300), np.tile(np.arange(300) % people, (2, 1)), "respondent")
-        for people in (6, 300)
+        bound(np.ones(300), np.tile(np.arange(300) % people, (2, 1))) for people in (6, 300)
     )
     assert few.lower < 0.7 < 0.97 < many.lower < 1
 
@@ -51,9 +63,8 @@ def test_the_guarantee_agrees_with_fresh_data():
 
 def test_first_choices_are_counted_by_task():
     table = {"task": [1, 1, 1, 2, 2, 2], "chosen": [1, 0, 0, 0, 1, 0], "x": [9, 1, 2, 3, 5, 7]}
-    data = canonical(preflearn.read(table))
-    values = data.alternatives.values[:, 0]
-    found = guarantee(data, values[data.better] - values[data.worse], folds(data).units, "task")
+    model = ScoringModel(schema=(Attribute("x"),), terms=(Term("min", ("x",), 1.0),))
+    found = preflearn.evaluate(model, preflearn.read(table))
     assert (found.accuracy, found.first_choice) == (0.75, 0.5)
     assert found.chance == pytest.approx(1 / 3)
 

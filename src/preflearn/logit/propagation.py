@@ -12,7 +12,7 @@ _PROBIT_VARIANCE = 1.702**2  # The normal distribution that is closest to the lo
 
 @kernel
 def sweep(
-    leads: Floats,
+    differences: Floats,
     weight: Floats,
     starts: Ints,
     share: Floats,
@@ -25,10 +25,10 @@ def sweep(
 ) -> None:
     """Update every comparison's Gaussian stand-in once, and write each person's posterior.
 
-    ``leads`` is (comparisons, features); person p owns rows ``starts[p]`` to ``starts[p + 1]``.
+    ``differences`` is (comparisons, features); person p owns the rows from ``starts[p]`` on.
     ``sites`` holds each stand-in's precision and shift, and is updated in place. Written:
     ``means`` (people, features); ``spread``, the posterior covariances summed with the weights
-    ``share``; and ``cavities``, each lead's mean and variance given the person's other answers.
+    ``share``; and ``cavities``, each difference's mean and variance given the other answers.
     """
     width = len(mean)
     own, image = np.empty((width, width)), np.empty(width)
@@ -49,13 +49,13 @@ def sweep(
             for k in range(width):
                 image[k] = 0.0
             for j in range(width):
-                if leads[i, j] != 0:
+                if differences[i, j] != 0:
                     for k in range(width):
-                        image[k] += leads[i, j] * own[j, k]
+                        image[k] += differences[i, j] * own[j, k]
             at, variance = 0.0, 1e-12
             for j in range(width):
-                at += leads[i, j] * centre[j]
-                variance += leads[i, j] * image[j]
+                at += differences[i, j] * centre[j]
+                variance += differences[i, j] * image[j]
             precision, shift = sites[i, 0], sites[i, 1]
             if revising:
                 one = 1 / max(weight[i], 1.0)  # Of an answer given many times, take out one.
@@ -81,5 +81,5 @@ def sweep(
 
 
 def log_odds_factor(variances: Floats) -> Floats:
-    """By how much uncertainty about a lead shrinks its log odds."""
+    """By how much uncertainty about a utility difference shrinks its log odds."""
     return 1 / np.sqrt(1 + variances / _PROBIT_VARIANCE)

@@ -1,6 +1,6 @@
-"""Personal models as they are stored and scored."""
+"""Personal models, the random coefficients of a mixed logit, as they are stored and scored."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,21 +11,22 @@ from preflearn.data.alternatives import Alternatives
 from preflearn.data.arguments import respondent_codes
 from preflearn.data.attributes import spelling
 from preflearn.errors import PreflearnError, listed
+from preflearn.storage import stored_as
 from preflearn.utility.draws import Matrix, Utilities
 from preflearn.utility.model import ScoringModel
 from preflearn.utility.terms import Term, normalise
 
 
 @dataclass(frozen=True)
-class People:
-    """Each respondent's ``coefficients`` on the population's score, the ``tastes``, and "none".
+class MixedLogit:
+    """Each respondent's ``coefficients`` on the population's score, ``random_terms`` and "none".
 
-    A taste is a line for a number or one level of a category. ``mean`` and ``covariance`` say how
+    A random term is a line for a number, or one level. ``mean`` and ``covariance`` say how
     the coefficients vary between people, in log odds; ``factor`` turns those into scores.
     ``weights`` are the respondents' sampling weights.
     """
 
-    tastes: tuple[Term, ...]
+    random_terms: tuple[Term, ...] = field(metadata=stored_as("tastes"))
     mean: tuple[float, ...]
     covariance: Matrix
     factor: float
@@ -36,7 +37,7 @@ class People:
     def __post_init__(self) -> None:
         rows = (self.mean, *self.covariance, *self.coefficients)
         sizes = {len(self.respondents), len(self.weights), len(self.coefficients)}
-        widths = {len(self.tastes) + 2, len(self.covariance), *map(len, rows)}
+        widths = {len(self.random_terms) + 2, len(self.covariance), *map(len, rows)}
         if len(sizes) > 1 or len(widths) > 1 or not sum(self.weights) > 0:
             raise ValueError("the personal models are incomplete")
 
@@ -48,13 +49,13 @@ class People:
     def scores(self, table: Alternatives, population: Floats, group: ArrayLike) -> Floats:
         """Each row's score for its respondent, or the ``population`` score for a stranger."""
         rows = self._rows(group, len(table))
-        terms = zip(self.matrix.T, features(self.tastes, table, population), strict=True)
+        terms = zip(self.matrix.T, features(self.random_terms, table, population), strict=True)
         own = sum((coefficient[rows] * feature for coefficient, feature in terms), 0 * population)
         return np.where(rows < 0, population, own)
 
     def all_scores(self, table: Alternatives, population: Floats) -> Floats:
         """(respondents, alternatives)."""
-        return self.matrix @ features(self.tastes, table, population)
+        return self.matrix @ features(self.random_terms, table, population)
 
     def knows(self, respondent: object) -> bool:
         """Whether this respondent has a model of their own."""
@@ -70,7 +71,7 @@ class People:
             )
         shared, *own, none = self.matrix[self._positions[spelling(respondent)]].tolist()
         weights = [shared] * len(population.terms) + own
-        parts = zip(population.terms + self.tastes, weights, strict=True)
+        parts = zip(population.terms + self.random_terms, weights, strict=True)
         raw = Utilities(population.schema, tuple(replace(t, mass=t.mass * w) for t, w in parts))
         curves = [(attribute.name, raw.own_function(attribute)) for attribute in raw.schema]
         interactions = [term for term in raw.terms if len(term.attributes) > 1]
@@ -90,9 +91,9 @@ class People:
         return np.array([self._positions.get(name, -1) for name in names], dtype=np.int64)[codes]
 
 
-def features(tastes: tuple[Term, ...], table: Alternatives, population: Floats) -> Floats:
-    """(features, alternatives): the population's scores, each taste's worths, and "none"."""
+def features(terms: tuple[Term, ...], table: Alternatives, population: Floats) -> Floats:
+    """(features, alternatives): the population's scores, each random term, and "none"."""
     none = np.zeros(len(table), dtype=bool) if table.none is None else table.none
     columns = dict(zip(table.attributes, np.nan_to_num(table.values.T), strict=True))
-    worths = [scale.continued(columns[name]) * ~none for t in tastes for name, scale in t.factors]
+    worths = [scale.continued(columns[name]) * ~none for t in terms for name, scale in t.factors]
     return np.array([population, *worths, none])

@@ -1,0 +1,67 @@
+"""The guarantee: each fold repeats the whole procedure on the others' answers."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from preflearn.data import pairing
+from preflearn.data.comparisons import Comparisons
+from preflearn.data.folds import Folds, exhaustive, units
+from preflearn.fitting.prepare import some_tasks
+from preflearn.guarantee import Guarantee
+from preflearn.model import Model
+from preflearn.progress import quiet
+from preflearn.validation.bound import Predictions, guarantee
+
+Learn = Callable[[Comparisons], Model]
+
+_ENOUGH_UNITS = 2000  # With this many tested, and
+_ENOUGH_ENTRIES = (
+    25_000  # this many entries, further folds would narrow the bound by under a point.
+)
+_MOST_PAIRS = 50_000  # In a fold's test.
+_MOST_ENTRIES = 60_000  # In a fold's training, or
+_ENTRIES_A_LEVEL = 200  # this many for each level if that is more. The bound then errs low.
+
+
+class Validation:
+    """``tasks`` are independent, and `guarantee` judges what they return.
+
+    With ``known``, the folds' models are asked about people whom they know.
+    """
+
+    def __init__(self, folds: Folds, learn: Learn, seed: int, known: bool = False) -> None:
+        self._folds, self._learn, self._seed, self._known = folds, learn, seed, known
+        # One person's answers are not independent, though the folds part them.
+        self._by_person = known and units(folds.data).kind == "respondent"
+        entries = len(folds.data.responses.rows)
+        share = max(_ENOUGH_ENTRIES / entries, _ENOUGH_UNITS / folds.units.count)
+        count = math.ceil(share * folds.count) if folds.units.whole else folds.count
+        self.tasks = [partial(self._predictions, fold) for fold in range(min(count, folds.count))]
+
+    @classmethod
+    def of(cls, data: Comparisons, learn: Learn, seed: int) -> "Validation":
+        """For new units of the data's own kind."""
+        return cls(Folds(data, units(data), seed=seed), learn, seed)
+
+    def guarantee(self, results: list[Predictions]) -> Guarantee:
+        """Where too few alternatives left only tasks to hold out, none may be new."""
+        kind = self._folds.units.kind
+        found = guarantee(results, "respondent" if self._by_person else kind)
+        if kind == "task" and not self._known and not exhaustive(self._folds.data):
+            return replace(found, lower=0.0, enough=False)
+        return found
+
+    def _predictions(self, fold: int) -> Predictions:
+        train, test = self._folds.train(fold), self._folds.test(fold)
+        if not all(len(x.responses) and pairing.count(x.responses) for x in (train, test)):
+            return Predictions.none()
+        if not self._known:
+            levels = sum(len(attribute.levels) for attribute in train.schema)
+            train = some_tasks(train, max(_MOST_ENTRIES, _ENTRIES_A_LEVEL * levels), self._seed)
+        with quiet():
+            model = self._learn(train)
+        group = test.responses.group if self._by_person else None
+        held = self._folds.test_units(fold) if group is None else group[test.responses.task]
+        return Predictions.of(model, test, held, _MOST_PAIRS, self._seed, self._known)

@@ -1,0 +1,84 @@
+"""Column generation: fit the terms in hand, price all the rest, and add those that gain."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from preflearn.arrays import Floats
+from preflearn.logit.factors import Interaction
+from preflearn.logit.learner import Learner, Solution
+from preflearn.logit.newton import Optimum, minimise
+
+MOST_INTERACTIONS = 50
+"""No new interaction is sought once a fit holds this many."""
+
+_NOISE = 1 / 72**0.5
+"""The deviation of the minimum of two uniform values, less what a line in each explains."""
+
+# Set on planted models.
+_HALF_WEIGHT = 8.0  # In standard errors. Large terms pay less, so that small ones need not help.
+_MOST_WEIGHT = 4.0
+_NEW_TERMS = 8
+_SEEDS = 5  # The search starts from this many of the largest terms, and as many of the newest.
+_SLACK = 1.05  # A term joins when its gain exceeds its L1 weight by this factor.
+_SEARCHES = 8
+_NOTABLE_GAIN = 1e-3  # Of the loss, or
+_ANY_GAIN = 3.0  # this much: a round that gains less is the last.
+
+
+def generate(
+    learner: Learner, start: Solution, threshold: float, dispersion: float = 1.0
+) -> tuple[Solution, Optimum]:
+    """The fit under an adaptive L1 penalty on interactions, from a solution of the same family.
+
+    A term joins when its gain exceeds about ``threshold`` standard deviations of noise, whose
+    variance dependence between answers raises by the factor ``dispersion``.
+    """
+    noise = _NOISE * np.sqrt((learner.information + 1) * dispersion)  # Of a gain.
+    error = dispersion / noise  # Of a mass.
+    solution, before = start, np.inf
+    rows = learner.interaction_rows(start.factors, start.interactions)
+    for search in range(_SEARCHES + 1):
+        masses, own = solution.masses, len(solution.point) - len(solution.interactions)
+        weights = threshold * noise * _kind_weights(masses, len(start.factors))
+        each = weights[[term.kind for term in masses]]
+        each = each / (1 + (solution.point[own:] / error / _HALF_WEIGHT) ** 2)
+        objective = replace(learner.objective(solution, rows), linear=np.pad(each, (own, 0)))
+        optimum = minimise(objective, solution.point)
+        solution, gain = replace(solution, point=optimum.point), abs(before - optimum.local.loss)
+        before, rows = optimum.local.loss, objective.columns[own:]
+        held = solution.held
+        if search == _SEARCHES or gain < min(_NOTABLE_GAIN * before, _ANY_GAIN):
+            break
+        new = (
+            [] if len(held) >= MOST_INTERACTIONS else _gainers(learner, solution, optimum, weights)
+        )
+        if not new and (not held or (search and gain < 10 * _ANY_GAIN)):  # Else weights may move.
+            break
+        rows = np.vstack(
+            [rows[solution.point[own:] > 0], learner.interaction_rows(start.factors, new)]
+        )
+        point = np.concatenate([solution.point[:own], list(held.values()), np.zeros(len(new))])
+        solution = replace(solution, point=point, interactions=(*held, *new))
+    return solution, optimum
+
+
+def _gainers(
+    learner: Learner, solution: Solution, optimum: Optimum, weights: Floats
+) -> list[Interaction]:
+    pull = -learner.likelihood.by_alternative(optimum.local.gradient, len(learner.encoding.table))
+    held, found = solution.held, []
+    for kind, factors in enumerate(solution.factors):
+        own = [term for term in held if term.kind == kind]
+        seeds = [x.members for x in (*own[-_SEEDS:], *sorted(own, key=lambda x: -held[x])[:_SEEDS])]
+        gainers = factors.gainers(pull, seeds, _SLACK * weights[kind], _NEW_TERMS)
+        found += [Interaction(kind, *gainer) for gainer in gainers]
+    return [term for term in found if term not in held]
+
+
+def _kind_weights(masses: dict[Interaction, float], kinds: int) -> Floats:
+    """A shape that has earned less mass than another costs more: people tend to keep to one."""
+    earned = np.ones(kinds)
+    for term, mass in masses.items():
+        earned[term.kind] += mass
+    return np.asarray(np.minimum(earned.max() / earned, _MOST_WEIGHT))

@@ -1,0 +1,147 @@
+"""Draws of the utility functions that the data allow, from which every interval is read."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from preflearn.arrays import Floats
+from preflearn.logit.factors import Interaction
+from preflearn.logit.learner import Learner, Solution
+from preflearn.logit.newton import Optimum, minimise
+from preflearn.validation.averaging import spike_and_slab
+from preflearn.validation.clusters import Clusters
+from preflearn.validation.covariance import Covariance, perturbations
+
+# Set on simulated data.
+_WEAK_RIDGE = 0.1
+_PRIOR_INTERACTIONS = 1.0  # Among the sets of one size and shape; half as many for each size more.
+_LEAST_SLAB = 1.0
+
+_RIVALS = 12  # From each path.
+_MOST_IN_MATRIX = 1200  # Coefficients; for a plain logit, twice as many.
+_MATRIX_WORK = 3 * 10**8  # Coefficients times rows.
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    """``model`` holds the fit's interactions and then their rivals. Its point is the estimate.
+
+    The arrays are (rows, its coefficients and then its levels). ``draws`` are whole points; the
+    squares of the other two add up to the classical and the robust covariance of the fit's terms.
+    """
+
+    model: Solution
+    draws: Floats
+    classical: Floats
+    robust: Floats
+    parameters: float
+
+
+def uncertainty(
+    learner: Learner,
+    clusters: Clusters,
+    fit: Solution,
+    rivals: Sequence[Solution],
+    count: int,
+    seed: int,
+) -> Uncertainty:
+    """The draws are about a refit with next to no shrinkage, in which each level is free again.
+
+    They may drop the fit's interactions, and take up those of the ``rivals``.
+    """
+    rng, chosen = np.random.default_rng(seed), len(fit.interactions)
+    if not learner.plain:
+        fit = replace(
+            learner.rewritten(fit, learner.encoding.own_terms(fit.own.curves)), ridge=_WEAK_RIDGE
+        )
+    size = len(fit.point) + len(fit.levels)
+    small = (
+        size <= _MOST_IN_MATRIX * (1 + learner.plain)
+        and size * len(learner.likelihood) <= _MATRIX_WORK
+    )
+    in_matrix = learner.levels is None or small
+    model = _with_rivals(fit, rivals if in_matrix and count else ())
+    own, dense = len(fit.point) - chosen, len(model.point)
+    slab = max(_LEAST_SLAB, _typical_effect(learner, fit))
+    objective = learner.objective(model)
+    later = np.arange(own, dense)
+    objective.ridge[later, later] = 1 / np.maximum(slab, model.point[own:]) ** 2
+    first = slice(len(fit.point))
+    narrow = replace(
+        objective, columns=objective.columns[first], ridge=objective.ridge[first, first]
+    )
+    narrow = replace(narrow, bounded=np.arange(len(fit.point)) >= own)
+    if learner.levels is not None:
+        narrow, objective = learner.levels.joined(narrow), learner.levels.joined(objective)
+    optimum = minimise(narrow, np.concatenate([fit.point, fit.levels]))
+    if not in_matrix:
+        return _without_matrix(model, optimum, clusters, count, rng)
+    point = np.insert(optimum.point, len(fit.point), np.zeros(dense - len(fit.point)))
+    covariance = Covariance.at(objective, optimum.local, clusters)
+    kept = np.delete(np.arange(len(point)), slice(len(fit.point), dense))
+    alone, errors = covariance.among(kept), np.zeros((2, len(kept), len(point)))
+    errors[..., kept] = alone.roots()
+    parameters = len(kept) - float(np.sum(errors[0][:, kept] @ alone.prior * errors[0][:, kept]))
+    draws = np.zeros((0, len(point)))
+    if count:
+        gradient = objective.pull(point) + objective.transposed(optimum.local.gradient)
+        centre, root = (
+            point - np.linalg.solve(covariance.hessian, gradient),
+            covariance.interval_root(),
+        )
+        draws = centre + rng.standard_normal((count, len(root))) @ root
+        if len(later):
+            joint = root.T @ root[:, later]
+            slabs = 1 / np.sqrt(objective.ridge[later, later])
+            odds = np.array([_prior_odds(model, term) for term in model.interactions])
+            masses = spike_and_slab(
+                centre[later], joint[later], point[later], odds, slabs, count, rng
+            )
+            # The other coefficients follow the masses by their regression on them.
+            draws += (masses - draws[:, later]) @ np.linalg.solve(joint[later], joint.T)
+            draws[:, later] = masses
+    return Uncertainty(model, _within_bounds(model, draws), errors[0], errors[1], parameters)
+
+
+def _without_matrix(
+    model: Solution, optimum: Optimum, clusters: Clusters, count: int, rng: np.random.Generator
+) -> Uncertainty:
+    objective = optimum.objective
+    information = objective.sparse_information(optimum.local)
+    levels = (information / (information + objective.sparse_ridge.diagonal())).sum()
+    moves = (
+        perturbations(optimum, clusters, count, rng) if count else np.zeros((0, len(optimum.point)))
+    )
+    root, draws = moves / math.sqrt(count or 1), _within_bounds(model, optimum.point + moves)
+    return Uncertainty(model, draws, root[:0], root, len(model.point) + float(levels))
+
+
+def _with_rivals(fit: Solution, rivals: Sequence[Solution]) -> Solution:
+    factors, interactions = list(fit.factors), dict.fromkeys(fit.interactions)
+    for rival in rivals:
+        factors += [each for each in rival.factors if each not in factors]
+        for term in sorted(rival.held, key=lambda term: -rival.held[term])[:_RIVALS]:
+            interactions[term._replace(kind=factors.index(rival.factors[term.kind]))] = None
+    point = np.pad(fit.point, (0, len(interactions) - len(fit.interactions)))
+    return replace(fit, point=point, factors=factors, interactions=tuple(interactions))
+
+
+def _typical_effect(learner: Learner, fit: Solution) -> float:
+    """The root mean square of the attributes' swings in the additive fit."""
+    parts = learner.parts(learner.base[0]).items()
+    swings = [float(np.ptp(part[learner.encoding.bases[j].inside])) for j, part in parts]
+    return float(np.sqrt(np.mean(np.square(swings or [0.0]))))
+
+
+def _prior_odds(model: Solution, term: Interaction) -> float:
+    size, choices = len(term.members), len(model.factors[term.kind].owners)
+    return _PRIOR_INTERACTIONS / (1 << size - 2) / (math.comb(choices, size) + 1)
+
+
+def _within_bounds(model: Solution, draws: Floats) -> Floats:
+    """Declared directions hold in every draw, and no mass changes its sign."""
+    bounded = np.pad(model.own.bounded, (0, draws.shape[1] - model.own.count))
+    bounded[len(model.point) - len(model.interactions) : len(model.point)] = True
+    return np.where(bounded, np.maximum(draws, 0), draws)

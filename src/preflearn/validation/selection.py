@@ -1,0 +1,224 @@
+"""Choosing a family and its penalty by the loss on answers that a fit has not seen."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from statistics import NormalDist
+
+import numpy as np
+
+from preflearn.arrays import Floats
+from preflearn.logit.encoding import Encoding
+from preflearn.logit.evidence import bendable, evident_ridge, fit_curves
+from preflearn.logit.factors import Interaction, conditions
+from preflearn.logit.generation import generate
+from preflearn.logit.learner import LIGHT_RIDGE, Learner, Solution
+from preflearn.logit.likelihood import Local
+from preflearn.logit.newton import Objective, Optimum, minimise
+from preflearn.utility.families import FAMILIES
+from preflearn.validation.clusters import Clusters
+
+CURVES = "curves"
+"""The path of a general additive model without interactions."""
+
+THRESHOLDS = {
+    "choquet": (5.0, 2.5, 1.2, 0.4),
+    "multilinear": (2.4, 1.0, 0.4),
+    "gai": (6.0, 3.0, 1.3),
+}
+"""For `generate`, in order. Products leave less unexplained than minima do, and conditions more."""
+
+# Leaving a unit out does not undo the search that found a term, so each is charged this much loss.
+_SEARCH_CHARGE = {"choquet": 0.5, "multilinear": 0.7, "gai": 1.8}
+
+# In standard errors of the difference in held-out loss; set on simulated data.
+_CLEAR_GAIN = 2.0  # For interactions over an additive fit.
+_SOME_GAIN = 1.0  # For GAI's over the choice so far.
+_SLIGHT_GAIN = 0.7  # For anything else.
+_HOPELESS = 4.0
+_OVERSHRINKING = 2.0  # The evidence does not know that rescaling undoes most of a ridge's harm.
+_LEAST_FACTOR = 1e-3  # Where validation finds no signal, probabilities come out near one half.
+_JUDGED_INTERACTIONS = 3  # With fewer, a step tells little of where its path is going.
+_HOPED_STEPS = 2
+_SCALE_PRECISION = 0.005  # Of a prior on the utilities' spread, which keeps a clean record finite.
+
+
+@dataclass(frozen=True, eq=False)
+class Candidate:
+    """A fit, and its ``losses`` by row with each unit left out and utilities times ``factor``.
+
+    Judging fits after the best rescaling keeps a heavily shrunk one from losing for its timidity.
+    """
+
+    path: str
+    strength: float
+    solution: Solution
+    losses: Floats
+    loss: float
+    factor: float
+
+    @property
+    def interactions(self) -> int:
+        """How many have a mass."""
+        return len(self.solution.held)
+
+
+def paths_of(model: str, encoding: Encoding) -> list[str]:
+    """What is tried for a family or for ``auto``, the simplest first."""
+    wanted = [name for name, x in FAMILIES.items() if x.shapes and model in (name, "auto")]
+    paths = ["additive"] + [CURVES] * (model in ("auto", "gai") and bool(bendable(encoding)))
+    for name in wanted if encoding.estimable else ():
+        capacity = FAMILIES[name].capacity
+        owners = encoding.estimable if capacity else {j for j, _ in conditions(encoding)}
+        paths += [name] * (len(owners) > 1)
+    return paths
+
+
+class Search:
+    """Walks each path from its strongest penalty, for at most ``steps`` steps with interactions.
+
+    ``seeds`` are interactions that a path should look at first.
+    """
+
+    def __init__(
+        self,
+        learner: Learner,
+        clusters: Clusters,
+        paths: list[str],
+        steps: int | None = None,
+        seeds: Mapping[str, tuple[Interaction, ...]] | None = None,
+    ) -> None:
+        self.learner, self.clusters, self._steps, self._seeds = (
+            learner,
+            clusters,
+            steps,
+            seeds or {},
+        )
+        self.best: dict[str, Candidate] = {}
+        self.loosest: dict[str, Solution] = {}
+        for path in paths:
+            self.best[path] = self._best_on(path)
+
+    @cached_property
+    def chosen(self) -> Candidate:
+        """The simplest path that predicts as well as any."""
+        chosen, *richer = self.best.values()
+        plain = chosen
+        for candidate in (x for x in richer if x.interactions or x.solution.own.curves):
+            over_plain = _CLEAR_GAIN if candidate.interactions else _SLIGHT_GAIN
+            over_chosen = _SOME_GAIN if candidate.path == "gai" else _SLIGHT_GAIN
+            if self._beats(candidate, plain, over_plain) and self._beats(
+                candidate, chosen, over_chosen
+            ):
+                chosen = candidate
+        return chosen
+
+    @cached_property
+    def _dispersion(self) -> float:
+        return self.clusters.dispersion(self.learner.base[1])
+
+    @cached_property
+    def _level_losses(self) -> Floats | float:
+        """What a family with a capacity hides by taking its part-worths from the additive fit."""
+        learner, bases = self.learner, self.learner.encoding.bases
+        if all(len(x.functions(curved=False)) < 2 for x in bases):
+            return 0.0
+        fixed = learner.refit(learner.start_of("choquet", learner.base[0]))
+        return self._light.losses - self._validated("additive", LIGHT_RIDGE, *fixed).losses
+
+    @cached_property
+    def _light(self) -> Candidate:
+        return self._validated("additive", LIGHT_RIDGE, *self.learner.base)
+
+    def hopeful(self) -> list[str]:
+        """The paths that more data might favour, with those that they start from."""
+        least = min(self.best.values(), key=lambda candidate: candidate.loss)
+        kept = {x for x, best in self.best.items() if not self._beats(least, best, _HOPELESS)}
+        kept |= {"additive", CURVES} if "gai" in kept else {"additive"}
+        return [path for path in self.best if path in kept]
+
+    def _best_on(self, path: str) -> Candidate:
+        if path == "additive":
+            return self._light if self.learner.levels is not None else self._additive()
+        if path == CURVES:
+            solution, optimum = fit_curves(self.learner, self._dispersion)
+            return self._validated(path, len(solution.own.curves), solution, optimum)
+        walked = list(self._thresholds(path))
+        self.loosest[path] = walked[-1].solution
+        return min(walked, key=lambda candidate: candidate.loss)
+
+    def _additive(self) -> Candidate:
+        """The light fit and a shrunk one, each weighted by the chance that it predicts better."""
+        ridge = _OVERSHRINKING * evident_ridge(*self.learner.base, self._dispersion)
+        light, fit = self._light, self.learner.refit(replace(self._light.solution, ridge=ridge))
+        shrunk = self._validated("additive", ridge, *fit)
+        error = self.clusters.error(light.losses - shrunk.losses) + 1e-9
+        chance = NormalDist().cdf((light.loss - shrunk.loss) / error)
+        point = chance * shrunk.factor * shrunk.solution.point
+        point += (1 - chance) * light.factor * light.solution.point
+        better = shrunk if chance > 0.5 else light
+        return replace(better, solution=replace(better.solution, point=point), factor=1.0)
+
+    def _thresholds(self, path: str) -> Iterator[Candidate]:
+        """Until more steps like the last would not reach the lowest loss so far."""
+        learner, rivals = self.learner, [candidate.loss for candidate in self.best.values()]
+        curved = not FAMILIES[path].capacity and CURVES in self.best
+        solution = learner.start_of(path, self.best[CURVES].solution if curved else learner.base[0])
+        seeds, before = self._seeds.get(path, ()), np.inf
+        solution = replace(
+            solution, interactions=seeds, point=np.pad(solution.point, (0, len(seeds)))
+        )
+        for threshold in THRESHOLDS[path][: self._steps]:
+            solution, optimum = generate(learner, solution, threshold, self._dispersion)
+            yield (candidate := self._validated(path, threshold, solution, optimum))
+            del optimum
+            rivals.append(loss := candidate.loss)
+            if candidate.interactions >= _JUDGED_INTERACTIONS and (
+                loss - _HOPED_STEPS * (before - loss) > min(rivals)
+            ):
+                break
+            before = loss
+
+    def _validated(
+        self, path: str, strength: float, solution: Solution, optimum: Optimum
+    ) -> Candidate:
+        objective, point, constants = (
+            optimum.objective,
+            solution.point,
+            self.learner.constants(solution),
+        )
+        assert objective.bounded is not None
+        free, moved = ~objective.bounded | (point > 0), np.ones(len(point), dtype=bool)
+        moved[constants] = False
+        columns = objective.columns if free.all() else objective.columns[free]
+        shifts = self.clusters.shifts(
+            optimum.local, columns, optimum.hessian[np.ix_(free, free)], moved[free]
+        )
+        held_out = objective.rows(point * moved) + shifts
+        factor, local = self._rescaled(held_out, objective, point[constants])
+        losses = local.joined(lambda _, part: part.losses())
+        if path in THRESHOLDS:
+            # Noise misleads less in a fit that leaves less of it, and more in one that is too bold.
+            risk = (
+                self._dispersion * min(local.loss / self._light.loss, 1.0) / max(factor, 0.3) ** 2
+            )
+            charge = _SEARCH_CHARGE[path] * risk * len(solution.held)
+            losses = losses + charge * self.clusters.shares
+            losses += self._level_losses if FAMILIES[path].capacity else 0.0
+        return Candidate(path, strength, solution, losses, float(losses.sum()), factor)
+
+    def _rescaled(self, rows: Floats, fitted: Objective, constants: Floats) -> tuple[float, Local]:
+        """The factor on some rows, above 0, with the least loss, and that loss."""
+        objective = self.learner.scaled(rows[None], fitted.offset)
+        objective.ridge[0, 0] += _SCALE_PRECISION * float(rows @ rows) / len(rows)
+        linear = np.append(-objective.ridge[0, 0], 0 * constants)
+        found = minimise(replace(objective, linear=linear), np.append(1.0, constants))
+        if found.point[0] > _LEAST_FACTOR:
+            return float(found.point[0]), found.local
+        return _LEAST_FACTOR, minimise(
+            self.learner.scaled(rows[None][:0], fitted.offset), constants
+        ).local
+
+    def _beats(self, leader: Candidate, other: Candidate, errors: float) -> bool:
+        gain = other.loss - leader.loss
+        return gain > 1e-3 and gain > errors * self.clusters.error(other.losses - leader.losses)
