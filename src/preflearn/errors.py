@@ -7,10 +7,10 @@ class PreflearnError(ValueError):
     """Something in the user's files, data or options is wrong; the message names it."""
 
 
-def listed(things: Iterable[object], most: int = 8) -> str:
+def list_some(things: Iterable[object], most: int = 8) -> str:
     """Join a few things with commas and count the rest.
 
-    >>> listed("abcd", most=2)
+    >>> list_some("abcd", most=2)
     'a, b and 2 more'
     """
     words = [str(thing) for thing in things]
@@ -18,10 +18,10 @@ def listed(things: Iterable[object], most: int = 8) -> str:
     return ", ".join(words[:most]) + rest
 
 
-def counted(number: int, noun: str) -> str:
+def count_of(number: int, noun: str) -> str:
     """A number with its noun, in the plural where needed.
 
-    >>> counted(1200, "row")
+    >>> count_of(1200, "row")
     '1,200 rows'
     """
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
@@ -30,4 +30,4 @@ def counted(number: int, noun: str) -> str:
 def require_choice(option: str, value: object, choices: Collection[object]) -> None:
     """Refuse an option's value unless it is among the choices."""
     if not isinstance(value, Hashable) or value not in choices:
-        raise PreflearnError(f"{option} must be one of {listed(choices, 20)}; got {value!r}")
+        raise PreflearnError(f"{option} must be one of {list_some(choices, 20)}; got {value!r}")

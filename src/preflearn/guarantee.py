@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from preflearn.data.folds import Unit
 from preflearn.display.words import percent
-from preflearn.errors import counted
+from preflearn.errors import count_of
 
 FEWEST_UNITS = 5
 """That must be held out for any bound."""
@@ -67,7 +67,7 @@ def bound_words(lower: float) -> str:
 
 def _promise(guarantee: Guarantee, whom: str) -> str:
     if not guarantee.enough:
-        tested = counted(guarantee.comparisons, "comparison")
+        tested = count_of(guarantee.comparisons, "comparison")
         return f"{whom}, there is too little data to promise any accuracy ({tested} held out)."
     firsts, doubt = "", "; it may be no better than a coin" * (guarantee.lower <= 0.5)
     if guarantee.first_choice is not None:

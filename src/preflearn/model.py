@@ -64,7 +64,7 @@ class Model(ABC):
 
     def lead(self, a: Table, b: Table, group: ArrayLike | None = None) -> Floats:
         """Per row: the score of ``a`` less that of ``b``."""
-        first, second = self.paired(a, b)
+        first, second = self.conform_pairs(a, b)
         return self.score(first, group) - self.score(second, group)
 
     def respondent_ids(
@@ -83,7 +83,7 @@ class Model(ABC):
         """A table in the model's own columns."""
         return as_alternatives(table, self.schema, source)
 
-    def paired(self, a: Table, b: Table) -> tuple[Alternatives, Alternatives]:
+    def conform_pairs(self, a: Table, b: Table) -> tuple[Alternatives, Alternatives]:
         """Two tables of equal length in the model's own columns."""
         first, second = self.conform(a, "a"), self.conform(b, "b")
         if len(first) != len(second):
@@ -113,7 +113,7 @@ class Model(ABC):
 
     def pair_columns(self, a: Table, b: Table, group: ArrayLike | None = None) -> Columns:
         """The columns of `predictions`."""
-        a, b = self.paired(a, b)
+        a, b = self.conform_pairs(a, b)
         sign = self.prefers(a, b, group)
         named = {side: x.labels() for side, x in (("a", a), ("b", b)) if x.names is not None}
         first, second = (named.get(side, np.full(len(a), side, dtype=object)) for side in "ab")
@@ -137,7 +137,7 @@ class Model(ABC):
 
     def why(self, a: Table, b: Table) -> Contrast:
         """Why one alternative beats another, term by term or flip by flip. Print it to read it."""
-        a, b = self.paired(a, b)
+        a, b = self.conform_pairs(a, b)
         if len(a) != 1:
             raise PreflearnError(
                 f"why compares one alternative with one other; got {len(a):,} pairs"

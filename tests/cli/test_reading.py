@@ -4,7 +4,7 @@ import typer
 from typer.testing import CliRunner
 
 from preflearn import PreflearnError
-from preflearn.cli.options import grouped
+from preflearn.cli.options import expand_groups
 from preflearn.cli.reading import Source
 from preflearn.data.attributes import Attribute
 
@@ -13,7 +13,7 @@ results = []
 
 
 @app.command()
-@grouped
+@expand_groups
 def keep(source: Source) -> None:
     results.append(source.read())
 

@@ -27,7 +27,7 @@ def test_it_says_the_same_once(seed, kind, people, levels):
     values = found.alternatives.values
     assert said(found) == said(data)
     assert len(found.responses) == len(said(data))
-    assert len(values) == len(np.unique(data.alternatives.values[data.used()], axis=0))
+    assert len(values) == len(np.unique(data.alternatives.values[data.in_use()], axis=0))
     assert values.flags.f_contiguous
     assert arrays(canonical(found)) == arrays(found)
 

@@ -51,4 +51,4 @@ def test_a_scale_drops_idle_knots_and_continues_its_ends():
     scale = ValueFunction.through(np.array([0, 0.25, 0.5, 0.0]), (0.0, 1.0, 2.0, 3.0))
     assert scale.knots == (0, 2, 3)
     assert scale(np.array([-4.0, 4.0])).tolist() == [0, 0]
-    assert scale.continued(np.array([-4.0, 4.0])).tolist() == [-1, -0.5]
+    assert scale.extrapolate(np.array([-4.0, 4.0])).tolist() == [-1, -0.5]

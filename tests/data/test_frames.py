@@ -11,7 +11,7 @@ from preflearn import Comparisons, PreflearnError
 from preflearn.data.alternatives import as_alternatives
 from preflearn.data.attributes import Attribute
 from preflearn.data.cells import Cells
-from preflearn.data.numbering import renumbered
+from preflearn.data.numbering import renumber
 from preflearn.data.numerals import numeral
 
 words = st.sampled_from(["Sea", "sea ", "None", "Park", " ", None])
@@ -83,9 +83,7 @@ def test_refusals_name_the_cause(table, message):
 @given(st.lists(st.integers(-20, 20) | st.just(2**62)), st.sampled_from([np.int8, np.int64]))
 def test_renumbered_are_those_of_a_sort(numbers, kind):
     values = (np.array(numbers * 9, dtype=np.int64) * 6).astype(kind)
-    for ours, theirs in zip(
-        renumbered(values), np.unique(values, return_inverse=True), strict=True
-    ):
+    for ours, theirs in zip(renumber(values), np.unique(values, return_inverse=True), strict=True):
         assert ours.tolist() == theirs.tolist()
 
 

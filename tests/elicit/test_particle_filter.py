@@ -25,7 +25,7 @@ def likelihood(prior, particles):
     return total
 
 
-def written_out(prior, particle):
+def expand_units(prior, particle):
     """One particle as an ordinary scoring model."""
     functions = [values[0].astype(float) for values in prior.functions(particle)]
     masses = prior.masses(particle[:, prior.mass_part])[0].tolist()
@@ -39,7 +39,7 @@ def test_scores_are_those_of_the_written_out_model_up_to_a_constant(family):
     prior = Prior(ITEMS, Plan(family))
     particles = draw(prior, 30)
     for particle, scores in zip(particles, prior.scores(particles, prior.locations), strict=True):
-        assert np.ptp(scores - written_out(prior, particle[None]).score(ITEMS)) < 1e-5
+        assert np.ptp(scores - expand_units(prior, particle[None]).score(ITEMS)) < 1e-5
 
 
 @pytest.mark.parametrize("family", ["auto", "additive", "choquet", "gai"])

@@ -17,7 +17,7 @@ from preflearn.logit.likelihood import Likelihood
 from preflearn.logit.newton import Objective, minimise
 from preflearn.mobius.planted import planted_comparisons, planted_model
 from preflearn.pricing import blocks
-from preflearn.utility.terms import combined
+from preflearn.utility.terms import combine
 
 seeds = st.integers(0, 10**6)
 
@@ -77,7 +77,7 @@ def test_pricing_in_blocks_finds_the_best_extensions(seed, shape, signed):
     rng = np.random.default_rng(seed)
     values, weights = rng.random((5, 100)), rng.normal(size=100)
     sets = [*combinations(range(5), 2), (0, 1, 2), (1, 2, 3), (1, 2, 4)]
-    gains = {members: weights @ combined(shape, values[list(members)]) for members in sets}
+    gains = {members: weights @ combine(shape, values[list(members)]) for members in sets}
     wanted = sorted(gains, key=lambda x: -abs(gains[x]) if signed else -gains[x])[:4]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "_BLOCK", 30)

@@ -7,7 +7,7 @@ import typer
 
 from preflearn.cli.options import Json, Person, require_other_file
 from preflearn.cli.output import show, show_json
-from preflearn.cli.predicting import opened
+from preflearn.cli.predicting import open_model
 from preflearn.errors import PreflearnError
 
 
@@ -49,7 +49,7 @@ def capacity(
         raise PreflearnError("give one of a saved model, --mass and --value")
     require_other_file(output, model)
     if model is not None:
-        found = Capacity.from_model(opened(model, person))
+        found = Capacity.from_model(open_model(model, person))
     elif mass:
         found = Capacity.from_masses(map(split_entry, mass))
     else:

@@ -8,7 +8,7 @@ import typer
 
 from preflearn.cli.options import Json, Seed
 from preflearn.cli.output import show, show_json
-from preflearn.errors import PreflearnError, counted
+from preflearn.errors import PreflearnError, count_of
 from preflearn.progress import log
 
 if TYPE_CHECKING:
@@ -47,7 +47,9 @@ def dominates(
         raise PreflearnError("give either a query file, or both --better and --worse")
     if better:
         found = _open(net)
-        proof = found.dominates(_typed(found, better), _typed(found, worse), time_limit)
+        proof = found.dominates(
+            _parse_outcome(found, better), _parse_outcome(found, worse), time_limit
+        )
     else:
         from preflearn.cpnet.xml import read_query
 
@@ -73,10 +75,10 @@ def dominates(
 def best(net: NetFile, fix: Fix = None, json: Json = False) -> None:
     """Print the best outcome, given any fixed values."""
     found = _open(net)
-    outcome = found.best(_typed(found, fix))
+    outcome = found.best(_parse_outcome(found, fix))
     if not found.tables.complete:
         log.info("Some rows are unknown, so other outcomes may be undominated too.")
-    show_json(outcome) if json else show(_written(outcome))
+    show_json(outcome) if json else show(_outcome_text(outcome))
 
 
 @app.command()
@@ -88,9 +90,9 @@ def top(
 ) -> None:
     """Print the best outcomes, in an order that satisfies the net."""
     found = _open(net)
-    outcomes = found.top(count, _typed(found, fix))
+    outcomes = found.top(count, _parse_outcome(found, fix))
     log.info("The order satisfies the net, which need not entail each step of it.")
-    lines = (f"{place:3}. {_written(outcome)}" for place, outcome in enumerate(outcomes, 1))
+    lines = (f"{place:3}. {_outcome_text(outcome)}" for place, outcome in enumerate(outcomes, 1))
     show_json(outcomes) if json else show("\n".join(lines))
 
 
@@ -179,7 +181,7 @@ def _write(net: "CPNet", path: Path, tables: bool = True) -> None:
     log.info("Wrote %s.", path)
 
 
-def _typed(net: "CPNet", options: list[str] | None) -> dict[str, str]:
+def _parse_outcome(net: "CPNet", options: list[str] | None) -> dict[str, str]:
     """Names and values may hold commas and equals signs, so the net's own names mark the cuts."""
     names = "|".join(map(re.escape, sorted(net.attributes, key=len, reverse=True)))
     entry = re.compile(rf"\s*({names}|[^,=]+?)\s*=(.*?)(?:[,;](?=\s*(?:{names}|[^,=]+)\s*=)|,?$)")
@@ -195,14 +197,14 @@ def _typed(net: "CPNet", options: list[str] | None) -> dict[str, str]:
     return values
 
 
-def _written(outcome: "Outcome") -> str:
+def _outcome_text(outcome: "Outcome") -> str:
     return ", ".join(f"{name}={value}" for name, value in outcome.items())
 
 
 def _promise(comparisons: int, epsilon: float, delta: float) -> str:
     if epsilon >= 1:
-        return f"The bound promises nothing for {counted(comparisons, 'comparison')}."
+        return f"The bound promises nothing for {count_of(comparisons, 'comparison')}."
     return (
-        f"A net that entails {counted(comparisons, 'independent comparison')} fails to entail at "
+        f"A net that entails {count_of(comparisons, 'independent comparison')} fails to entail at "
         f"most {100 * epsilon:.4g}% of new ones, except with probability {delta:g}."
     )

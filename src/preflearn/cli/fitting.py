@@ -13,13 +13,13 @@ from preflearn.cli.options import (
     SameRespondents,
     Seed,
     TableOutput,
-    grouped,
+    expand_groups,
     require_other_file,
 )
 from preflearn.cli.output import show, show_json, show_model, show_table
 from preflearn.cli.reading import Source, split
 from preflearn.cli.surveys import fitted_model
-from preflearn.errors import PreflearnError, counted, listed
+from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.progress import log
 
 Personal = Annotated[bool, typer.Option("--personal", help="Add a model for each respondent.")]
@@ -50,7 +50,7 @@ class Declared:
         """Name -> +1 or -1."""
         up, down = ([n for text in x or () for n in split(text)] for x in (self.higher, self.lower))
         if both := {name.casefold() for name in up} & {name.casefold() for name in down}:
-            raise PreflearnError(f"{listed(sorted(both))} cannot be both --higher and --lower")
+            raise PreflearnError(f"{list_some(sorted(both))} cannot be both --higher and --lower")
         return dict.fromkeys(up, 1) | dict.fromkeys(down, -1)
 
     def ranges(self) -> dict[str, tuple[float, float]]:
@@ -66,7 +66,7 @@ class Declared:
         return ranges
 
 
-@grouped
+@expand_groups
 def fit(
     output: ModelOutput = None,
     model: Annotated[
@@ -137,7 +137,7 @@ def coefficients(model: ModelFile, output: TableOutput = None, json: Json = Fals
     )
 
 
-@grouped
+@expand_groups
 def evaluate(
     model: ModelFile, source: Source, json: Json = False, same_respondents: SameRespondents = None
 ) -> None:
@@ -150,7 +150,7 @@ def evaluate(
     found = preflearn.evaluate(
         saved, source.read(schema=saved.schema), same_respondents=same_respondents
     )
-    pairs = counted(found.comparisons, "pair")
+    pairs = count_of(found.comparisons, "pair")
     bound = f" ({bound_words(found.lower)})" if found.lower else ""
     lines = [f"{percent(found.accuracy)} of {pairs} in the right order{bound}."]
     if found.first_choice is not None:
@@ -160,11 +160,11 @@ def evaluate(
     if found.log_loss is not None:
         lines.append(f"Log loss {found.log_loss:.3f} (a coin's: 0.693).")
     if found.ties:
-        lines.append(f"{counted(found.ties, 'tie')} not judged.")
+        lines.append(f"{count_of(found.ties, 'tie')} not judged.")
     show_json(found) if json else show("\n".join(lines))
 
 
-@grouped
+@expand_groups
 def compare(
     output: TableOutput = None,
     personal: Personal = False,

@@ -10,11 +10,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from preflearn.cli.fitting import Declared
-from preflearn.cli.options import Json, ModelOutput, Seed, TableOutput, grouped, require_other_file
+from preflearn.cli.options import (
+    Json,
+    ModelOutput,
+    Seed,
+    TableOutput,
+    expand_groups,
+    require_other_file,
+)
 from preflearn.cli.output import show, show_json
 from preflearn.cli.predicting import Spelling
 from preflearn.cli.reading import Source, level_orders, split
-from preflearn.errors import PreflearnError, counted
+from preflearn.errors import PreflearnError, count_of
 from preflearn.lazy import require_extra
 from preflearn.progress import log
 
@@ -85,7 +92,7 @@ class Setup:
             yield Survey(items, store, plan, self.questions)
 
 
-@grouped
+@expand_groups
 def ask(
     setup: Setup,
     spelling: Spelling,
@@ -113,7 +120,7 @@ def ask(
         show(ranking_text(screen))
 
 
-@grouped
+@expand_groups
 def serve(
     setup: Setup,
     spelling: Spelling,
@@ -157,14 +164,14 @@ def answers(
         table = answers_table(opened)
     if output:
         write_table(table, output)
-        log.info(f"Wrote {counted(len(table), 'answer')} to {output}.")
+        log.info(f"Wrote {count_of(len(table), 'answer')} to {output}.")
     if json:
         show_json(table.to_dicts())
     elif not output:
         show(csv_text(table).removesuffix("\n"))
 
 
-@grouped
+@expand_groups
 def online(
     source: Source,
     model: ModelName = "auto",
@@ -186,7 +193,7 @@ def online(
     if json:
         show_json({"comparisons": learner.seen, "mistakes": learner.mistakes, "stretches": record})
         return
-    show(f"{counted(learner.mistakes, 'mistake')} in {counted(learner.seen, 'comparison')}.")
+    show(f"{count_of(learner.mistakes, 'mistake')} in {count_of(learner.seen, 'comparison')}.")
     show(f"\n{'Comparisons':>21}  Mistakes  Right")
     for first, last, mistakes in ((x.first, x.last, x.mistakes) for x in record):
         right = 1 - mistakes / (last - first + 1)

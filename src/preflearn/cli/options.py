@@ -33,7 +33,7 @@ SameRespondents = Annotated[
 ]
 
 
-def grouped(command: Callable[..., None]) -> Callable[..., None]:
+def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
     """Let a command take a dataclass as a parameter: its fields become arguments and options."""
     parameters = inspect.signature(command, eval_str=True).parameters
     groups: dict[str, Any] = {
@@ -49,16 +49,16 @@ def grouped(command: Callable[..., None]) -> Callable[..., None]:
     ]
 
     @functools.wraps(command)
-    def flattened(**values: Any) -> None:
+    def call_with_groups(**values: Any) -> None:
         built = {
             name: group(**{field: values.pop(field) for field in fields[name]})
             for name, group in groups.items()
         }
         command(**built, **values)
 
-    flattened.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
-    flattened.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
-    return flattened
+    call_with_groups.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    call_with_groups.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}
+    return call_with_groups
 
 
 def require_other_file(output: Path | None, *inputs: object) -> None:

@@ -12,12 +12,12 @@ from preflearn.cli.options import (
     Person,
     SameRespondents,
     TableOutput,
-    grouped,
+    expand_groups,
     require_other_file,
 )
 from preflearn.cli.output import show, show_json, show_model, show_table
 from preflearn.cli.reading import split
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 
 if TYPE_CHECKING:
     from preflearn.arrays import Columns
@@ -54,11 +54,11 @@ class Spelling:
         if file is not None:
             return read_alternatives(file, model.schema, **self.keywords())
         if model.schema[0].kind != "item":
-            raise PreflearnError(f"give a file of alternatives with {listed(model.attributes)}")
+            raise PreflearnError(f"give a file of alternatives with {list_some(model.attributes)}")
         return named_items(model.schema[0])
 
 
-def opened(path: Path, person: str | None = None) -> "Model":
+def open_model(path: Path, person: str | None = None) -> "Model":
     """A saved model, or one respondent's own."""
     from preflearn.files.models import load
 
@@ -66,7 +66,7 @@ def opened(path: Path, person: str | None = None) -> "Model":
     return model if person is None else model.person(person)
 
 
-@grouped
+@expand_groups
 def predict(
     model: ModelFile,
     file: Annotated[
@@ -91,14 +91,14 @@ def predict(
     require_other_file(output, model, file, items)
     from preflearn.files.choice_sets import read_choice_sets
 
-    saved = opened(model, person)
+    saved = open_model(model, person)
     sets = read_choice_sets(
         file, saved.schema, items, task=task, respondent=respondent, **spelling.keywords()
     )
     show_table(_predictions(saved, sets, same_respondents), json=json, output=output)
 
 
-@grouped
+@expand_groups
 def rank(
     model: ModelFile,
     file: Annotated[
@@ -116,13 +116,13 @@ def rank(
 ) -> None:
     """Rank alternatives from best to worst, with the reason for each place."""
     require_other_file(output, model, file)
-    saved = opened(model, person)
+    saved = open_model(model, person)
     most = top or (None if json or output else _PRINTED_PLACES)
     places = saved.ranking_columns(spelling.alternatives(file, saved))
     show_table(places, json=json, output=output, most=most)
 
 
-@grouped
+@expand_groups
 def explain(
     model: ModelFile,
     file: Annotated[
@@ -140,7 +140,7 @@ def explain(
 
     With FILE, it compares A and B, or else the two best rows.
     """
-    saved = opened(model, person)
+    saved = open_model(model, person)
     if file is None:
         return show_model(saved, json=json, full=full)
     if (a is None) != (b is None):
@@ -188,5 +188,5 @@ def _row(table: "Alternatives", name: str) -> int:
     labels = table.labels().tolist()
     keys = labels if name in labels else [level_key(label) for label in labels]
     if (key := name if name in labels else level_key(name)) not in keys:
-        raise PreflearnError(f"{table.source} has no item {name!r}; it has {listed(labels)}")
+        raise PreflearnError(f"{table.source} has no item {name!r}; it has {list_some(labels)}")
     return int(keys.index(key))

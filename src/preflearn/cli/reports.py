@@ -5,12 +5,12 @@ from typing import Annotated
 
 import typer
 
-from preflearn.cli.options import ModelFile, Person, grouped, require_other_file
-from preflearn.cli.predicting import Spelling, opened
+from preflearn.cli.options import ModelFile, Person, expand_groups, require_other_file
+from preflearn.cli.predicting import Spelling, open_model
 from preflearn.progress import log
 
 
-@grouped
+@expand_groups
 def report(
     model: ModelFile,
     items: Annotated[
@@ -28,7 +28,7 @@ def report(
     from preflearn.disk import write_atomically
     from preflearn.report.page import html
 
-    saved = opened(model, person)
+    saved = open_model(model, person)
     output = output or model.with_suffix(".html")
     require_other_file(output, model, items)
     write_atomically(output, html(saved, spelling.alternatives(items, saved) if items else None))

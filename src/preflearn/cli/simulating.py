@@ -7,7 +7,7 @@ import typer
 
 from preflearn.cli.options import Json, Seed, TableOutput, require_other_file
 from preflearn.cli.output import show, show_table
-from preflearn.errors import PreflearnError, counted, require_choice
+from preflearn.errors import PreflearnError, count_of, require_choice
 from preflearn.progress import log
 
 if TYPE_CHECKING:
@@ -62,7 +62,7 @@ def simulate(
             attributes, _SHAPES[model], interactions=sets, seed=seed
         )
         data = scores.planted_comparisons(terms, comparisons, noise=noise, seed=seed)
-    log.info("Simulated %s.", counted(comparisons, "choice"))
+    log.info("Simulated %s.", count_of(comparisons, "choice"))
     if truth is not None:
         true.save(truth)
     if json or output:

@@ -4,11 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from preflearn.cli.options import Json, ModelOutput, TableOutput, grouped, require_other_file
+from preflearn.cli.options import Json, ModelOutput, TableOutput, expand_groups, require_other_file
 from preflearn.cli.output import show, show_json, show_model, show_table
 from preflearn.cli.reading import Source
 from preflearn.cli.solving_options import ModelClass
-from preflearn.errors import PreflearnError, counted
+from preflearn.errors import PreflearnError, count_of
 from preflearn.progress import log
 
 if TYPE_CHECKING:
@@ -24,7 +24,7 @@ TimeLimit = Annotated[
 _MOST_ALL_PAIRS = 100
 
 
-@grouped
+@expand_groups
 def solve(
     output: ModelOutput = None,
     penalty: Annotated[float, typer.Option(help="The cost of a unit of interaction.")] = 1.0,
@@ -61,12 +61,12 @@ def solve(
         model.save(output)
     show_model(model, json=json)
     if monotone and model.certificate and not json:
-        show(f"Monotone everywhere, with {counted(model.certificate.constraints, 'constraint')}.")
+        show(f"Monotone everywhere, with {count_of(model.certificate.constraints, 'constraint')}.")
     if output is not None:
         log.info("Saved the model to %s.", output)
 
 
-@grouped
+@expand_groups
 def robust(
     source: Source,
     pairs: Annotated[
@@ -99,7 +99,7 @@ def robust(
     show_table(ids | columns, json=json, output=output)
 
 
-@grouped
+@expand_groups
 def conflicts(
     margin: Margin = 1e-4,
     time_limit: TimeLimit = None,

@@ -5,9 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from preflearn.cli.options import Json, ModelFile, Person, TableOutput, grouped, require_other_file
+from preflearn.cli.options import (
+    Json,
+    ModelFile,
+    Person,
+    TableOutput,
+    expand_groups,
+    require_other_file,
+)
 from preflearn.cli.output import show_table
-from preflearn.cli.predicting import Spelling, opened
+from preflearn.cli.predicting import Spelling, open_model
 from preflearn.cli.reading import Source
 from preflearn.errors import PreflearnError
 from preflearn.progress import log
@@ -16,7 +23,7 @@ if TYPE_CHECKING:
     from preflearn.fitting.model import FittedModel
 
 
-@grouped
+@expand_groups
 def shares(
     model: ModelFile,
     scenario: Annotated[str, typer.Argument(metavar="FILE", help="The alternatives on offer.")],
@@ -52,7 +59,7 @@ def wtp(
     show_table(by_column(Payment, rows), json=json, output=output)
 
 
-@grouped
+@expand_groups
 def add_respondents(
     model: ModelFile,
     source: Source,
@@ -71,7 +78,7 @@ def fitted_model(path: Path, person: str | None = None) -> "FittedModel":
     """A saved model that must come from a fit, or one respondent's own."""
     from preflearn.fitting.model import FittedModel
 
-    model = opened(path, person)
+    model = open_model(path, person)
     if not isinstance(model, FittedModel):
         raise PreflearnError(
             f"{path} gives no probabilities: fit a scoring model with preflearn fit"

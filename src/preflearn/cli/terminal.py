@@ -14,8 +14,8 @@ from rich.text import Text
 
 from preflearn.cli.output import plain
 from preflearn.elicit.store import Action
-from preflearn.elicit.stored_interview import AttributeRow, Screen, StoredInterview
-from preflearn.errors import PreflearnError, counted
+from preflearn.elicit.stored_interview import CardRow, Screen, StoredInterview
+from preflearn.errors import PreflearnError, count_of
 
 _KEYS: dict[Action, tuple[str, ...]] = {
     "first": ("a", "1", "\x1b[D", "\x1bOD", "\xe0K"),
@@ -53,7 +53,7 @@ def ranking_text(screen: Screen) -> str:
         f"{number:4}  {place.score:5.2f}  {_line(place.name)}"
         for number, place in enumerate(screen.ranking, 1)
     ]
-    heading = f"After {counted(screen.answered, 'answer')}. {_standing(screen)}"
+    heading = f"After {count_of(screen.answered, 'answer')}. {_standing(screen)}"
     return "\n".join([heading, "", "Rank  Score  Item", *lines])
 
 
@@ -118,7 +118,7 @@ def _view(screen: Screen) -> RenderableType:
         return Group(Text("No question is left.", "bold"), standing, Text("u: undo   q: finish"))
     count = f"Question {screen.answered + 1} of {screen.goal}"
     if screen.answered >= screen.goal or screen.settled:
-        count = f"{counted(screen.answered, 'answer')} will do: q finishes, or go on"
+        count = f"{count_of(screen.answered, 'answer')} will do: q finishes, or go on"
     table = Table(box=box.SIMPLE_HEAD, header_style="")
     table.add_column(overflow="fold")
     for key, name in zip("ab", screen.names, strict=True):
@@ -131,7 +131,7 @@ def _view(screen: Screen) -> RenderableType:
     return Group(title, table, standing, Text(_HELP, "cyan"))
 
 
-def _cell(row: AttributeRow, side: int) -> Text:
+def _cell(row: CardRow, side: int) -> Text:
     mark = " " if not row.differs else "≠" if row.higher is None else "▼▲"[row.higher == side]
     return Text.assemble((f"{mark} ", "yellow"), _line(row.values[side]))
 

@@ -15,8 +15,8 @@ from preflearn.cpnet.wording import row_words, table_lines
 from preflearn.display.explanation import Contrast
 from preflearn.display.plot_data import RuleTable
 from preflearn.display.tables import Cell, TextTable
-from preflearn.display.words import flagged_names, joined
-from preflearn.errors import counted
+from preflearn.display.words import flagged_names, join_words
+from preflearn.errors import count_of
 
 _STANDING = {
     True: "The net proves it",
@@ -34,9 +34,9 @@ def learning_words(record: Learning) -> list[str]:
         "undecided in the time allowed": record.undecided,
         "incomplete": record.incomplete,
     }
-    found = joined([f"{count:,} {word}" for word, count in counts.items() if count])
-    ties = f" {counted(record.ties, 'tie')} left out." if record.ties else ""
-    fit = f"Learned by the {record.method} method from {counted(record.comparisons, 'comparison')}"
+    found = join_words([f"{count:,} {word}" for word, count in counts.items() if count])
+    ties = f" {count_of(record.ties, 'tie')} left out." if record.ties else ""
+    fit = f"Learned by the {record.method} method from {count_of(record.comparisons, 'comparison')}"
     return [f"{fit}{': ' if found else ''}{found}.{ties}", *record.given_up]
 
 
@@ -77,7 +77,7 @@ def rule_tables(variables: Sequence[Variable], tables: Tables) -> list[RuleTable
         words = (row_words(variable, parents, row) for row in variable.rows if row.pairs)
         always = "always" if parents else ""
         rows = [(when or always, Cell(order, [evidence])) for when, order, evidence in words]
-        table = TextTable(("If", "Best first"), rows, "<<", "rules").filled()
+        table = TextTable(("If", "Best first"), rows, "<<", "rules").without_empty_columns()
         remarks = table_lines(variables, tables, position)[len(rows) :]
         found.append(RuleTable(variable.name, variable.parents, table, remarks))
     return found

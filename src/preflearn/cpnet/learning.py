@@ -22,13 +22,13 @@ from preflearn.cpnet.learners.part_worths import nearest_values
 from preflearn.cpnet.learners.tolerant import beyond_doubt, learn_tolerant
 from preflearn.cpnet.learners.training import TrainingData
 from preflearn.cpnet.learners.transparent import Algorithm1, OutOfTimeError
-from preflearn.cpnet.learners.validation import FEWEST_TO_HOLD_OUT, Learner, Validation
+from preflearn.cpnet.learners.validation import FEWEST_TO_HOLD_OUT, CrossValidation, Learner
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.record import Learning
 from preflearn.cpnet.standing import CONSISTENT, ENTAILED, INCOMPLETE, STANDINGS, standings
 from preflearn.cpnet.tables import require_room
 from preflearn.data.comparisons import Comparisons, require_comparisons
-from preflearn.errors import PreflearnError, counted, require_choice
+from preflearn.errors import PreflearnError, count_of, require_choice
 from preflearn.progress import log
 
 METHODS = ("auto", "transparent", "tolerant")
@@ -137,14 +137,14 @@ def _tolerant(training: TrainingData, limits: Limits, seed: int) -> tuple[_Resul
     # A swap that is not reversed is a swap that holds.
     swaps = None if negative is None else negative.take(negative.distances == 1)
     searching = limits if negative is None else limits.halve()
-    validation = Validation(training, training.discount(), seed, swaps)
+    validation = CrossValidation(training, training.discount(), seed, swaps)
     parent_sets, learner = learn_tolerant(validation, searching)
     if searching.expired:
         given_up.append("The time limit ended the search; a better net may exist.")
     if negative is not None:
         parent_sets, dropped = prune(parent_sets, training.evidence, negative, limits)
         if dropped:
-            lost = counted(dropped, "statement")
+            lost = count_of(dropped, "statement")
             given_up.append(f"Left out {lost} to respect the negative examples.")
     return _Result("tolerant", parent_sets, tuple(given_up)), learner
 
@@ -160,7 +160,7 @@ def _auto(training: TrainingData, limits: Limits, seed: int) -> _Result:
             exact = relearn(exact, evidence, training.negative, algorithm.limits)
         except (BrokenError, OutOfTimeError):
             exact, reason = None, "no transparent net was found that respects the negative examples"
-    validation = Validation(training, evidence, seed)
+    validation = CrossValidation(training, evidence, seed)
     if exact and (
         len(evidence) < FEWEST_TO_HOLD_OUT
         or beyond_doubt(exact, validation.independent_evidence(), limits)
@@ -176,7 +176,7 @@ def _auto(training: TrainingData, limits: Limits, seed: int) -> _Result:
         ):
             return _Result("transparent", exact)
         reason = (
-            f"a net with {counted(edges, 'edge')} entails every comparison, but this one with "
+            f"a net with {count_of(edges, 'edge')} entails every comparison, but this one with "
             f"{fewer:,} predicts held-out comparisons as well"
         )
     return result._replace(given_up=(f"{reason[0].upper()}{reason[1:]}.", *result.given_up))
@@ -194,10 +194,10 @@ def _record(training: TrainingData, result: _Result, found: Ints) -> Learning:
     counts = np.bincount(found[training.places], minlength=len(STANDINGS)).tolist()
     given_up = list(result.given_up)
     if selfish := len(training.selfish):
-        given_up.append(f"Left out {counted(selfish, 'comparison')} of an outcome with itself.")
+        given_up.append(f"Left out {count_of(selfish, 'comparison')} of an outcome with itself.")
         log.info("%s: an outcome is preferred to itself", training.data.place(training.selfish[0]))
     if training.blurred:
-        blurred = counted(training.blurred, "comparison")
+        blurred = count_of(training.blurred, "comparison")
         given_up.append(f"Left out {blurred} of outcomes that fall in the same bands.")
     return Learning(
         method=result.method,

@@ -33,7 +33,7 @@ from preflearn.data.attributes import Level
 from preflearn.data.frames import Table
 from preflearn.display.explanation import Contrast, Explanation
 from preflearn.display.plot_data import PlotData
-from preflearn.errors import PreflearnError, counted
+from preflearn.errors import PreflearnError, count_of
 from preflearn.model import Model
 
 Outcome: TypeAlias = Mapping[str, Any]
@@ -78,8 +78,8 @@ class CPNet(Model):
         return cls(schema=tuple(each.as_category() for each in built), variables=built)
 
     def __repr__(self) -> str:
-        edges = counted(sum(map(len, self.tables.parents)), "edge")
-        return f"CPNet({counted(len(self.variables), 'variable')}, {edges})"
+        edges = count_of(sum(map(len, self.tables.parents)), "edge")
+        return f"CPNet({count_of(len(self.variables), 'variable')}, {edges})"
 
     def __str__(self) -> str:
         return "\n".join(self.sentences())
@@ -154,7 +154,7 @@ class CPNet(Model):
 
     def lead(self, a: Table, b: Table, group: ArrayLike | None = None) -> Floats:
         """Per row: the score of ``a`` less that of ``b``. Its sign is always exact."""
-        return self.ranking.utility_differences(*map(self.encode, self.paired(a, b)))
+        return self.ranking.utility_differences(*map(self.encode, self.conform_pairs(a, b)))
 
     def rank(self, alternatives: Table) -> Ints:
         """Row numbers, best first, in an order that satisfies the net. Ties keep their order."""
@@ -175,7 +175,7 @@ class CPNet(Model):
 
     def winners_first(self, a: Table, b: Table) -> tuple[Ints, Ints, Bools]:
         """Encoded pairs with the winner of `prefers` first, and whether it could dominate."""
-        first, second = map(self.encode, self.paired(a, b))
+        first, second = map(self.encode, self.conform_pairs(a, b))
         lead = self.ranking.utility_differences(first, second)
         turned = (lead < 0)[:, None]
         ordered = (lead != 0) & (first[:, 0] != MISSING) & (second[:, 0] != MISSING)
@@ -203,7 +203,7 @@ class CPNet(Model):
 
     def _explanation(self) -> Explanation:
         return Explanation(
-            title=f"CP-net of {counted(len(self.schema), 'attribute')}",
+            title=f"CP-net of {count_of(len(self.schema), 'attribute')}",
             family="cpnet",
             rules=tuple(self.sentences()),
             notes=tuple(learning_words(self.learning)) if self.learning else (),

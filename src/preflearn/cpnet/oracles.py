@@ -14,7 +14,7 @@ from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.planted import comparisons_of, uniform_outcomes
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import Table
-from preflearn.errors import PreflearnError, counted
+from preflearn.errors import PreflearnError, count_of
 
 Distribution: TypeAlias = Callable[[np.random.Generator, int], tuple[Table, Table]]
 """Draws that many independent pairs of outcomes, as two tables; which is first does not matter."""
@@ -50,7 +50,7 @@ def uniform_pairs(net: CPNet) -> Distribution:
 
 def listed_pairs(net: CPNet, a: Table, b: Table, weights: ArrayLike | None = None) -> Distribution:
     """Row i of ``a`` with row i of ``b``, in proportion to ``weights[i]``."""
-    first, second = net.paired(a, b)
+    first, second = net.conform_pairs(a, b)
     shares = Comparisons(first.values, second.values, weight=weights).weight
 
     def draw(rng: np.random.Generator, count: int) -> tuple[Table, Table]:
@@ -94,7 +94,7 @@ class Oracle:
     def error(self, hypothesis: CPNet, count: int = 10_000) -> float:
         """The share of that many new comparisons that ``hypothesis`` does not entail."""
         better, worse = (hypothesis.encode(self.net.decode(side)) for side in self.outcomes(count))
-        proven = self._proven(hypothesis, better, worse, deadline_after(self.time_limit))
+        proven = self._prove(hypothesis, better, worse, deadline_after(self.time_limit))
         return float((~proven).mean())
 
     def outcomes(self, count: int) -> tuple[Ints, Ints]:
@@ -106,29 +106,29 @@ class Oracle:
             if tried > _TRIES_A_DRAW * (kept + 1):
                 how = " transparently" if self.transparent else ""
                 raise PreflearnError(
-                    f"the net orders {kept:,} of {counted(tried, 'pair')} from this "
+                    f"the net orders {kept:,} of {count_of(tried, 'pair')} from this "
                     f"distribution{how}, too few to draw from"
                 )
             size = (count - kept) * (tried + 1) // (kept + 1) + 16
             size = min(size, _BATCH_CELLS // len(self.net.variables) + 1)
-            batches.append(self._ordered(size, deadline))
+            batches.append(self._entailed(size, deadline))
             kept, tried = kept + len(batches[-1][0]), tried + size
         better, worse = (np.concatenate(side)[:count] for side in zip(*batches, strict=True))
         return better, worse
 
-    def _ordered(self, size: int, deadline: float) -> tuple[Ints, Ints]:
+    def _entailed(self, size: int, deadline: float) -> tuple[Ints, Ints]:
         better, worse, _ = self.net.winners_first(*self.distribution(self._rng, size))
         if self.transparent:
             kept, _ = at_sight(self.net.tables, better, worse)
         else:
-            kept = self._proven(self.net, better, worse, deadline)
+            kept = self._prove(self.net, better, worse, deadline)
         return better[kept], worse[kept]
 
-    def _proven(self, net: CPNet, better: Ints, worse: Ints, deadline: float) -> Bools:
+    def _prove(self, net: CPNet, better: Ints, worse: Ints, deadline: float) -> Bools:
         proven, undecided = prove_pairs(net.tables, better, worse, deadline)
         if undecided.any():  # Leaving the hard pairs out would change the distribution.
             raise PreflearnError(
                 f"the oracle's time limit of {self.time_limit} s came with "
-                f"{counted(int(undecided.sum()), 'pair')} undecided"
+                f"{count_of(int(undecided.sum()), 'pair')} undecided"
             )
         return proven

@@ -16,7 +16,7 @@ from preflearn.cpnet.pac import MOST_VALUES_DRAWN, consistent_net
 from preflearn.cpnet.planted import comparisons_of
 from preflearn.cpnet.rules import Rule
 from preflearn.data.comparisons import Comparisons
-from preflearn.errors import PreflearnError, counted
+from preflearn.errors import PreflearnError, count_of
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ def learn_junta(inputs: ArrayLike, outputs: ArrayLike, max_relevant: int) -> Jun
         if error.timed_out:
             raise
         raise NoNetError(
-            f"no function of at most {counted(max_relevant, 'input')} gives these outputs",
+            f"no function of at most {count_of(max_relevant, 'input')} gives these outputs",
             rows=error.rows,
         ) from None
 

@@ -12,7 +12,7 @@ import numpy as np
 from preflearn.cpnet.variables import Row, Variable
 from preflearn.data.attributes import Level, level_key, spelling, truth
 from preflearn.data.numerals import plain_number
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 
 
 class Rule(NamedTuple):
@@ -42,7 +42,7 @@ class Labels:
         loose = [i for i, known in enumerate(self.labels) if _alike(known, label)]
         if len(loose) != 1:
             raise PreflearnError(
-                f"{place}: {spelling(label)!r} is not {self.what} ({listed(self.labels)})"
+                f"{place}: {spelling(label)!r} is not {self.what} ({list_some(self.labels)})"
             )
         return loose[0]
 
@@ -76,7 +76,7 @@ class Vocabulary:
         """An assignment of every variable."""
         found = self.assignment(values, place)
         if missing := [name for v, name in enumerate(self.names.labels) if v not in found]:
-            raise PreflearnError(f"{place}: there is no value for {listed(missing)}")
+            raise PreflearnError(f"{place}: there is no value for {list_some(missing)}")
         return [found[variable] for variable in range(len(found))]
 
     def _value(self, variable: int, value: object, place: str) -> int:

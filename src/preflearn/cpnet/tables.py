@@ -11,7 +11,7 @@ import numpy as np
 
 from preflearn.arrays import Bools, Ints
 from preflearn.cpnet.variables import Variable
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 
 MOST_CELLS = 50_000_000
 """The limit on settings of the parents times pairs of values, over all variables."""
@@ -163,7 +163,7 @@ def _expand(variable: Variable, parents: Sequence[Variable]) -> Bools:
         setting = int(looped.any(axis=1).argmax())
         held = zip(parents, np.unravel_index(setting, shape[:-2]), strict=True)
         where = " and ".join(f"{parent.name} is {parent.values[value]}" for parent, value in held)
-        values = listed(variable.values[value] for value in np.flatnonzero(looped[setting]))
+        values = list_some(variable.values[value] for value in np.flatnonzero(looped[setting]))
         raise PreflearnError(
             f"the table of {variable.name!r} has a cycle{where and ' where '}{where}: "
             f"it prefers each of {values} to itself"

@@ -12,7 +12,7 @@ from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.attributes import Attribute, Level, Schema, level_key, spelling
 from preflearn.data.frames import Table
 from preflearn.data.numerals import plain_number
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 
 Status: TypeAlias = Literal["given", "forced", "chosen"]
 
@@ -150,7 +150,7 @@ def encode_outcomes(variables: Sequence[Variable], table: Alternatives) -> Ints:
                 row = int(unknown.argmax())
                 raise PreflearnError(
                     f"{table.place(row)}, column {variable.name!r}: "
-                    f"{spelling(float(held[row]))} is not one of {listed(variable.values)}"
+                    f"{spelling(float(held[row]))} is not one of {list_some(variable.values)}"
                 )
             positions = np.where(absent, MISSING, positions)
         column[:] = positions

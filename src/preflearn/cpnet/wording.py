@@ -6,7 +6,7 @@ import numpy as np
 
 from preflearn.cpnet.tables import Tables, transitive_closure
 from preflearn.cpnet.variables import Row, Variable
-from preflearn.errors import counted
+from preflearn.errors import count_of
 
 
 def chains(pairs: Iterable[tuple[int, int]]) -> list[list[int]]:
@@ -45,7 +45,7 @@ def table_lines(variables: Sequence[Variable], tables: Tables, position: int) ->
     if not lines:
         return ["no preference is known"]
     if unknown := int((~cpt.any(axis=(1, 2))).sum()):
-        lines.append(f"otherwise: unknown ({unknown:,} of {counted(len(cpt), 'row')})")
+        lines.append(f"otherwise: unknown ({unknown:,} of {count_of(len(cpt), 'row')})")
     return lines
 
 
@@ -83,16 +83,16 @@ def graphviz(variables: Sequence[Variable], tables: Tables, with_tables: bool) -
     """DOT text with a box for each variable and an arrow from each parent."""
     lines = ["digraph cpnet {", '  node [shape=box, style=rounded, fontname="Helvetica"];']
     for position in tables.order:
-        label = _escaped(variables[position].name)
+        label = _escape(variables[position].name)
         if with_tables:
             rows = table_lines(variables, tables, position)
-            label += r"\n" + "".join(_escaped(row) + r"\l" for row in rows)
+            label += r"\n" + "".join(_escape(row) + r"\l" for row in rows)
         lines.append(f'  v{position} [label="{label}"];')
         lines += [f"  v{parent} -> v{position};" for parent in tables.parents[position]]
     return "\n".join([*lines, "}", ""])
 
 
-def _escaped(text: str) -> str:
+def _escape(text: str) -> str:
     # Graphviz reads entities such as &lt; even in plain labels.
     escaped = text.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
     return " ".join(escaped.splitlines())

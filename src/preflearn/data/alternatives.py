@@ -11,7 +11,7 @@ from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.attributes import Attribute, Level, Schema
 from preflearn.data.columns import Column, recode
 from preflearn.data.frames import Table, match_names, table_columns
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,7 +86,7 @@ class Alternatives:
             raise PreflearnError(f"{self.place(row)}, column {name!r}: the value is missing")
         return self
 
-    def conformed(self, schema: Schema) -> Self:
+    def conform(self, schema: Schema) -> Self:
         """The same rows with the columns, kinds and levels of ``schema``."""
         if schema == self.schema:
             return self
@@ -114,11 +114,11 @@ def as_alternatives(
         names = None if schema is None else [attribute.name for attribute in schema]
         table = Alternatives.from_columns(table_columns(table, names, source), source)
     alternatives: Alternatives = table
-    return alternatives if schema is None else alternatives.conformed(schema)
+    return alternatives if schema is None else alternatives.conform(schema)
 
 
 def rows_text(lines: Ints) -> str:
     """Some row numbers, for a note."""
     lines = np.unique(lines)
     more = f" and {len(lines) - 10:,} more" if len(lines) > 10 else ""
-    return f"{'row' if len(lines) == 1 else 'rows'} {listed(lines[:10].tolist(), 10)}{more}"
+    return f"{'row' if len(lines) == 1 else 'rows'} {list_some(lines[:10].tolist(), 10)}{more}"

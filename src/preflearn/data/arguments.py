@@ -9,11 +9,11 @@ from numpy.typing import ArrayLike
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import spelling, truth
-from preflearn.data.columns import stacked
+from preflearn.data.columns import stack
 from preflearn.data.frames import Table, factorise, table_columns
-from preflearn.data.numbering import first_positions, renumbered
+from preflearn.data.numbering import first_positions, renumber
 from preflearn.data.pairs import Pairs
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 
 
 def respondent_codes(group: ArrayLike, count: int) -> tuple[tuple[str, ...], Ints]:
@@ -33,7 +33,7 @@ def choice_pairs(table: Alternatives, pairs: Pairs, ids: ArrayLike) -> Pairs:
     """The pairs with their tasks, and with one row as the better side of each task."""
     names, task = _id_codes("task", "task", ids, len(pairs.better))
     if pairs.group is not None:
-        task = renumbered(pairs.group * len(names) + task)[1]
+        task = renumber(pairs.group * len(names) + task)[1]
     first = first_positions(task)[task]
     shared = [
         *(("better side", column[pairs.better]) for column in table.values.T),
@@ -61,7 +61,7 @@ def both_sides(better: Table, worse: Table) -> Alternatives:
     others = {column.attribute.name: column for column in second}
     if odd := others.keys() ^ {column.attribute.name for column in first}:
         raise PreflearnError(
-            f"better and worse must have the same columns; one lacks {listed(sorted(odd))}"
+            f"better and worse must have the same columns; one lacks {list_some(sorted(odd))}"
         )
     count = len(first[0].values)
     if count != len(second[0].values):
@@ -70,7 +70,7 @@ def both_sides(better: Table, worse: Table) -> Alternatives:
     def place(row: int) -> str:
         return f"{'better' if row < count else 'worse'}, row {row % count}"
 
-    columns = [stacked(column, others[column.attribute.name], place) for column in first]
+    columns = [stack(column, others[column.attribute.name], place) for column in first]
     both = Alternatives.from_columns(columns, "the comparisons")
     return Alternatives(both.schema, both.values, both.source, lines=np.tile(np.arange(count), 2))
 

@@ -12,9 +12,9 @@ from preflearn.data.numbering import (
     Hashes,
     first_positions,
     hash_sums,
-    renumbered,
+    renumber,
     run_starts,
-    scrambled,
+    scramble,
 )
 from preflearn.data.responses import Responses
 
@@ -38,12 +38,12 @@ def canonical(data: Comparisons) -> Comparisons:
         hashes = hash_sums(responses.group, own, len(data.respondents))
         if data.respondent_columns is not None:  # These only order people who answered alike.
             known = np.nan_to_num(data.respondent_columns.values + 0.0).view(np.int64)
-            hashes += scrambled(known).sum(axis=1, dtype=np.uint64) >> np.uint64(32)
+            hashes += scramble(known).sum(axis=1, dtype=np.uint64) >> np.uint64(32)
         data = data.with_respondents(_label_order(responses.group, hashes))
     if (rater := responses.rater) is not None:
         hashes = hash_sums(rater, own)
         if data.responses.group is not None:
-            hashes += hash_sums(rater, times_counts(responses, scrambled(data.responses.group)))
+            hashes += hash_sums(rater, times_counts(responses, scramble(data.responses.group)))
         order, position = _label_order(rater, hashes), np.zeros(len(hashes), dtype=np.int64)
         position[order] = np.arange(len(order))
         data = data.with_responses(replace(data.responses, rater=position[rater]))
@@ -84,7 +84,7 @@ def _sorted_within_tiers(responses: Responses) -> Responses:
 
 def _label_order(labels: Ints, hashes: Hashes) -> Ints:
     """The labels that occur, in the order of their hashes."""
-    present = renumbered(labels)[0]
+    present = renumber(labels)[0]
     return present[np.argsort(hashes[present], kind="stable")]
 
 

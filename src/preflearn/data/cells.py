@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Ints
 from preflearn.data.attributes import Kind, Level, spelling
-from preflearn.data.numbering import renumbered
+from preflearn.data.numbering import renumber
 
 _NOT_PLAIN = re.compile(r"[\s.,+]")
 _WHOLE_AS_FLOAT = re.compile(r"-?\d{1,15}(\.0+|,00?)?|[.,]0+|\d(\.\d+)?[eE]\+(0?\d|1[0-4])")
@@ -60,7 +60,7 @@ class Cells:
         return cls(marks.astype(np.int8), whole=True)
 
     @classmethod
-    def stacked(cls, parts: Sequence["Cells"]) -> "Cells":
+    def stack(cls, parts: Sequence["Cells"]) -> "Cells":
         """Several columns, one under another."""
         if all(part.labels is None for part in parts):
             whole = all(part.whole for part in parts)
@@ -109,9 +109,9 @@ class Cells:
         empty = self.empty()
         if empty.any():
             codes = np.full(len(self), -1)
-            distinct, codes[~empty] = renumbered(self.values[~empty])
+            distinct, codes[~empty] = renumber(self.values[~empty])
         else:
-            distinct, codes = renumbered(self.values)
+            distinct, codes = renumber(self.values)
         if self.labels is not None:
             return [self.labels[code] for code in distinct.tolist()], codes
         numbers = distinct.tolist()

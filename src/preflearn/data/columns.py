@@ -13,7 +13,7 @@ from preflearn.arrays import Floats, Ints
 from preflearn.data.attributes import Attribute, Level, level_key, spelling, truth
 from preflearn.data.cells import Cells
 from preflearn.data.numerals import Numeral, numeral, plain_number, proven_mark
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 
 Place = Callable[[int], str]
 """Names a row for a message, such as ``cars.csv, row 17``."""
@@ -209,7 +209,7 @@ def _as_float(label: Level) -> float:
         return math.inf
 
 
-def stacked(first: Column, second: Column, place: Place) -> Column:
+def stack(first: Column, second: Column, place: Place) -> Column:
     """One column under another, with their levels united."""
     name = first.attribute.name
     if first.attribute == second.attribute:
@@ -230,7 +230,9 @@ def recode(column: Column, attribute: Attribute, place: Place) -> Column:
     unknown = np.isnan(values) & (codes >= 0)
     if unknown.any():
         row = int(unknown.argmax())
-        wanted = "a number" if attribute.kind == "number" else f"one of {listed(attribute.levels)}"
+        wanted = (
+            "a number" if attribute.kind == "number" else f"one of {list_some(attribute.levels)}"
+        )
         raise PreflearnError(
             f"{place(row)}, column {attribute.name!r}: {labels[codes[row]]!r} is not {wanted}"
         )

@@ -15,7 +15,7 @@ from preflearn.data.attributes import Schema
 from preflearn.data.frames import Table
 from preflearn.data.pairs import PER_PAIR, Pairs
 from preflearn.data.responses import Responses, influence
-from preflearn.errors import PreflearnError, counted
+from preflearn.errors import PreflearnError, count_of
 
 
 class Comparisons:
@@ -72,7 +72,7 @@ class Comparisons:
         )
         if task is not None:
             pairs = arguments.choice_pairs(alternatives, whole.pairs, task)
-            whole = whole._with_pairs(pairs).replace(layout="long").compacted()
+            whole = whole._with_pairs(pairs).replace(layout="long").compact()
         vars(self).update(vars(whole))
 
     @classmethod
@@ -171,8 +171,8 @@ class Comparisons:
         """The answers in the user's terms, such as ``1,200 choices by 150 respondents``."""
         group = self.responses.group
         people = 0 if group is None else int(np.count_nonzero(np.bincount(group)))
-        by = f" by {counted(people, 'respondent')}" if people else ""
-        return counted(self.tasks, self.answer_noun) + by
+        by = f" by {count_of(people, 'respondent')}" if people else ""
+        return count_of(self.tasks, self.answer_noun) + by
 
     @property
     def attributes(self) -> tuple[str, ...]:
@@ -225,15 +225,15 @@ class Comparisons:
         vars(changed).update(changes)
         return changed
 
-    def used(self) -> Bools:
+    def in_use(self) -> Bools:
         """Per alternative: whether it takes part in an answer."""
         used = np.zeros(len(self.alternatives), dtype=bool)
         used[self.responses.rows if "responses" in vars(self) else [self.better, self.worse]] = True
         return used
 
-    def compacted(self) -> Self:
+    def compact(self) -> Self:
         """Without the alternatives that take part in no answer."""
-        if (used := self.used()).all():
+        if (used := self.in_use()).all():
             return self
         kept, position = np.flatnonzero(used), np.cumsum(used) - 1
         changed = self.replace(alternatives=self.alternatives.take(kept))

@@ -11,7 +11,7 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
-from preflearn.data.numbering import Hashes, hash_sums, renumbered, scrambled
+from preflearn.data.numbering import Hashes, hash_sums, renumber, scramble
 from preflearn.data.responses import Responses
 
 _LARGEST_KEY = 2**62
@@ -29,7 +29,7 @@ def alternative_ranks(table: Alternatives, responses: Responses) -> Ints:
 
     Neither the order nor the units of the columns change it.
     """
-    used, rows = renumbered(responses.rows)
+    used, rows = renumber(responses.rows)
     ranks = np.full(len(table), -1)
     if not len(used):
         return ranks
@@ -39,7 +39,7 @@ def alternative_ranks(table: Alternatives, responses: Responses) -> Ints:
         return table.values[:, position][every]
 
     if table.schema[0].kind == "item":  # Names are only ids.
-        item = renumbered(np.nan_to_num(column(0), nan=-1).astype(np.int64))[1]
+        item = renumber(np.nan_to_num(column(0), nan=-1).astype(np.int64))[1]
         order = _refined_order(
             int(item.max()) + 1, lambda known: _records(responses, item[rows], known)
         )
@@ -47,7 +47,7 @@ def alternative_ranks(table: Alternatives, responses: Responses) -> Ints:
     else:
         order = _column_order(column, len(table.schema), responses, rows)
         key = _dictionary_ranks(map(column, order), len(used))
-    ranks[used] = key if table.none is None else renumbered(2 * key + table.none[used])[1]
+    ranks[used] = key if table.none is None else renumber(2 * key + table.none[used])[1]
     return ranks
 
 
@@ -59,19 +59,19 @@ def task_hashes(responses: Responses, of_entry: Ints | Hashes) -> Hashes:
 def times_counts(responses: Responses, hashes: Hashes) -> Hashes:
     """Hashes of tasks whose sum is the same for a count of 2 as for a task that is given twice."""
     counts = np.minimum(responses.weight * _COUNT_STEPS, _LARGEST_KEY).round()
-    return scrambled(hashes) * counts.astype(np.uint64)
+    return scramble(hashes) * counts.astype(np.uint64)
 
 
 def _entry_hashes(responses: Responses, of_entry: Ints | Hashes) -> Hashes:
-    places = scrambled(np.arange(2 * int(responses.tier.max(initial=0)) + 2))
-    return scrambled(of_entry.astype(np.uint64) + places[2 * responses.tier + responses.unranked])
+    places = scramble(np.arange(2 * int(responses.tier.max(initial=0)) + 2))
+    return scramble(of_entry.astype(np.uint64) + places[2 * responses.tier + responses.unranked])
 
 
 def _task_hashes(responses: Responses, entries: Hashes) -> Hashes:
     hashes: Hashes = np.add.reduceat(entries, responses.starts[:-1])
     for numbers in (responses.rating, responses.sampling_weight):
         if numbers is not None:
-            hashes = scrambled(scrambled(hashes) + renumbered(numbers)[1].astype(np.uint64))
+            hashes = scramble(scramble(hashes) + renumber(numbers)[1].astype(np.uint64))
     return hashes
 
 
@@ -89,7 +89,7 @@ def _records(responses: Responses, nodes: Ints, known: Hashes) -> Hashes:
 def _refined_order(count: int, refine: Callable[[Hashes], Hashes]) -> Ints:
     hashes, distinct = np.zeros(count, dtype=np.uint64), 0
     for _ in range(_MOST_REFINEMENTS if count > 1 else 0):
-        hashes = scrambled(hashes + refine(hashes))
+        hashes = scramble(hashes + refine(hashes))
         before, distinct = distinct, len(np.unique(hashes))
         if distinct in (before, count):
             break
@@ -105,9 +105,9 @@ def _column_order(
             records = _records(responses, rows, of_row)
             return np.array([_steps(column(at)) @ records for at in range(width)])
         for at in range(width):
-            of_row += scrambled(_steps(column(at)) + known[at])
+            of_row += scramble(_steps(column(at)) + known[at])
         records = _records(responses, rows, of_row)
-        return np.array([scrambled(_steps(column(at))) @ records for at in range(width)])
+        return np.array([scramble(_steps(column(at))) @ records for at in range(width)])
 
     return _refined_order(width, refine)
 
@@ -134,10 +134,10 @@ def _dictionary_ranks(columns: Iterable[Floats], count: int) -> Ints:
         key += digit
         keys *= base
         if keys * count > _LARGEST_KEY or base > _MANY_VALUES:
-            distinct, key = renumbered(key)
+            distinct, key = renumber(key)
             if (keys := len(distinct)) == count:
                 return key
-    return renumbered(key)[1]
+    return renumber(key)[1]
 
 
 def _follows_from(key: Ints, keys: int, column: Floats) -> bool:
@@ -162,5 +162,5 @@ def _digits(column: Floats) -> tuple[int, Ints]:
             return len(few), digit.astype(np.int64)
     with np.errstate(invalid="ignore"):
         whole = column.astype(np.int64)
-    distinct, codes = renumbered(whole if (whole == column).all() else column)
+    distinct, codes = renumber(whole if (whole == column).all() else column)
     return len(distinct), codes

@@ -11,7 +11,7 @@ import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.comparisons import Comparisons
-from preflearn.data.numbering import renumbered, scrambled
+from preflearn.data.numbering import renumber, scramble
 from preflearn.data.responses import Responses
 
 Unit: TypeAlias = Literal["respondent", "alternative", "rating", "task"]
@@ -50,7 +50,7 @@ def units(data: Comparisons) -> Units:
     """
     responses, named = data.responses, data.schema[0].kind == "item"
     if responses.group is not None:
-        present, group = renumbered(responses.group)
+        present, group = renumber(responses.group)
         if len(present) >= FEWEST_RESPONDENTS:
             return Units("respondent", len(present), group[responses.task], whole=True)
     rated, size = responses.rating is not None, len(data.alternatives)
@@ -58,7 +58,7 @@ def units(data: Comparisons) -> Units:
         count = int(_repetitions(responses.weight).sum())
         return Units("rating" if rated else "task", count, responses.task, whole=True)
     if not rated:
-        sets, of_task = renumbered(_connected_tasks(data))
+        sets, of_task = renumber(_connected_tasks(data))
         if np.bincount(of_task).max(initial=0) <= _LARGEST_WHOLE_SHARE * len(responses):
             return Units("alternative", len(sets), of_task[responses.task], whole=True)
     return Units("alternative", size, responses.rows, whole=rated)
@@ -82,7 +82,7 @@ class Folds:
     ) -> None:
         self.data, self.units, self.count = data, units, count
         size = int(units.of_entry.max(initial=-1)) + 1
-        order = np.argsort(scrambled(np.arange(size), seed))
+        order = np.argsort(scramble(np.arange(size), seed))
         if strata is not None:
             stratum = np.zeros(size, dtype=np.int64)
             stratum[units.of_entry] = strata
@@ -124,7 +124,7 @@ class Folds:
 
     def _test(self, fold: int, responses: Responses) -> Responses:
         test = self._part(self._fold == fold, self._shares[:, fold], responses)
-        return _repeated(test) if len(self._repeated) else test
+        return _expand_repeats(test) if len(self._repeated) else test
 
     def _part(
         self, entries: Bools, shares: Floats, responses: Responses | None = None
@@ -147,18 +147,18 @@ def folds_within_respondents(data: Comparisons, count: int = 5, seed: int = 0) -
     alone = np.bincount(responses.group, responses.weight)[responses.group] <= 1
     cut = (alone & ~responses.is_choice & (responses.sizes > 2))[responses.task]
     own = np.where(cut, np.arange(len(cut)), responses.starts[responses.task])
-    distinct, of_entry = renumbered(own)
+    distinct, of_entry = renumber(own)
     size = len(distinct) + int((_repetitions(responses.weight) - 1).sum())
     held = Units("task", size, of_entry, whole=not cut.any())
     return Folds(data, held, count, seed, strata=responses.group[responses.task])
 
 
-def written_out(data: Comparisons) -> tuple[Comparisons, Units]:
+def expand_units(data: Comparisons) -> tuple[Comparisons, Units]:
     """The data with their units. Repetitions that are units become tasks of their own."""
     held = units(data)
     if not held.splits_counts:
         return data, held
-    responses = _repeated(data.responses)
+    responses = _expand_repeats(data.responses)
     return data.with_responses(responses), replace(held, of_entry=responses.task)
 
 
@@ -180,7 +180,7 @@ def variance_of_sum(residuals: Floats, units: Ints) -> float:
     cut = units[0] != units[1]
     size = int(units.max(initial=0)) + 1
     by_unit = np.bincount(units[0], residuals, size) + np.bincount(units[1], residuals * cut, size)
-    dyads = renumbered(units.min(axis=0)[cut] * size + units.max(axis=0)[cut])[1]
+    dyads = renumber(units.min(axis=0)[cut] * size + units.max(axis=0)[cut])[1]
     twice = np.square(np.bincount(dyads, residuals[cut])).sum()
     return float(max(np.square(by_unit).sum() - twice, twice))
 
@@ -218,7 +218,7 @@ def _connected_tasks(data: Comparisons) -> Ints:
     return components(np.stack([best[responses.task], rows]), size)[best]
 
 
-def _repeated(responses: Responses) -> Responses:
+def _expand_repeats(responses: Responses) -> Responses:
     more = _repetitions(responses.weight) - 1
     # Beyond a budget, repetitions stay in bundles, which can only overstate a variance.
     kept = min(1.0, _MOST_COPIED_ENTRIES / max(float(more @ (responses.sizes * 1.0)), 1.0))

@@ -10,7 +10,7 @@ from preflearn.arrays import Ints
 from preflearn.data.attributes import Level, level_key
 from preflearn.data.cells import Cells
 from preflearn.data.columns import Column, cells_column, text_column
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 
 if TYPE_CHECKING:
     import polars as pl
@@ -61,7 +61,8 @@ def match_names(
     missing = [name for name in names if level_key(name) not in loose]
     if missing:
         raise PreflearnError(
-            f"{source} lacks the column {listed(map(repr, missing))}; it has {listed(found, 20)}"
+            f"{source} lacks the column {list_some(map(repr, missing))}; "
+            f"it has {list_some(found, 20)}"
         )
     return {name: name if name in found else loose[level_key(name)] for name in names}
 
@@ -91,7 +92,8 @@ def _by_name(table: Table, names: Sequence[str] | None, source: str) -> dict[str
         raise PreflearnError(f"{source} must be a data frame or a 2-D array, a row an alternative")
     if names is not None and len(names) != array.shape[1]:
         raise PreflearnError(
-            f"{source} has {array.shape[1]} columns, but {len(names)} are needed: {listed(names)}"
+            f"{source} has {array.shape[1]} columns, "
+            f"but {len(names)} are needed: {list_some(names)}"
         )
     names = names or [f"x{number + 1}" for number in range(array.shape[1])]
     return dict(zip(names, array.T, strict=True))

@@ -4,7 +4,7 @@ import numpy as np
 
 from preflearn.data.alternatives import rows_text
 from preflearn.data.comparisons import Comparisons
-from preflearn.errors import counted, listed
+from preflearn.errors import count_of, list_some
 from preflearn.progress import log
 
 
@@ -28,10 +28,12 @@ def without_missing(data: Comparisons) -> tuple[Comparisons, str]:
         return data, ""
     kept = responses.select(~lacking)
     gone = len(responses) - len(kept)
-    what = counted(gone, data.answer_noun)
+    what = count_of(gone, data.answer_noun)
     if gone < len(np.unique(responses.task[entries])):
-        alternatives = counted(len(entries), "alternative")
+        alternatives = count_of(len(entries), "alternative")
         what = f"{alternatives}, and so {what}," if gone else alternatives
     names = np.array(data.attributes)[np.isnan(table.values[responses.rows[entries]]).any(axis=0)]
-    note = f"{what} with a missing value in {listed(names)}: {rows_text(responses.line(entries))}"
+    note = (
+        f"{what} with a missing value in {list_some(names)}: {rows_text(responses.line(entries))}"
+    )
     return data.with_responses(kept), note

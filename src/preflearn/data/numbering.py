@@ -10,7 +10,7 @@ from preflearn.arrays import Bools, Ints
 Hashes: TypeAlias = NDArray[np.uint64]
 
 
-def renumbered(labels: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
+def renumber(labels: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
     """The distinct labels, rising, and each entry's position among them.
 
     Integers in a narrow range need no sort.
@@ -28,7 +28,7 @@ def renumbered(labels: NDArray[Any]) -> tuple[NDArray[Any], Ints]:
     return distinct, positions.reshape(labels.shape)
 
 
-def scrambled(numbers: Ints | Hashes, seed: int = 0) -> Hashes:
+def scramble(numbers: Ints | Hashes, seed: int = 0) -> Hashes:
     """Well-mixed 64-bit hashes (the finaliser of SplitMix64)."""
     bits = numbers.astype(np.uint64)
     bits += np.uint64((seed + 1) * 0x9E3779B97F4A7C15 % 2**64)

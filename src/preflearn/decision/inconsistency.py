@@ -11,7 +11,7 @@ import numpy as np
 from preflearn.arrays import Bools, Floats
 from preflearn.data.comparisons import Comparisons
 from preflearn.decision.compatible import MARGIN, CompatibleSet
-from preflearn.errors import counted, listed
+from preflearn.errors import count_of, list_some
 from preflearn.machine import one_blas_thread
 from preflearn.mobius.certificate import certify
 from preflearn.mobius.columns.generation import solve_positive
@@ -47,10 +47,10 @@ class Conflict:
     def __str__(self) -> str:
         if not self:
             return "There is no conflict: a monotone model agrees with every statement."
-        rows = [f"  {'rows' if self.rows[1:] else 'row'} {listed(self.rows, len(self.rows))}"]
+        rows = [f"  {'rows' if self.rows[1:] else 'row'} {list_some(self.rows, len(self.rows))}"]
         return "\n".join(
             [
-                f"Reconsider {counted(len(self), 'statement')}; the others then agree.",
+                f"Reconsider {count_of(len(self), 'statement')}; the others then agree.",
                 *(rows if self.rows else []),
                 *(f"  {statement}" for statement in self.knowledge),
                 "No smaller set would do."

@@ -135,7 +135,9 @@ class Explanation:
 
     def _term_table(self) -> TextTable:
         rows = [(f"{x.mass:.2f}", number(x.found, ".0%"), x.words) for x in self.interactions]
-        return TextTable(("Weight", "Selection frequency", "Interaction"), rows, ">><").filled()
+        return TextTable(
+            ("Weight", "Selection frequency", "Interaction"), rows, ">><"
+        ).without_empty_columns()
 
     def _worth_groups(self) -> Ints:
         """The group of each part-worth, or 0."""
@@ -158,7 +160,7 @@ class Explanation:
             name, span = "" if self.by_name else x.attribute, interval(x.low, x.high, "+z.3f")
             rows.append((name, number(group), number(x.value), f"{x.worth:+z.3f}", span))
         header = ("Attribute", "Group", "Item" if self.by_name else "Value", "Part-worth", "")
-        return TextTable(header, rows, "<><><").filled()
+        return TextTable(header, rows, "<><><").without_empty_columns()
 
 
 @dataclass(frozen=True)

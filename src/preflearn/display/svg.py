@@ -74,7 +74,7 @@ class Canvas:
         **attributes: str | float,
     ) -> None:
         """A line of text, centred on ``y``. If it is cut to fit ``room``, a tip has all of it."""
-        shown = fitted(words, room / size)
+        shown = shorten(words, room / size)
         place: dict[str, str | float] = {
             "x": x,
             "y": y + 0.35 * size,
@@ -101,10 +101,10 @@ def ems(words: str) -> float:
     return sum(map(_letter_width, words))
 
 
-def fitted(words: str, room: float) -> str:
+def shorten(words: str, room: float) -> str:
     """Text cut in the middle to ``room`` ems, since long names often differ only at the end.
 
-    >>> fitted("satisfaction with the staff at breakfast", 10)
+    >>> shorten("satisfaction with the staff at breakfast", 10)
     'satisfactio…akfast'
     """
     if ems(words[:500]) <= room:

@@ -29,7 +29,7 @@ def percent(share: float) -> str:
     return f"{math.floor(1000 * share) / 1000:.1%}" if 0.99 < share < 1 else f"{share:.0%}"
 
 
-def joined(words: Sequence[str], last: str = "and") -> str:
+def join_words(words: Sequence[str], last: str = "and") -> str:
     """``a, b and c``."""
     return f" {last} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 

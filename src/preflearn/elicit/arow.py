@@ -11,7 +11,7 @@ from itertools import chain, combinations, islice, pairwise, product
 import numpy as np
 
 from preflearn.arrays import Floats
-from preflearn.elicit.item_bases import Interaction, ItemBases, mass_and_function
+from preflearn.elicit.item_bases import InteractionBasis, ItemBases, mass_and_function
 from preflearn.utility.basis import Basis
 from preflearn.utility.model import ScoringModel
 from preflearn.utility.terms import COMBINE, Shape
@@ -81,10 +81,10 @@ class Arow:
             self.shape, list(map(mass_and_function, self.part_worths())), self.interactions()
         )
 
-    def interactions(self) -> list[Interaction]:
+    def interactions(self) -> list[InteractionBasis]:
         """A term for each set."""
         return [
-            Interaction(self.shape, mass, dict(self._functions[row] for row in rows))
+            InteractionBasis(self.shape, mass, dict(self._functions[row] for row in rows))
             for rows, mass in zip(self.sets, self.mean[self.ends[-1] :].tolist(), strict=True)
         ]
 

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
-from preflearn.elicit.item_bases import Interaction
+from preflearn.elicit.item_bases import InteractionBasis
 from preflearn.elicit.value_prior import Singles, interpolate
 from preflearn.utility.basis import Basis
 from preflearn.utility.terms import COMBINE, Shape
@@ -53,11 +53,11 @@ class AttributeSets:
         taken = inputs.reshape(rows * count, items).take(members.T * count + np.arange(count), 0)
         return _with_signs(COMBINE[self.shape].reduce(taken), members, self.half)
 
-    def term(self, members: Sequence[int], functions: Sequence[Floats]) -> Interaction:
+    def term(self, members: Sequence[int], functions: Sequence[Floats]) -> InteractionBasis:
         """One interaction on these value functions, with a mass of 1."""
         columns = [row % self.half for row in members if row < 2 * self.half]
         shape: Shape = self.shape if members[0] < self.half else "max"
-        return Interaction(shape, 1, {column: functions[column] for column in columns})
+        return InteractionBasis(shape, 1, {column: functions[column] for column in columns})
 
 
 class ConditionSets:
@@ -97,11 +97,11 @@ class ConditionSets:
         taken = inputs.take(members.T, axis=0)
         return _with_signs(COMBINE[self.shape].reduce(taken), members, self.half)
 
-    def term(self, members: Sequence[int], functions: Sequence[Floats]) -> Interaction:
+    def term(self, members: Sequence[int], functions: Sequence[Floats]) -> InteractionBasis:
         """One interaction, with a mass of 1 for a bonus and -1 for a cost."""
         held = (self.rows[row] for row in members if row < 2 * self.half)
         sign = 1 if members[0] < self.half else -1
-        return Interaction(self.shape, sign, {c: x.astype(np.float64) for c, x in held})
+        return InteractionBasis(self.shape, sign, {c: x.astype(np.float64) for c, x in held})
 
 
 def _with_signs(values: Singles, members: Ints, half: int) -> Singles:

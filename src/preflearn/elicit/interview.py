@@ -13,7 +13,7 @@ from preflearn.elicit.items import interview_items
 from preflearn.elicit.plan import Plan
 from preflearn.elicit.strategy import Answer, History, RowOrValues, Standing, Strategy
 from preflearn.elicit.variance_reduction import VarianceReduction
-from preflearn.errors import PreflearnError, counted, require_choice
+from preflearn.errors import PreflearnError, count_of, require_choice
 from preflearn.model import Model
 
 
@@ -54,7 +54,7 @@ class Interview:
         self._questions: dict[tuple[Answer, ...], tuple[int, int] | None] = {}
 
     def __repr__(self) -> str:
-        sizes = f"{counted(len(self.items), 'item')}, {counted(len(self.answers), 'answer')}"
+        sizes = f"{count_of(len(self.items), 'item')}, {count_of(len(self.answers), 'answer')}"
         return f"Interview({self.plan.model}; {sizes})"
 
     @property

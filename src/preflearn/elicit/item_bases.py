@@ -12,7 +12,7 @@ from preflearn.utility.model import ScoringModel
 from preflearn.utility.terms import Shape, Term
 
 
-class Interaction(NamedTuple):
+class InteractionBasis(NamedTuple):
     """``functions`` maps a place among the varying attributes to values at its basis's points."""
 
     shape: Shape
@@ -36,11 +36,11 @@ class ItemBases:
         self.varying = [self._all[column] for column in self.columns]
 
     def model(
-        self, shape: Shape, own: Sequence[tuple[float, Floats]], joint: Iterable[Interaction]
+        self, shape: Shape, own: Sequence[tuple[float, Floats]], joint: Iterable[InteractionBasis]
     ) -> ScoringModel:
         """From each varying attribute's mass and value function. The others get no mass."""
         terms = [
-            self._term(Interaction(shape, mass, {place: function}))
+            self._term(InteractionBasis(shape, mass, {place: function}))
             for place, (mass, function) in enumerate(own)
         ]
         terms += [self._term(interaction) for interaction in joint if interaction.mass]
@@ -50,7 +50,7 @@ class ItemBases:
                 terms.append(Term(shape, (basis.attribute.name,), 0.0, (level,)))
         return ScoringModel(schema=self.schema, terms=tuple(terms))
 
-    def _term(self, interaction: Interaction) -> Term:
+    def _term(self, interaction: InteractionBasis) -> Term:
         shape, mass, functions = interaction
         names = tuple(self.varying[place].attribute.name for place in functions)
         factors = tuple(self.varying[place].value_function(x) for place, x in functions.items())

@@ -8,7 +8,7 @@ import numpy as np
 from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.attributes import level_key, spelling
 from preflearn.data.frames import Table
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 from preflearn.progress import log
 
 MOST_ITEMS = 100_000
@@ -38,7 +38,7 @@ def _ids_as_names(items: Alternatives) -> Alternatives:
     ids = [column for column in range(len(items.schema)) if _holds_ids(items, column)]
     if not ids or len(ids) == len(items.schema):
         return items
-    log.info("Not taken as attributes: %s (ids).", listed(items.attributes[c] for c in ids))
+    log.info("Not taken as attributes: %s (ids).", list_some(items.attributes[c] for c in ids))
     names = [spelling(items.schema[ids[0]].decode(value)) for value in items.values[:, ids[0]]]
     return replace(
         items,

@@ -12,13 +12,13 @@ from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.data.frames import Table
 from preflearn.elicit.online_scoring import scoring_learner
 from preflearn.elicit.plan import Plan
-from preflearn.errors import PreflearnError, counted, require_choice
+from preflearn.errors import PreflearnError, count_of, require_choice
 from preflearn.model import Model
 from preflearn.progress import advance
 from preflearn.utility.families import FAMILIES
 
 
-class Learner(Protocol):
+class UpdateRule(Protocol):
     """Learns one family of models online. Outcomes are rows of held values."""
 
     def observe(self, first: Floats, second: Floats, verdict: int | None) -> int:
@@ -69,7 +69,7 @@ class OnlineLearner:
         self._learner = _learner(table, self.plan)
 
     def __repr__(self) -> str:
-        record = f"{counted(self.mistakes, 'mistake')} in {counted(self.seen, 'comparison')}"
+        record = f"{count_of(self.mistakes, 'mistake')} in {count_of(self.seen, 'comparison')}"
         return f"OnlineLearner({self.plan.model}; {record})"
 
     @property
@@ -131,7 +131,7 @@ def _complete(table: Table, schema: Schema | None, source: str) -> Alternatives:
     return alternatives.require_complete()
 
 
-def _learner(items: Alternatives, plan: Plan) -> Learner:
+def _learner(items: Alternatives, plan: Plan) -> UpdateRule:
     if plan.model != "cpnet":
         return scoring_learner(items, FAMILIES["gai" if plan.model == "auto" else plan.model])
     from preflearn.elicit.nets.online import NetLearner  # Late: it loads the CP-net learners.

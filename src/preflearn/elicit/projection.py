@@ -8,11 +8,11 @@ from collections import Counter
 import numpy as np
 
 from preflearn.arrays import Bools, Floats
-from preflearn.elicit.item_bases import Interaction, mass_and_function
+from preflearn.elicit.item_bases import InteractionBasis, mass_and_function
 from preflearn.elicit.prior import Prior
 from preflearn.elicit.value_prior import Singles
 from preflearn.utility.model import ScoringModel
-from preflearn.utility.terms import combined
+from preflearn.utility.terms import combine
 
 _CANDIDATES = 40
 _MOST_INTERACTIONS = 8
@@ -34,7 +34,7 @@ def project(prior: Prior, particles: Singles, locations: Floats, scores: Singles
 
     features = [values(*x) for x in own]
     features += [
-        x.mass * combined(x.shape, (values(*factor) for factor in x.functions.items()))
+        x.mass * combine(x.shape, (values(*factor) for factor in x.functions.items()))
         for x in joint
     ]
     signed = np.zeros(len(features), dtype=bool)
@@ -71,7 +71,7 @@ def _corrections(prior: Prior) -> list[tuple[int, Floats]]:
 
 def _common_interactions(
     prior: Prior, particles: Singles, masses: Singles, functions: list[Floats]
-) -> list[Interaction]:
+) -> list[InteractionBasis]:
     """Those with the most mass among the particles. Each has its sign as its mass."""
     totals: Counter[tuple[int, ...]] = Counter()
     for term, members in enumerate(prior.sets(particles), prior.count):

@@ -16,7 +16,7 @@ _PLACES = 10
 
 
 @dataclass(frozen=True)
-class AttributeRow:
+class CardRow:
     """One attribute of both cards. ``higher`` is the card with the larger number, if one has."""
 
     attribute: str
@@ -42,7 +42,7 @@ class Screen:
     goal: int
     can_undo: bool
     names: tuple[str, str] | None
-    rows: list[AttributeRow]
+    rows: list[CardRow]
     ranking: list[Place]
     confidence: float
     settled: bool
@@ -127,20 +127,18 @@ class StoredInterview:
             return made_up
         return f"Item {row + 1}" if items.names is None else str(items.names[row])
 
-    def _rows(self, i: int, j: int) -> list[AttributeRow]:
+    def _rows(self, i: int, j: int) -> list[CardRow]:
         outcomes = self.interview.outcomes
         cells = zip(outcomes.schema, *outcomes.values[[i, j]].tolist(), strict=True)
         return [_row(*cell) for cell in cells if cell[0].kind != "item"]
 
 
-def _row(attribute: Attribute, first: float, second: float) -> AttributeRow:
+def _row(attribute: Attribute, first: float, second: float) -> CardRow:
     texts = _text(attribute, first, 6), _text(attribute, second, 6)
     if texts[0] == texts[1] and first != second:
         texts = _text(attribute, first, 17), _text(attribute, second, 17)
     ranked = attribute.kind in ("number", "ordinal") and first != second
-    return AttributeRow(
-        attribute.name, texts, first != second, int(second > first) if ranked else None
-    )
+    return CardRow(attribute.name, texts, first != second, int(second > first) if ranked else None)
 
 
 def _text(attribute: Attribute, value: float, digits: int) -> str:

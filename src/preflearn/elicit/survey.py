@@ -13,7 +13,7 @@ from preflearn.elicit.interview import Interview
 from preflearn.elicit.plan import Plan
 from preflearn.elicit.store import Item, Side, Store
 from preflearn.elicit.strategy import Answer, History, RowOrValues
-from preflearn.errors import PreflearnError, counted
+from preflearn.errors import PreflearnError, count_of
 
 if TYPE_CHECKING:
     import polars as pl
@@ -106,7 +106,7 @@ def _in_stored_order(items: Alternatives, store: Store) -> Alternatives:
             raise _change_error(items, store, _difference(item, items))
         order.append(rows[_content(item)].pop(0))
     if added := len(items) - len(order):
-        raise _change_error(items, store, f"it has {counted(added, 'new item')}")
+        raise _change_error(items, store, f"it has {count_of(added, 'new item')}")
     return items.take(np.array(order))
 
 

@@ -66,14 +66,14 @@ def read_choice_sets(
     return sets
 
 
-def _attributes_side_by_side(sheet: Sheet, roles: Roles, schema: Schema) -> wide.Spread | None:
+def _attributes_side_by_side(sheet: Sheet, roles: Roles, schema: Schema) -> wide.WideColumns | None:
     """The columns that set the model's attributes side by side, if the table has them."""
     if all(sheet.find(attribute.name) for attribute in schema):
         return None
     columns = [name for name in sheet.columns if name not in roles.values()]
     keys = {level_key(attribute.name) for attribute in schema}
 
-    def matches(spread: wide.Spread) -> int:
+    def matches(spread: wide.WideColumns) -> int:
         return len(keys.intersection(map(level_key, spread.stems)))
 
     best = max(filter(matches, wide.spreads(columns)), key=matches, default=None)
@@ -82,7 +82,7 @@ def _attributes_side_by_side(sheet: Sheet, roles: Roles, schema: Schema) -> wide
     return best
 
 
-def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.Spread | None:
+def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.WideColumns | None:
     """The columns that set items side by side. ``key`` is what the items' own ids are called."""
     columns = [name for name in free if name not in sheet.unnamed]
     has_key = sheet.find(key) not in (None, *sheet.unnamed)
@@ -106,7 +106,7 @@ def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.Spread | 
             return None
         if len(ids) > 2:
             raise sheet.lacks("clear column of ids. Name it with --item, or call two a and b")
-    return wide.Spread(("a", "b"), {"item": {"a": ids[0], "b": ids[1]}})
+    return wide.WideColumns(("a", "b"), {"item": {"a": ids[0], "b": ids[1]}})
 
 
 def _one_a_row(sheet: Sheet, catalogue: Sheet | None, roles: Roles, options: Options) -> ChoiceSets:
@@ -128,7 +128,7 @@ def _one_a_row(sheet: Sheet, catalogue: Sheet | None, roles: Roles, options: Opt
 
 
 def _several_a_row(
-    sheet: Sheet, spread: wide.Spread, catalogue: Sheet | None, roles: Roles, options: Options
+    sheet: Sheet, spread: wide.WideColumns, catalogue: Sheet | None, roles: Roles, options: Options
 ) -> ChoiceSets:
     free = [name for name in free_columns(sheet, roles, options) if name not in spread.columns]
     claim_ids_of_rows(roles, free)

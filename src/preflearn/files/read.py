@@ -6,7 +6,7 @@ from typing import Any
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Level, Schema, level_key
 from preflearn.data.comparisons import Comparisons
-from preflearn.errors import counted, listed
+from preflearn.errors import count_of, list_some
 from preflearn.files.formats.qualtrics import conjoint_answers, conjoint_fields
 from preflearn.files.sources import Origin, open_sheet, open_with_items, tell_notes
 from preflearn.files.tables.assembly import assemble
@@ -148,11 +148,11 @@ def _summary(data: Comparisons, answers: Answers) -> str:
     ]
     first = data.schema[0]
     described = (
-        f"{counted(len(first.levels), 'item')} without attributes"
+        f"{count_of(len(first.levels), 'item')} without attributes"
         if first.kind == "item"
-        else f"{counted(len(data.schema), 'attribute')}: {listed(data.attributes, 12)}"
+        else f"{count_of(len(data.schema), 'attribute')}: {list_some(data.attributes, 12)}"
     )
     return (
-        f"Read {data.source} as {data.layout}{f' ({listed(roles)})' if roles else ''}: "
+        f"Read {data.source} as {data.layout}{f' ({list_some(roles)})' if roles else ''}: "
         f"{data.answers_text()}; {described}."
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.data.comparisons import Comparisons
-from preflearn.errors import listed
+from preflearn.errors import list_some
 from preflearn.fitting.model import FittedModel
 from preflearn.logit.learner import Learner, Solution
 from preflearn.progress import log
@@ -212,5 +212,5 @@ def _without_unbounded(
         log.warning(
             "No maximum likelihood estimate for %s: the answers are perfectly separated there, or "
             "the effects cannot be told apart. --model additive shrinks them and gives one.",
-            listed(names),
+            list_some(names),
         )

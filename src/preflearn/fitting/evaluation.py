@@ -6,7 +6,7 @@ import numpy as np
 
 from preflearn.data.canonical import canonical
 from preflearn.data.comparisons import Comparisons, require_comparisons
-from preflearn.data.folds import written_out
+from preflearn.data.folds import expand_units
 from preflearn.data.missing import complete
 from preflearn.errors import PreflearnError
 from preflearn.model import Model
@@ -44,7 +44,7 @@ def evaluate(
     """
     data = canonical(complete(require_comparisons(data)))
     known = model.respondent_ids(data.respondents or None, same_respondents) is not None
-    data, held = written_out(data)
+    data, held = expand_units(data)
     predictions = Predictions.of(model, data, held.of_entry, _MOST_PAIRS, 0, known)
     if not len(predictions.differences):
         raise PreflearnError(

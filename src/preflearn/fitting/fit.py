@@ -12,7 +12,7 @@ from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.data.folds import folds_within_respondents
 from preflearn.data.frames import match_names
 from preflearn.data.missing import complete
-from preflearn.errors import PreflearnError, listed, require_choice
+from preflearn.errors import PreflearnError, list_some, require_choice
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.parallel import Workers, workers
 from preflearn.fitting.prepare import point_out_tails, prepare, some_tasks, without_unseen_levels
@@ -75,7 +75,7 @@ def fit(
         with workers(jobs, scheduler) as team:
             return _fit_net(data, int(seed), net_options, team)
     if net_options:
-        raise PreflearnError(f"{listed(net_options)}: no such option for the model {model!r}")
+        raise PreflearnError(f"{list_some(net_options)}: no such option for the model {model!r}")
     if personal and data.responses.group is None:
         raise PreflearnError(
             f"{data.source}: personal models need to know who answered. "
@@ -127,7 +127,7 @@ def _fit_net(data: Comparisons, seed: int, options: dict[str, Any], team: Worker
     from preflearn.cpnet.learning import learn
 
     if unknown := options.keys() - signature(learn).parameters.keys():
-        raise PreflearnError(f"{listed(sorted(unknown))}: no such option for a CP-net")
+        raise PreflearnError(f"{list_some(sorted(unknown))}: no such option for a CP-net")
     net = learn(data, seed=seed, **options)
     unproven = partial(_net_from_sample, {**options, "seed": seed, "prove": False})
     validation = Validation.of(prepare(data), unproven, seed)

@@ -17,7 +17,7 @@ from preflearn.display.explanation import Contrast, Explanation, PartWorth
 from preflearn.display.frames import frame
 from preflearn.display.plot_data import PlotData, Spread
 from preflearn.display.words import percent
-from preflearn.errors import PreflearnError, counted, listed
+from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.fitting.explanation import (
     importance_spreads,
     item_spreads,
@@ -156,12 +156,12 @@ class FittedModel(ScoringModel):
 
     def lead(self, a: Table, b: Table, group: ArrayLike | None = None) -> Floats:
         """Per row: the score of ``a`` less that of ``b``, or 0 across groups that never met."""
-        a, b = self.paired(a, b)
+        a, b = self.conform_pairs(a, b)
         return np.where(self.comparable(a, b), super().lead(a, b, group), 0.0)
 
     def probability(self, a: Table, b: Table, group: ArrayLike | None = None) -> Floats:
         """Per row: the probability that ``a`` is chosen rather than ``b``; NaN across groups."""
-        a, b = self.paired(a, b)
+        a, b = self.conform_pairs(a, b)
         chances = (1 + np.tanh(self.sharpness * self.lead(a, b, group) / 2)) / 2
         return np.where(self.comparable(a, b), chances, np.nan)
 
@@ -181,7 +181,7 @@ class FittedModel(ScoringModel):
             return None
         known = [x for x in dict.fromkeys(np.ravel(ids).tolist()) if self.mixed.knows(x)]
         if known and same_respondents is None:
-            names = listed(map(spelling, known), 3)
+            names = list_some(map(spelling, known), 3)
             raise PreflearnError(
                 f"the model has personal models for the respondent {names}, "
                 "but another survey may use the same ids. If these are the same people, say "
@@ -309,7 +309,7 @@ class FittedModel(ScoringModel):
 
     def __repr__(self) -> str:
         if self.family == "logit":
-            return f"FittedModel(logit of {listed(self.attributes)})"
+            return f"FittedModel(logit of {list_some(self.attributes)})"
         return super().__repr__()
 
     def _wording(self) -> Wording:
@@ -327,12 +327,12 @@ class FittedModel(ScoringModel):
             frequencies=dict(zip(self.terms[len(self.schema) :], found, strict=True)),
             none_score=None if self.family == "logit" else self.none_score,
         )
-        source = counted(self.comparisons, "comparison")
+        source = count_of(self.comparisons, "comparison")
         if self.tasks is not None:
-            source = counted(self.tasks, self.response)
+            source = count_of(self.tasks, self.response)
         notes, trust = list(told.notes), []
         if self.mixed is not None:
-            people = counted(len(self.mixed.respondents), "respondent")
+            people = count_of(len(self.mixed.respondents), "respondent")
             notes.append(
                 f"This is the population's model. It comes with personal ones for {people}."
             )

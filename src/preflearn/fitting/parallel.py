@@ -48,11 +48,11 @@ def workers(jobs: int, scheduler: str | None) -> Iterator[Workers]:
         if scheduler is None:
             yield Workers(jobs)
             return
-        with _connected(scheduler) as client:
+        with _connect(scheduler) as client:
             yield Workers(jobs, client)
 
 
-def _connected(scheduler: str) -> Any:
+def _connect(scheduler: str) -> Any:
     require_extra("cluster", "distributed")
     import distributed
 

@@ -9,8 +9,8 @@ from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.canonical import canonical
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import match_names
-from preflearn.data.numbering import scrambled
-from preflearn.errors import PreflearnError, counted, listed
+from preflearn.data.numbering import scramble
+from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.progress import log
 from preflearn.utility.basis import Basis
 
@@ -40,13 +40,13 @@ def without_unseen_levels(data: Comparisons) -> Comparisons:
             codes = np.nan_to_num(table.values[:, column], nan=len(attribute.levels))
             seen = np.bincount(codes.astype(np.int64), minlength=len(attribute.levels)) > 0
             if unseen := [x for x, met in zip(attribute.levels, seen, strict=False) if not met]:
-                names = listed(sorted(map(str, unseen)))
+                names = list_some(sorted(map(str, unseen)))
                 log.warning(
                     "%r: no answer has %s, so it gets no part-worth.", attribute.name, names
                 )
                 levels = tuple(x for x, met in zip(attribute.levels, seen, strict=False) if met)
                 schema[column] = replace(attribute, levels=levels)
-    return data.replace(alternatives=table.conformed(tuple(schema)))
+    return data.replace(alternatives=table.conform(tuple(schema)))
 
 
 def some_tasks(data: Comparisons, entries: int, seed: int, fewest_people: int = 100) -> Comparisons:
@@ -55,7 +55,7 @@ def some_tasks(data: Comparisons, entries: int, seed: int, fewest_people: int = 
     if (share := entries / len(responses.rows)) >= 1:
         return data
     people = responses.group if len(data.respondents) * share >= fewest_people else None
-    draw = scrambled(np.arange(len(responses)) if people is None else people, seed)
+    draw = scramble(np.arange(len(responses)) if people is None else people, seed)
     last = int(share * len(draw))
     return data.with_responses(responses.take(draw <= np.partition(draw, last)[last]))
 
@@ -88,5 +88,5 @@ def point_out_tails(table: Alternatives, bases: tuple[Basis, ...], declared: set
                 "%s, column %r: %g is far from the rest. The fit allows another slope for the %s "
                 "outside %g to %g, and measures importance over that range; --range declares one.",
                 *(table.place(rows[0]), basis.attribute.name, column[rows[0]]),
-                *(counted(len(rows), "value"), low, high),
+                *(count_of(len(rows), "value"), low, high),
             )

@@ -95,7 +95,7 @@ class Procedure:
     def _learner(self, data: Comparisons) -> tuple[Comparisons, Learner]:
         encoding = self.encoding
         if 2 * len(data.responses.rows) < len(encoding.table):  # Unused rows would cost the most.
-            data = data.compacted()
+            data = data.compact()
             encoding = Encoding(data.alternatives, encoding.bases, encoding.identification)
         return data, Learner(encoding, data.responses, plain=self.recipe.model == "logit")
 

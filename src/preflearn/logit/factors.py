@@ -9,7 +9,7 @@ import numpy as np
 from preflearn.arrays import Floats
 from preflearn.logit.encoding import KEPT_VALUES, Encoding
 from preflearn.utility.families import FAMILIES
-from preflearn.utility.terms import Members, Shape, Term, combined
+from preflearn.utility.terms import Members, Shape, Term, combine
 
 if TYPE_CHECKING:
     from preflearn.pricing.pricer import Pricer
@@ -38,7 +38,7 @@ class Factors:
 
     def column(self, members: Members) -> Floats:
         """One interaction's value for every alternative."""
-        return combined(self.shape, map(self._column, members))
+        return combine(self.shape, map(self._column, members))
 
     def term(self, members: Members, mass: float) -> Term:
         """One interaction in the attributes' own names and units."""

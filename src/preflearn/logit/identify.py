@@ -7,8 +7,8 @@ import numpy as np
 from preflearn.arrays import Floats, Ints
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.folds import components
-from preflearn.data.numbering import first_positions, renumbered
-from preflearn.errors import listed
+from preflearn.data.numbering import first_positions, renumber
+from preflearn.errors import list_some
 from preflearn.progress import log
 from preflearn.utility.basis import Basis
 from preflearn.utility.identification import Identification, Unidentified
@@ -22,7 +22,7 @@ _NULL = 1e-9
 def identify(data: Comparisons, bases: tuple[Basis, ...]) -> Identification:
     """Of attributes that stand for each other, the last gives way, unless it has a direction."""
     responses, table = data.responses, data.alternatives
-    scope = responses.task if responses.rater is None else renumbered(responses.rater)[1]
+    scope = responses.task if responses.rater is None else renumber(responses.rater)[1]
     edges = np.stack([responses.rows, responses.rows[first_positions(scope)[scope]]])
     edges = edges[:, edges[0] != edges[1]]
     within = "each task" if responses.rater is None else "each respondent's ratings"
@@ -41,7 +41,7 @@ def identify(data: Comparisons, bases: tuple[Basis, ...]) -> Identification:
             size = len(basis.points)  # "None of these" is one more level, which all others meet.
             group = components(np.nan_to_num(values, nan=size).astype(np.int64)[edges], size)[:size]
             if group.any():
-                groups.append((attribute.name, tuple(renumbered(group)[1].tolist())))
+                groups.append((attribute.name, tuple(renumber(group)[1].tolist())))
             own = own if basis.wide else np.eye(size)[group != np.arange(size)]
         owners += [j] * len(own)
         functions += list(own)
@@ -99,7 +99,7 @@ def _dependent(
         spanned = [np.linalg.matrix_rank(null[held == j], 1e-6) == sum(held == j) for j in involved]
         if not any(spanned):
             if involved:
-                confounded = listed(repr(names[j]) for j in involved)
+                confounded = list_some(repr(names[j]) for j in involved)
                 log.warning(
                     "Some levels of %s only occur together, so they share an effect.", confounded
                 )
@@ -107,7 +107,9 @@ def _dependent(
         last = max(compress(involved, spanned), key=lambda j: (not bases[j].direction, j))
         # The others that it takes: those in a relation that gives one of its columns.
         relation = np.abs(null @ np.linalg.pinv(null[held == last])).max(axis=1) > 1e-6
-        others = listed(repr(names[j]) for j in sorted(set(held[relation].tolist()) - {last, -1}))
+        others = list_some(
+            repr(names[j]) for j in sorted(set(held[relation].tolist()) - {last, -1})
+        )
         reason = (
             f"follows from {others or 'what is on offer'}, so no effect of its own can be estimated"
         )

@@ -12,8 +12,8 @@ from preflearn.data import pairing
 from preflearn.data.canonical import canonical
 from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.data.missing import complete
-from preflearn.data.numbering import renumbered
-from preflearn.errors import PreflearnError, listed
+from preflearn.data.numbering import renumber
+from preflearn.errors import PreflearnError, list_some
 from preflearn.logit.propagation import log_odds_factor, sweep
 from preflearn.utility.basis import WIDE_LEVELS
 from preflearn.utility.mixed import MixedLogit, features
@@ -39,7 +39,7 @@ class _Answers:
     """Comparisons as differences in the features, sorted by respondent."""
 
     def __init__(self, whole: Comparisons, model: ScoringModel, terms: tuple[Term, ...]) -> None:
-        responses, table = whole.responses, whole.alternatives.conformed(model.schema)
+        responses, table = whole.responses, whole.alternatives.conform(model.schema)
         data = whole.sampled_pairs(_PAIRS_AN_ENTRY * len(responses.rows), 0)
         assert data.group is not None
         assert data.task is not None
@@ -53,7 +53,7 @@ class _Answers:
         sign = np.where(np.arange(len(rows)) < len(data), 1.0, -1.0)
         order = np.argsort(data.group[rows], kind="stable")
         rows, sign = rows[order], sign[order]
-        present, person = renumbered(data.group[rows])
+        present, person = renumber(data.group[rows])
         self.differences = np.ascontiguousarray(
             columns[data.better[rows]] - columns[data.worse[rows]]
         )
@@ -108,8 +108,8 @@ def add_respondents(people: MixedLogit, model: ScoringModel, data: Comparisons) 
     data = canonical(complete(data))
     if known := sorted(set(people.respondents) & set(data.respondents)):
         raise PreflearnError(
-            f"the model already knows the respondent {listed(known)}. To add to someone's answers, "
-            "give all of them under a new id, or fit again"
+            f"the model already knows the respondent {list_some(known)}. "
+            "To add to someone's answers, give all of them under a new id, or fit again"
         )
     new = _of(people, model, data)
     return replace(

@@ -11,7 +11,7 @@ from preflearn.arrays import Bools, Floats
 from preflearn.data.alternatives import as_alternatives
 from preflearn.data.attributes import Attribute
 from preflearn.data.frames import Table
-from preflearn.errors import PreflearnError, counted, listed, require_choice
+from preflearn.errors import PreflearnError, count_of, list_some, require_choice
 from preflearn.mobius.marginals import marginals
 from preflearn.mobius.notation import Entries, Typed, typed_entries, typed_set
 from preflearn.model import Model
@@ -79,7 +79,7 @@ class Capacity:
             table[sum(1 << column for column in members)] = value
         if len(gaps := np.flatnonzero(np.isnan(table))):
             lacking = (f"{{{', '.join(compress(names, s))}}}" for s in by_size(gaps, len(names)))
-            raise PreflearnError(f"every set needs a value; there is none for {listed(lacking)}")
+            raise PreflearnError(f"every set needs a value; there is none for {list_some(lacking)}")
         if abs(table[-1] - 1) > _TYPED_TOLERANCE:
             raise PreflearnError(
                 f"the set of all attributes must have the value 1; got {table[-1]:.6g}"
@@ -94,13 +94,13 @@ class Capacity:
         if isinstance(terms := capacity_terms(model.schema, model.terms), Term):
             raise PreflearnError(
                 f"{_NO_CAPACITY}; this one has value functions of their own in the term of "
-                f"{listed(terms.attributes)}"
+                f"{list_some(terms.attributes)}"
             )
         return cls(model.attributes, _normalise(terms, len(model.schema)))
 
     def __repr__(self) -> str:
-        terms = counted(len(self.masses.mass), "term")
-        return f"Capacity({terms}; {listed(self.attributes)})"
+        terms = count_of(len(self.masses.mass), "term")
+        return f"Capacity({terms}; {list_some(self.attributes)})"
 
     @property
     def terms(self) -> tuple[Term, ...]:

@@ -14,7 +14,7 @@ from typing import ClassVar
 import numpy as np
 
 from preflearn.arrays import Floats
-from preflearn.errors import PreflearnError, listed, require_choice
+from preflearn.errors import PreflearnError, list_some, require_choice
 from preflearn.mobius.notation import one_or_many, typed_set
 from preflearn.mobius.problem import Problem, require_size
 from preflearn.utility.indices import shares
@@ -229,7 +229,7 @@ def bonus(
 
 def infeasibility_message(constraints: Iterable[Constraint], monotone: bool) -> str:
     """The message for constraints that no model meets."""
-    statements = listed(sources(constraints))
+    statements = list_some(sources(constraints))
     return (
         f"no {'monotone ' if monotone else ''}model meets all of these: {statements}. Fewer may be "
         "at fault; conflicts (preflearn conflicts) finds a smallest set to reconsider"

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any, TypeAlias, cast
 
 from preflearn.data.attributes import level_key, spelling
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 from preflearn.utility.terms import Members, Shape
 
 Typed: TypeAlias = str | int | Iterable[str | int]
@@ -27,7 +27,7 @@ def typed_entries(
     for name in given or (name for _, names in parsed for name in names):
         first_spellings.setdefault(level_key(name), name)
     if given and len(given) != len(first_spellings):
-        raise PreflearnError(f"an attribute is named twice among {listed(given, 20)}")
+        raise PreflearnError(f"an attribute is named twice among {list_some(given, 20)}")
     known = tuple(first_spellings.values())
     columns = {name: column for column, name in enumerate(known)}
     numbers: dict[tuple[Members, Shape | None], float] = {}
@@ -83,7 +83,7 @@ def shape_and_names(typed: Typed, known: Sequence[str]) -> tuple[Shape | None, l
 def _members(names: Sequence[str], columns: Mapping[str, int]) -> Members:
     members = {columns[name] if name in columns else _loosely(name, columns) for name in names}
     if len(members) < len(names):
-        raise PreflearnError(f"the set {listed(names, 20)} names an attribute twice")
+        raise PreflearnError(f"the set {list_some(names, 20)} names an attribute twice")
     return tuple(sorted(members))
 
 
@@ -91,7 +91,7 @@ def _loosely(name: str, columns: Mapping[str, int]) -> int:
     for known, column in columns.items():
         if level_key(known) == level_key(name):
             return column
-    raise PreflearnError(f"there is no attribute {name!r}; there are {listed(columns, 20)}")
+    raise PreflearnError(f"there is no attribute {name!r}; there are {list_some(columns, 20)}")
 
 
 def _number(key: Typed, number: float | str) -> float:

@@ -10,15 +10,15 @@ from preflearn.disk import write_atomically
 from preflearn.display import charts
 from preflearn.display.svg import Plot
 from preflearn.display.tables import TextTable
-from preflearn.errors import counted
+from preflearn.errors import count_of
 from preflearn.mobius.experiments import METHODS, MONOTONE_METHODS, Experiments, Mean, Result
-from preflearn.report.page import rendered
+from preflearn.report.page import render
 
 _MODELS = {"min": "Choquet (minima)", "max": "Choquet (maxima)", "product": "Multilinear"}
 _MEASURES = (("seconds", "Seconds", 1), ("error", "Test error (%)", 100))
 
 
-class Sheet(NamedTuple):
+class Exhibit(NamedTuple):
     """One table, with a row for each size, and its plot. ``name`` is fit for a file."""
 
     name: str
@@ -27,7 +27,7 @@ class Sheet(NamedTuple):
     plot: Plot | None
 
 
-def sheets(found: Experiments) -> list[Sheet]:
+def sheets(found: Experiments) -> list[Exhibit]:
     """Time and test error for each shape, then the monotonicity table."""
     made = []
     for shape in dict.fromkeys(result.shape for result in found.results):
@@ -43,12 +43,12 @@ def sheets(found: Experiments) -> list[Sheet]:
             plot = charts.lines(
                 title, series, "Attributes", label, log=log, reach=() if log else [0]
             )
-            made.append(Sheet(f"{shape}-{measure}", title, _table(columns), plot))
+            made.append(Exhibit(f"{shape}-{measure}", title, _table(columns), plot))
     if found.monotone:
         columns = {"needed": _column(found.monotone, "constraint generation", "constraints")}
         columns |= {f"{m} (s)": _column(found.monotone, m, "seconds") for m in MONOTONE_METHODS}
         made.append(
-            Sheet("monotone", "Monotonicity (minima)", _table(columns, constraints=True), None)
+            Exhibit("monotone", "Monotonicity (minima)", _table(columns, constraints=True), None)
         )
     return made
 
@@ -57,8 +57,8 @@ def remarks(found: Experiments) -> list[str]:
     """The design, then each place where a method stopped or was left unproven."""
     design = found.design
     return [
-        f"Mean ± standard deviation over {counted(design.simulations, 'simulation')} of "
-        f"{counted(design.comparisons, 'noisy comparison')}; errors are on noise-free pairs.",
+        f"Mean ± standard deviation over {count_of(design.simulations, 'simulation')} of "
+        f"{count_of(design.comparisons, 'noisy comparison')}; errors are on noise-free pairs.",
         "The LP, IRLS and column generation solve one problem, so their errors tend to coincide.",
         *(f"{x.method} ({x.shape}) stops at n = {x.attributes}: {x.reason}." for x in found.stops),
         *(
@@ -79,7 +79,7 @@ def write_experiments(found: Experiments, folder: Path) -> None:
     """Write ``results.json``, a page with the tables and plots, and each plot as SVG."""
     write_atomically(folder / "results.json", msgspec.json.encode(found))
     made = sheets(found)
-    page = rendered("experiments.html", sheets=made, remarks=remarks(found))
+    page = render("experiments.html", sheets=made, remarks=remarks(found))
     write_atomically(folder / "index.html", page)
     for sheet in made:
         if sheet.plot:

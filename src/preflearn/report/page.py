@@ -12,7 +12,7 @@ from preflearn.arrays import Columns
 from preflearn.data.frames import Table
 from preflearn.display.explanation import TermRow
 from preflearn.display.tables import Cell, TextTable
-from preflearn.display.words import in_group, joined, percent
+from preflearn.display.words import in_group, join_words, percent
 from preflearn.model import Model, require_model
 from preflearn.report import plots
 
@@ -31,7 +31,7 @@ def html(model: Model, items: Table | None = None) -> str:
     """
     told, data = require_model(model).explanation(), model.plot_data()
     places = plots.item_ranking(model, items)
-    return rendered(
+    return render(
         "report.html",
         told=told,
         guarantee=model.guarantee,
@@ -50,7 +50,7 @@ def html(model: Model, items: Table | None = None) -> str:
     )
 
 
-def rendered(template: str, **values: object) -> str:
+def render(template: str, **values: object) -> str:
     """A template of this package, with every value escaped but plots."""
     return _templates().get_template(template).render(version=__version__, **values)
 
@@ -65,7 +65,7 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    templates.filters |= {"percent": percent, "joined": joined, "as": format}
+    templates.filters |= {"percent": percent, "joined": join_words, "as": format}
     return templates
 
 
@@ -99,4 +99,6 @@ def _place_table(ranking: Columns, cardinal: bool) -> TextTable:
         score = Cell(f"{row['score']:z.3f}", share=None if "group" in row else shares[k])
         ends = dict.fromkeys(str(row[end]) for end in ("best_rank", "worst_rank") if end in row)
         rows.append((str(row["rank"]), item, score if cardinal else "", "–".join(ends)))
-    return TextTable(("#", "Item", "Score", "Range"), rows, "><<>", "ranking").filled()
+    return TextTable(
+        ("#", "Item", "Score", "Range"), rows, "><<>", "ranking"
+    ).without_empty_columns()

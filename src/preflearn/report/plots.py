@@ -13,7 +13,7 @@ from preflearn.display.explanation import Explanation
 from preflearn.display.plot_data import Effect
 from preflearn.display.svg import Plot
 from preflearn.display.words import in_group, number
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 from preflearn.model import Model, require_model
 
 MOST_LEVELS = 20
@@ -94,7 +94,7 @@ def ranking(model: Model, items: Table | None = None, top: int = 10) -> Plot:
     if not require_model(model).plot_data().cardinal:
         raise NothingToPlotError("this plot needs a scoring model")
     if (places := item_ranking(model, items)) is None:
-        raise NothingToPlotError(f"give a table of items with {listed(model.attributes)}")
+        raise NothingToPlotError(f"give a table of items with {list_some(model.attributes)}")
     groups = places.get("group", np.zeros(len(places["rank"]), dtype=int))
     shown = np.arange(len(groups)) - np.searchsorted(groups, groups) < top
     columns = (x[shown] for x in (places["rank"], places["alternative"], places["score"], groups))

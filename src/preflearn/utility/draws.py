@@ -11,7 +11,7 @@ from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute, Schema
 from preflearn.ranks import ranks
-from preflearn.utility.terms import Term, combined
+from preflearn.utility.terms import Term, combine
 from preflearn.utility.values import ValueFunction
 
 Matrix: TypeAlias = tuple[tuple[float, ...], ...]
@@ -125,7 +125,7 @@ class Utilities:
 
     def own(self, name: str, values: Floats) -> Floats:
         """What an attribute's own terms add to the score at some held values."""
-        parts = (x.mass * x.factors[0][1].continued(values) for x in self._own_terms[name])
+        parts = (x.mass * x.factors[0][1].extrapolate(values) for x in self._own_terms[name])
         estimate = sum(parts, np.zeros(len(values)))
         if name not in self._own:
             return estimate[None]
@@ -184,7 +184,7 @@ class Utilities:
 
 def term_values(term: Term, columns: Mapping[str, Floats]) -> Floats:
     """An interaction without its mass, on columns that broadcast together."""
-    return combined(term.shape, (function(columns[name]) for name, function in term.factors))
+    return combine(term.shape, (function(columns[name]) for name, function in term.factors))
 
 
 def segments(points: Floats, values: Floats) -> tuple[Ints, Ints, Floats]:

@@ -16,11 +16,11 @@ from preflearn.display.explanation import (
     TermRow,
 )
 from preflearn.display.words import number
-from preflearn.errors import counted
+from preflearn.errors import count_of
 from preflearn.utility.draws import Utilities
 from preflearn.utility.identification import Identification
 from preflearn.utility.importance import AttributeImportance
-from preflearn.utility.terms import Term, combined
+from preflearn.utility.terms import Term, combine
 from preflearn.utility.values import ValueFunction
 from preflearn.utility.wording import Wording, taste
 
@@ -56,7 +56,7 @@ def explain_utility(
         if term.mass
     )
     items = len(schema[0].levels) if schema[0].kind == "item" else 0
-    size = counted(items, "item") if items else counted(len(schema), "attribute")
+    size = count_of(items, "item") if items else count_of(len(schema), "attribute")
     none = [] if none_score is None else [f'"None of these" scores {none_score:.2f}.']
     return Explanation(
         title=f"{title} of {size}",
@@ -135,10 +135,10 @@ def _losses(utility: Utilities, columns: dict[str, Floats], middles: dict[str, F
     }
     for term, (mass,) in utility.interactions.items():
         factors = {name: values(name, function) for name, function in term.factors}
-        whole = combined(term.shape, factors.values())
+        whole = combine(term.shape, factors.values())
         for name, function in term.factors:
             changed = factors | {name: function(middles[name])}
-            lost[name] += mass * (whole - combined(term.shape, changed.values()))
+            lost[name] += mass * (whole - combine(term.shape, changed.values()))
     return np.array(list(lost.values()))
 
 

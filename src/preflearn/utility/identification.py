@@ -8,7 +8,7 @@ import numpy as np
 from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute, Schema, spelling
-from preflearn.errors import listed
+from preflearn.errors import list_some
 
 _NAMED_GROUPS = 6
 
@@ -77,7 +77,7 @@ class Identification:
             names = np.array([spelling(level) for level in attribute.levels])
             count = int(groups.max()) + 1
             sets = [
-                f"{{{listed(names[groups == k], 5)}}}" for k in range(min(count, _NAMED_GROUPS))
+                f"{{{list_some(names[groups == k], 5)}}}" for k in range(min(count, _NAMED_GROUPS))
             ]
             what = "items" if attribute.kind == "item" else f"levels of {attribute.name!r}"
             sentences.append(

@@ -10,7 +10,7 @@ from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.arguments import respondent_codes
 from preflearn.data.attributes import spelling
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 from preflearn.storage import stored_as
 from preflearn.utility.draws import Matrix, Utilities
 from preflearn.utility.model import ScoringModel
@@ -67,7 +67,7 @@ class MixedLogit:
         """One person's terms and score for "none", and the total mass that divided them."""
         if not self.knows(respondent):
             raise PreflearnError(
-                f"no respondent is called {respondent!r}; there are {listed(self.respondents)}"
+                f"no respondent is called {respondent!r}; there are {list_some(self.respondents)}"
             )
         shared, *own, none = self.matrix[self._positions[spelling(respondent)]].tolist()
         weights = [shared] * len(population.terms) + own
@@ -95,5 +95,5 @@ def features(terms: tuple[Term, ...], table: Alternatives, population: Floats) -
     """(features, alternatives): the population's scores, each random term, and "none"."""
     none = np.zeros(len(table), dtype=bool) if table.none is None else table.none
     columns = dict(zip(table.attributes, np.nan_to_num(table.values.T), strict=True))
-    worths = [scale.continued(columns[name]) * ~none for t in terms for name, scale in t.factors]
+    worths = [scale.extrapolate(columns[name]) * ~none for t in terms for name, scale in t.factors]
     return np.array([population, *worths, none])

@@ -14,7 +14,7 @@ from preflearn.data.frames import Table
 from preflearn.display.explanation import Contrast, Explanation, PartWorth
 from preflearn.display.plot_data import PlotData
 from preflearn.display.words import flagged_names
-from preflearn.errors import PreflearnError, counted, listed
+from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.model import Model
 from preflearn.progress import log
 from preflearn.utility.draws import Utilities
@@ -23,7 +23,7 @@ from preflearn.utility.explanation import explain_utility, place_reasons, term_r
 from preflearn.utility.identification import Identification
 from preflearn.utility.importance import AttributeImportance, capacity_terms, importances
 from preflearn.utility.plot_data import utility_plot_data
-from preflearn.utility.terms import Term, combined
+from preflearn.utility.terms import Term, combine
 from preflearn.utility.values import IDENTITY, ValueFunction
 from preflearn.utility.wording import Wording
 
@@ -200,8 +200,8 @@ class ScoringModel(Model):
         if not flags.any():
             return {}
         names = [name for name, hits in zip(self.attributes, flags.T, strict=True) if hits.any()]
-        rows = counted(int(flags.any(axis=1).sum()), "row")
-        log.warning("Outside the range that the model has seen: %s, in %s.", listed(names), rows)
+        rows = count_of(int(flags.any(axis=1).sum()), "row")
+        log.warning("Outside the range that the model has seen: %s, in %s.", list_some(names), rows)
         return {"outside": flagged_names(flags, self.attributes)}
 
     def _parts(self, values: Floats) -> Iterator[Floats]:
@@ -214,6 +214,6 @@ class ScoringModel(Model):
         for term in self.terms:
             (name, scale), *others = term.factors
             if others:
-                yield term.mass * combined(term.shape, (worths(*f) for f in term.factors))
+                yield term.mass * combine(term.shape, (worths(*f) for f in term.factors))
             else:
-                yield term.mass * scale.continued(columns[name])
+                yield term.mass * scale.extrapolate(columns[name])

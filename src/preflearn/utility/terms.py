@@ -43,7 +43,7 @@ class Term:
         return tuple(zip(self.attributes, scales, strict=True))
 
 
-def combined(shape: Shape, worths: Iterable[Floats]) -> Floats:
+def combine(shape: Shape, worths: Iterable[Floats]) -> Floats:
     """The minimum, maximum or product of some columns."""
     return reduce(COMBINE[shape], worths)
 

@@ -61,7 +61,7 @@ class ValueFunction:
         )
         return knots, worths
 
-    def continued(self, values: Floats) -> Floats:
+    def extrapolate(self, values: Floats) -> Floats:
         """The function through its tails and on in straight lines: this is what own terms take."""
         if len(self.knots) < 2:
             return self(values)

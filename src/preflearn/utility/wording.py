@@ -6,7 +6,7 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.data.attributes import Attribute, Schema, spelling
-from preflearn.display.words import joined, number
+from preflearn.display.words import join_words, number
 from preflearn.utility.terms import Term
 from preflearn.utility.values import ValueFunction
 
@@ -31,7 +31,7 @@ class Wording:
         own = sum(len(term.attributes) == 1 for term in terms)
         shown = max(own + _SHOWN_TERMS // 2, _SHOWN_TERMS)
         shown += len(terms) == shown + 1
-        parts = [f"{_signed(term.mass)} {self.term_formula(term)}" for term in terms[:shown]]
+        parts = [f"{_signed_text(term.mass)} {self.term_formula(term)}" for term in terms[:shown]]
         if rest := [abs(term.mass) for term in terms[shown:]]:
             parts.append(f"+ {len(rest)} smaller interactions ({sum(rest):.2f})")
         return " ".join(parts).removeprefix("+ ") or "0"
@@ -46,13 +46,13 @@ class Wording:
     def term_words(self, term: Term) -> str:
         """What an interaction says, such as "both safety and range must be good"."""
         if conditions := self._conditions(term):
-            when = joined(conditions, "or" if term.shape == "max" else "and")
+            when = join_words(conditions, "or" if term.shape == "max" else "and")
             return f"{'a bonus' if term.mass > 0 else 'a cost'} when {when}"
-        names, pair = joined(term.attributes), len(term.attributes) == 2
+        names, pair = join_words(term.attributes), len(term.attributes) == 2
         if (term.shape == "max") != (term.mass < 0):
             if term.mass < 0:
                 return f"{names} overlap: together they add less than apart"
-            return f"it is enough that {joined(term.attributes, 'or')} is good"
+            return f"it is enough that {join_words(term.attributes, 'or')} is good"
         if term.shape == "min":
             return f"both {names} must be good" if pair else f"{names} must all be good"
         return f"{names} reinforce each other"
@@ -94,7 +94,7 @@ def _chain(attribute: Attribute, worths: Floats, order: Ints) -> str:
     return "".join(x + spelling(attribute.levels[k]) for x, k in zip(signs, order, strict=True))
 
 
-def _signed(mass: float) -> str:
+def _signed_text(mass: float) -> str:
     size = f"{abs(mass):.2f}" if abs(mass) >= 0.005 else f"{abs(mass):.1g}"
     return f"{'−' if mass < 0 else '+'} {size}"
 
@@ -124,4 +124,4 @@ def _condition(attribute: Attribute, function: ValueFunction) -> str:
         return f"{name} is {'above' if function.direction > 0 else 'below'} {number(float(half))}"
     names = [spelling(attribute.levels[k]) for k in np.flatnonzero(worths > 0.5).tolist()]
     more = " or the like" * (len(names) > 3)
-    return f"{name} is {joined(names[:3], 'or')}{more}"
+    return f"{name} is {join_words(names[:3], 'or')}{more}"

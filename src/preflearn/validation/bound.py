@@ -8,7 +8,7 @@ import numpy as np
 from preflearn.arrays import Floats, Ints
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.folds import Unit, pair_units, variance_of_sum
-from preflearn.data.numbering import renumbered
+from preflearn.data.numbering import renumber
 from preflearn.guarantee import FEWEST_UNITS, Guarantee
 from preflearn.model import Model
 from preflearn.validation.student import student_quantile
@@ -64,7 +64,7 @@ class Predictions(NamedTuple):
         weights = counts * (1 if sample.sampling_weight is None else sample.sampling_weight[judged])
         assert sample.task is not None
         chosen = test.responses.is_choice[sample.task[judged]]
-        task = renumbered(sample.task[judged][chosen])[1]
+        task = renumber(sample.task[judged][chosen])[1]
         rivals, own = np.bincount(task), differences[chosen]
         hit = (np.bincount(task, own < 0) == 0) / (1 + np.bincount(task, own == 0))
         choices = np.array([hit, 1 / (1 + rivals), np.bincount(task, weights[chosen]) / rivals])
@@ -83,7 +83,7 @@ def guarantee(parts: Sequence[Predictions], unit: Unit) -> Guarantee:
     found = Predictions(*(np.concatenate(each, axis=-1) for each in zip(*parts, strict=True)))
     if not found.weights.any():
         return Guarantee(0.5, 0.0, unit, 0, 0, enough=False)
-    distinct, units = renumbered(found.units)
+    distinct, units = renumber(found.units)
     right, (hit, guess, weight) = (1 + np.sign(found.differences)) / 2, found.choices
     accuracy = min(float(np.average(right, weights=found.weights)), 1.0)
     size = _effective_size(right, found.weights, units)

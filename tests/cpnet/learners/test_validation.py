@@ -6,7 +6,7 @@ from preflearn.cpnet import learn
 from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.parent_sets import ParentSet
 from preflearn.cpnet.learners.training import TrainingData
-from preflearn.cpnet.learners.validation import Validation
+from preflearn.cpnet.learners.validation import CrossValidation
 from preflearn.cpnet.planted import planted_comparisons, planted_net
 
 
@@ -33,7 +33,7 @@ def choices(tasks, size=4, people=None, count=1, order=slice(None)):
 
 def validation(data):
     training = TrainingData.of(data, None, 5)
-    return Validation(training, training.evidence, seed=0)
+    return CrossValidation(training, training.evidence, seed=0)
 
 
 def test_one_dissenters_second_answer_does_not_confirm_an_edge():

@@ -10,7 +10,7 @@ from preflearn.cpnet.dominance.decide import Unfinished
 from preflearn.cpnet.dominance.query import Answer, Refutation
 from preflearn.cpnet.variables import Variable
 from preflearn.data.attributes import Level
-from preflearn.errors import PreflearnError, counted, listed
+from preflearn.errors import PreflearnError, count_of, list_some
 
 _REASONS = {
     "same": "the two outcomes are the same, and none is preferred to itself",
@@ -51,13 +51,13 @@ def as_proof(
     if isinstance(found, Unfinished):
         return Proof(None, [], _progress(found, variables))
     if isinstance(found, Refutation):
-        names = listed((variables[variable].name for variable in found.variables), 30)
+        names = list_some((variables[variable].name for variable in found.variables), 30)
         first = next(iter(found.variables), 0)
         start, end = (variables[first].values[outcome[first]] for outcome in (worse, better))
         reason = _REASONS[found.method].format(names=names, goal=f"go from {start} to {end}")
         return Proof(False, [], reason)
     flips = [(variables[v].name, variables[v].values[value]) for v, value in found]
-    reason = f"the better outcome is reached by {counted(len(flips), 'improving flip')}"
+    reason = f"the better outcome is reached by {count_of(len(flips), 'improving flip')}"
     return Proof(True, flips, reason)
 
 
@@ -65,8 +65,8 @@ def _progress(found: Unfinished, variables: Sequence[Variable]) -> str:
     reason = f"time ran out with {found.variables:,} of {len(variables):,} variables in play"
     if not found.stuck:
         return reason
-    names = listed((variables[variable].name for variable, _ in found.stuck.most_common()), 5)
-    tries = counted(found.stuck.total(), "attempt")
+    names = list_some((variables[variable].name for variable, _ in found.stuck.most_common()), 5)
+    tries = count_of(found.stuck.total(), "attempt")
     return f"{reason}, after {tries} at a sequence of flips, which got stuck at {names}"
 
 

@@ -59,9 +59,9 @@ class _Encoding:
             ragged.append([-self.later(flipped), *before, *beside])
         lengths = sorted({len(clause) for clause in ragged})
         blocks = [np.array([clause for clause in ragged if len(clause) == n]) for n in lengths]
-        return blocks + [self._forbidden(variable) for variable in self.holds]
+        return blocks + [self._forbidden_values(variable) for variable in self.holds]
 
-    def _forbidden(self, variable: int) -> Ints:
+    def _forbidden_values(self, variable: int) -> Ints:
         table, own = self.query.table(variable), np.array(self.holds[variable])
         cells = np.nonzero(~table & ~np.eye(len(own), dtype=bool))
         axes = [*(np.array(self.holds[p]) for p in self.query.parents(variable)), self.later(own)]

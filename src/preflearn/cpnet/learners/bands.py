@@ -90,7 +90,7 @@ def _variable(attribute: Attribute, held: Floats, asked: Banding | None, count: 
             raise PreflearnError(f"{place}: only numbers can be cut into bands")
         return Variable(attribute.name, attribute.levels)
     if isinstance(asked, Sequence | np.ndarray) and not isinstance(asked, str):
-        names, cuts = _given(list(asked), place)
+        names, cuts = _given_values(list(asked), place)
     else:
         names, cuts = [], _even_cuts(held, count if asked is None else _count(asked, place))
     if not cuts:
@@ -104,7 +104,7 @@ def _count(count: object, place: str) -> int:
     return int(count)
 
 
-def _given(parts: list[float | str], place: str) -> tuple[list[str], list[float]]:
+def _given_values(parts: list[float | str], place: str) -> tuple[list[str], list[float]]:
     names = [part for part in parts if isinstance(part, str)]
     cuts = [float(part) for part in parts if isinstance(part, Real)]
     in_turn = not names or (parts[::2] == names and len(names) == len(cuts) + 1)

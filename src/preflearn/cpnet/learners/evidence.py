@@ -9,7 +9,7 @@ import numpy as np
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.cpnet.learners.bands import Codes
 from preflearn.cpnet.variables import MISSING
-from preflearn.data.numbering import scrambled
+from preflearn.data.numbering import scramble
 
 
 class Clauses(NamedTuple):
@@ -57,7 +57,7 @@ class Evidence:
         input, and any stretch of them is a fair sample.
         """
         hashes = outcome_hashes(outcomes)
-        keys = scrambled(hashes[pairs[0]], 1).view(np.int64) + hashes[pairs[1]]
+        keys = scramble(hashes[pairs[0]], 1).view(np.int64) + hashes[pairs[1]]
         order = np.lexsort((weight, keys)) if np.ptp(weight) else keys.argsort()
         new = np.append(True, np.diff(keys[order]) != 0)
         starts = np.flatnonzero(new)
@@ -133,5 +133,5 @@ def outcome_hashes(outcomes: Codes) -> Ints:
     words.view(np.int8)[:, : outcomes.shape[1]] = outcomes
     hashes = np.ones(len(outcomes), dtype=np.int64)
     for word in words.T:
-        hashes = scrambled(hashes ^ word).view(np.int64)
+        hashes = scramble(hashes ^ word).view(np.int64)
     return hashes

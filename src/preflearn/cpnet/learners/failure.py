@@ -11,7 +11,7 @@ from preflearn.cpnet.learners.flips import NOISE
 from preflearn.cpnet.learners.swaps import Swaps, likely_parents
 from preflearn.cpnet.learners.transparent import Algorithm1, OutOfTimeError
 from preflearn.cpnet.tables import MOST_CELLS
-from preflearn.errors import PreflearnError, counted, listed
+from preflearn.errors import PreflearnError, count_of, list_some
 
 _SHOWN = 3
 _SAMPLE = 2_000
@@ -37,17 +37,17 @@ class NoNetError(PreflearnError):
 
 def how_far(algorithm: Algorithm1, names: Sequence[str]) -> str:
     """The search's state in a sentence."""
-    left = listed(repr(names[variable]) for variable in algorithm.remaining)
+    left = list_some(repr(names[variable]) for variable in algorithm.remaining)
     if algorithm.timed_out:
         return (
             f"the search stopped at its time limit of {algorithm.limits.seconds:g} s. It had "
             f"placed {len(algorithm.parent_sets):,} of {len(names):,} variables and tried "
-            f"{counted(algorithm.search.tried, 'set')} of up to "
-            f"{counted(algorithm.most_parents, 'parent')}; {left} remained"
+            f"{count_of(algorithm.search.tried, 'set')} of up to "
+            f"{count_of(algorithm.most_parents, 'parent')}; {left} remained"
         )
     room = f" and tables of at most {MOST_CELLS:,} entries" if algorithm.too_large else ""
     return (
-        f"no net with at most {counted(algorithm.limits.max_parents, 'parent')} a variable{room} "
+        f"no net with at most {count_of(algorithm.limits.max_parents, 'parent')} a variable{room} "
         f"entails the comparisons transparently: {left} could not be placed"
     )
 
@@ -63,7 +63,7 @@ def failure(
             if len(core) and len(sentences) <= _SHOWN:
                 own = sorted({line(origin) for origin in algorithm.evidence.origins[core].tolist()})
                 rows.update(own)
-                sentences.append(f"Rows {listed(own)} conflict over {names[variable]!r} {why}.")
+                sentences.append(f"Rows {list_some(own)} conflict over {names[variable]!r} {why}.")
                 if len(sentences) > min(_SHOWN, len(algorithm.remaining)):
                     break
     except OutOfTimeError:
@@ -88,7 +88,7 @@ def _suspects(
             hopeless.append((variable, every, "whatever its parents"))
         elif algorithm.ready(variable) and len(others) < _SHOWN:
             parents = _likeliest(algorithm, variable)
-            shown = listed(repr(names[parent]) for parent in parents)
+            shown = list_some(repr(names[parent]) for parent in parents)
             why = f"even with its likeliest parents ({shown})" if parents else "without parents"
             others.append((variable, parents, why))
     return hopeless + others

@@ -42,7 +42,7 @@ _UNEXPLAINED = 2.0  # In nats, on top of the cost of saying which comparisons ar
 _OVERLOOKED = 6.0  # The same, where nearly all are explained and noise is thus no excuse.
 
 
-class Explanation(NamedTuple):
+class PathFit(NamedTuple):
     """A net, and the share of the comparisons that improving paths were found for."""
 
     parent_sets: list[ParentSet]
@@ -70,7 +70,7 @@ def from_swaps(evidence: Evidence, limits: Limits, rng: np.random.Generator) -> 
 
 def from_paths(
     evidence: Evidence, limits: Limits, rng: np.random.Generator, worthwhile: float = 0.0
-) -> Explanation:
+) -> PathFit:
     """Of many rounds, the net with the shortest description; one that explains nearly all wins.
 
     Gives up early while no round explains the share ``worthwhile``.
@@ -81,7 +81,7 @@ def from_paths(
     paths, extra = Paths(evidence, rng), np.zeros(len(evidence))
     patience = max(_TRIAL, int(_PATIENCE * min(1, _SMALL / (evidence.distances.sum() + 1))))
     trial = max(_TRIAL, patience // _TRIAL)
-    best, least, since, highest = Explanation([], 0.0), (True, np.inf), 0, 0.0
+    best, least, since, highest = PathFit([], 0.0), (True, np.inf), 0, 0.0
     for done in range(1, _ROUNDS + 1):
         swaps, _ = paths.swaps(evidence.weight * (1 + extra))
         parents = best_parents(swaps, limits, NOISE, _BUDGET // 10, rng)
@@ -95,7 +95,7 @@ def from_paths(
         cost = share < NEARLY_ALL, _description(parent_sets, float(evidence.weight.sum()), share)
         since = 0 if cost < (least[0], 0.99 * least[1]) else since + 1
         if cost < least:
-            best, least = Explanation(parent_sets, share), cost
+            best, least = PathFit(parent_sets, share), cost
         highest = max(highest, share)
         waited = since >= (patience if highest >= _PROMISING else min(patience, 4 * _TRIAL))
         by_heart = statements(parent_sets) > _BY_HEART * len(evidence)

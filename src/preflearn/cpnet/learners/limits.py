@@ -13,7 +13,7 @@ import numpy as np
 from preflearn.arrays import Bools
 from preflearn.cpnet.bounds import require_count
 from preflearn.cpnet.rules import Labels
-from preflearn.errors import PreflearnError, counted, listed
+from preflearn.errors import PreflearnError, count_of, list_some
 
 Edges: TypeAlias = Iterable[tuple[str, str]]
 """(parent, child) pairs of names."""
@@ -87,6 +87,6 @@ def _require_possible(graph: dict[str, list[str]], most: int) -> None:
     for child, parents in graph.items():
         if len(parents) > most:
             raise PreflearnError(
-                f"{child!r} is required to have {counted(len(parents), 'parent')} "
-                f"({listed(parents)}), but max_parents is {most}"
+                f"{child!r} is required to have {count_of(len(parents), 'parent')} "
+                f"({list_some(parents)}), but max_parents is {most}"
             )

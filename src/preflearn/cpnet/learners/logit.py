@@ -16,7 +16,7 @@ _SLOPE, _LEVEL, _BEND = 0.7, 0.7, 0.6  # Prior spreads, in logits.
 _MOST_NUMBERS = 4_000_000  # In the design matrix; a sample of the comparisons fills it.
 
 
-class Effect(NamedTuple):
+class FeatureBlock(NamedTuple):
     """Features of a variable: ``basis`` has an axis for each parent, then value and feature."""
 
     variable: int
@@ -33,7 +33,7 @@ class Effect(NamedTuple):
 class Fit:
     """The posterior mode of the effects' features."""
 
-    effects: tuple[Effect, ...]
+    effects: tuple[FeatureBlock, ...]
     optimum: Optimum
 
     @property
@@ -84,24 +84,24 @@ class Logit:
         self.sides: Ints = np.where(known, [sample.better, sample.worse], -1)
         self.contrasts = [_contrasts(*pair) for pair in zip(self.sizes, ordered, strict=True)]
 
-    def main_effects(self) -> list[Effect]:
+    def main_effects(self) -> list[FeatureBlock]:
         """Each variable by itself."""
         effects = []
         for variable, basis in enumerate(self.contrasts):
             if self.ordered[variable] and (size := len(basis)) > 2:
                 steps = np.tri(size, size - 1, -1) * _BEND / np.sqrt(size - 1)
                 basis = np.hstack([2 * basis, steps - steps.mean(axis=0)])
-            effects.append(Effect(variable, (), self.spread * basis))
+            effects.append(FeatureBlock(variable, (), self.spread * basis))
         return effects
 
-    def interaction(self, child: int, others: tuple[int, ...], *parent: int) -> Effect:
+    def interaction(self, child: int, others: tuple[int, ...], *parent: int) -> FeatureBlock:
         """How ``parent`` changes the child's part-worths, under each setting of the others."""
         factors = [np.hstack([np.ones((self.sizes[p], 1)), self.contrasts[p]]) for p in others]
         factors += [self.contrasts[variable] for variable in (*parent, child)]
         basis = reduce(np.kron, factors).reshape(*map(len, factors), -1)
-        return Effect(child, (*others, *parent), self.spread * basis)
+        return FeatureBlock(child, (*others, *parent), self.spread * basis)
 
-    def fit(self, start: Fit | None, effects: Sequence[Effect]) -> Fit:
+    def fit(self, start: Fit | None, effects: Sequence[FeatureBlock]) -> Fit:
         """The posterior mode, with some effects added to those of ``start``."""
         added = [np.subtract(*effect.features(self.sides)[::-1]) for effect in effects]
         design = np.hstack([start.optimum.objective.columns.T, *added] if start else added)
@@ -118,7 +118,8 @@ class Logit:
         """
         residual, curvature = fit.optimum.local.gradient[:, None], fit.curvature[:, None]
         plain = [
-            Effect(v, (), basis).features(self.sides) for v, basis in enumerate(self.contrasts)
+            FeatureBlock(v, (), basis).features(self.sides)
+            for v, basis in enumerate(self.contrasts)
         ]
         widths = [own.shape[-1] for own in plain]
         owners = np.repeat(np.arange(len(plain)), widths)

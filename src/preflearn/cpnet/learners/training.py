@@ -11,7 +11,7 @@ from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.variables import Variable
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Schema
-from preflearn.data.columns import Column, stacked
+from preflearn.data.columns import Column, stack
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import match_names
 from preflearn.errors import PreflearnError
@@ -123,5 +123,5 @@ def _unite(data: Comparisons, negative: Comparisons) -> Alternatives:
     for attribute, values in zip(first.schema, first.values.T, strict=True):
         other = others[found[attribute.name]]
         renamed = Column(replace(other.attribute, name=attribute.name), other.values)
-        columns.append(stacked(Column(attribute, values), renamed, place))
+        columns.append(stack(Column(attribute, values), renamed, place))
     return Alternatives.from_columns(columns, first.source)

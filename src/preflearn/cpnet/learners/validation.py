@@ -17,7 +17,7 @@ from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.parent_sets import ParentSet, hits
 from preflearn.cpnet.learners.training import TrainingData
 from preflearn.data.folds import variance_of_sum
-from preflearn.data.numbering import renumbered, scrambled
+from preflearn.data.numbering import renumber, scramble
 
 Learner: TypeAlias = Callable[[Evidence], list[ParentSet] | None]
 
@@ -29,7 +29,7 @@ _FOLDS = 4
 _ENOUGH_PAIRS, _ENOUGH_CLUSTERS = 1_000, 30  # Held out so far; further folds are then spared.
 
 
-class Clusters(NamedTuple):
+class UnitShares(NamedTuple):
     """Comparisons by independent unit: entry i is a ``share`` of the weight of ``pairs[i]``.
 
     ``pairs`` are positions in the evidence. ``units`` is (2, entries), one for each side; the two
@@ -43,7 +43,7 @@ class Clusters(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Validation:
+class CrossValidation:
     """Four folds of ``evidence``, which is that of ``training`` or a reweighted first part of it.
 
     ``known`` comparisons are never held out.
@@ -95,25 +95,25 @@ class Validation:
         return replace(self.evidence, weight=self.evidence.weight * kept)
 
     @cached_property
-    def clusters(self) -> Clusters:
+    def clusters(self) -> UnitShares:
         """Units are numbered by what they hold, so folds depend on no id and no order of rows."""
         training, evidence = self.training, self.evidence
         each, ones = np.arange(len(evidence)), np.ones(len(evidence))
         if self._labels is None:
-            return Clusters(each, ones, np.stack([each, each]), evidence.weight)
+            return UnitShares(each, ones, np.stack([each, each]), evidence.weight)
         labels, copies = self._labels
         if not np.ptp(labels):  # One ranking, or one person's ratings: its outcomes are the units.
             outcomes = np.stack([outcome_hashes(evidence.better), outcome_hashes(evidence.worse)])
-            return Clusters(each, ones, renumbered(outcomes)[1], ones)
+            return UnitShares(each, ones, renumber(outcomes)[1], ones)
         inside = training.places < len(evidence)
-        pairs, unit = training.places[inside], renumbered(labels[inside])[1]
+        pairs, unit = training.places[inside], renumber(labels[inside])[1]
         share = training.weight[inside] / training.evidence.weight[pairs]
         content = np.zeros(unit.max() + 1, dtype=np.uint64)
-        np.add.at(content, unit, scrambled(pairs ^ scrambled(share.view(np.int64)).view(np.int64)))
+        np.add.at(content, unit, scramble(pairs ^ scramble(share.view(np.int64)).view(np.int64)))
         unit = content.argsort().argsort()[unit]
         order = np.lexsort((share, pairs, unit))
         units = np.stack([unit[order]] * 2)
-        return Clusters(pairs[order], share[order], units, copies[inside][order])
+        return UnitShares(pairs[order], share[order], units, copies[inside][order])
 
     @cached_property
     def _labels(self) -> tuple[Ints, Floats] | None:

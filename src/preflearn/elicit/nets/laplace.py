@@ -12,7 +12,7 @@ import numpy as np
 from preflearn.arrays import Floats, Ints
 from preflearn.cpnet.learners.bands import Codes
 from preflearn.cpnet.learners.evidence import Evidence
-from preflearn.cpnet.learners.logit import Effect, Fit, Logit
+from preflearn.cpnet.learners.logit import FeatureBlock, Fit, Logit
 from preflearn.cpnet.learners.part_worths import ceteris_paribus, with_edges
 from preflearn.cpnet.net import CPNet
 from preflearn.data.alternatives import Alternatives
@@ -101,7 +101,8 @@ class LaplaceQuestions:
         prior = features @ features.T
         if self.coding.limits.max_parents:
             plain = (
-                Effect(v, (), basis).features(outcomes) for v, basis in enumerate(logit.contrasts)
+                FeatureBlock(v, (), basis).features(outcomes)
+                for v, basis in enumerate(logit.contrasts)
             )
             total, edges = np.zeros((2, *prior.shape))
             for own in plain:

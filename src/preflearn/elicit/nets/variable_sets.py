@@ -7,7 +7,7 @@ import numpy as np
 
 from preflearn.arrays import Floats, Ints
 from preflearn.cpnet.learners.swaps import subsets
-from preflearn.errors import counted
+from preflearn.errors import count_of
 from preflearn.progress import log as notes
 
 MOST_CELLS = 30_000_000
@@ -70,5 +70,5 @@ def affordable_parents(sizes: Sequence[int], max_parents: int) -> int:
         k for k in range(most + 1) if not k or pairs * sum(settings[: k + 1]) <= MOST_CELLS
     )
     if fitting < most:
-        notes.info("These variables leave room for %s each.", counted(fitting, "parent"))
+        notes.info("These variables leave room for %s each.", count_of(fitting, "parent"))
     return fitting

@@ -14,7 +14,7 @@ from preflearn.arrays import Ints
 from preflearn.data.alternatives import rows_text
 from preflearn.data.cells import Cells
 from preflearn.data.columns import level_column
-from preflearn.errors import PreflearnError, counted
+from preflearn.errors import PreflearnError, count_of
 from preflearn.files import limits
 from preflearn.files.tables import wide
 from preflearn.files.tables.layouts import Answers, from_picks
@@ -49,7 +49,7 @@ def conjoint_answers(sheet: Sheet, fields: _Fields, options: Options) -> Answers
     tasks, profiles, slots = (sorted({x[at] for x in fields if len(x) == 3}) for at in range(3))
     if len(options.choices) != len(tasks):
         raise PreflearnError(
-            f"{sheet.source} is a Qualtrics conjoint export with {counted(len(tasks), 'task')}. "
+            f"{sheet.source} is a Qualtrics conjoint export with {count_of(len(tasks), 'task')}. "
             "Name the column of each task's choice, in order, with --chosen (such as Q1,Q2,...)"
         )
     cells = len(sheet) * len(tasks) * len(profiles) * len(slots)
@@ -61,7 +61,7 @@ def conjoint_answers(sheet: Sheet, fields: _Fields, options: Options) -> Answers
     sheet = _without_headings(sheet, fields[1, 1, 1])
     rows = np.tile(np.arange(len(sheet)), len(tasks))
     kept = {name: sheet[name].take(rows) for name in roles.values() if name != _CHOICE}
-    kept[_CHOICE] = Cells.stacked([sheet[name] for name in choices])
+    kept[_CHOICE] = Cells.stack([sheet[name] for name in choices])
     levels, spread = _levels(sheet, fields, tasks, profiles, slots)
     table = replace(sheet, columns=kept | levels, lines=sheet.lines[rows])
     picked = wide.picks(table, _CHOICE, spread, options)
@@ -85,7 +85,7 @@ def _without_headings(sheet: Sheet, field: str) -> Sheet:
 
 def _levels(
     sheet: Sheet, fields: _Fields, tasks: list[int], profiles: list[int], slots: list[int]
-) -> tuple[dict[str, Cells], wide.Spread]:
+) -> tuple[dict[str, Cells], wide.WideColumns]:
     """A column for each attribute and profile, with a row for each task of each response."""
 
     def field(*key: int) -> Cells:
@@ -93,7 +93,7 @@ def _levels(
         return sheet[name] if name in sheet.columns else Cells.of([name] * len(sheet))
 
     def gather(*profile: int) -> Cells:
-        return Cells.stacked([field(task, *profile, slot) for slot in slots for task in tasks])
+        return Cells.stack([field(task, *profile, slot) for slot in slots for task in tasks])
 
     attribute, shown = level_column("", *gather().factorise())
     names = list(map(str, attribute.levels))
@@ -109,17 +109,17 @@ def _levels(
             f"{x} {profile}": Cells(row, labels) for x, row in zip(names, table, strict=True)
         }
     stems = {name: {str(p): f"{name} {p}" for p in profiles} for name in names}
-    return columns, wide.Spread(tuple(map(str, profiles)), stems)
+    return columns, wide.WideColumns(tuple(map(str, profiles)), stems)
 
 
 def _drop_unanswered(
-    table: Sheet, spread: wide.Spread, picked: Ints, options: Options
+    table: Sheet, spread: wide.WideColumns, picked: Ints, options: Options
 ) -> tuple[Sheet, Ints]:
     unseen = table.empty(spread.columns)
     skipped = (picked == wide.UNANSWERED) & ~unseen & (options.no_choice == "skip")
     for left_out, reason in ((unseen, "without profiles"), (skipped, "without a choice")):
         if left_out.any():
-            count, lines = counted(int(left_out.sum()), "task"), rows_text(table.lines[left_out])
+            count, lines = count_of(int(left_out.sum()), "task"), rows_text(table.lines[left_out])
             table.notes.append(f"Left out {count} {reason}: {lines}.")
     if (unseen | skipped).all():
         raise table.nothing_left()

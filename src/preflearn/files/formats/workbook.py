@@ -11,7 +11,7 @@ import numpy as np
 
 from preflearn.data.attributes import level_key
 from preflearn.data.frames import polars_cells
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 from preflearn.files import limits
 from preflearn.files.tables.header import HEAD_ROWS, header_row, role_count
 from preflearn.files.tables.options import Options
@@ -69,7 +69,7 @@ def _chosen_sheet(
         numbered = [name for at, name in enumerate(names, start=1) if str(at) == str(wanted)]
         if not (names := (named or numbered)[:1]):
             raise PreflearnError(
-                f"{source} has no sheet {wanted!r}. Its sheets: {listed(book.sheet_names, 20)}"
+                f"{source} has no sheet {wanted!r}. Its sheets: {list_some(book.sheet_names, 20)}"
             )
     heads = {}
     for name in names:

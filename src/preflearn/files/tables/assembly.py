@@ -10,10 +10,10 @@ from preflearn.data import pairing
 from preflearn.data.alternatives import rows_text
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.missing import without_missing
-from preflearn.data.numbering import renumbered
+from preflearn.data.numbering import renumber
 from preflearn.data.numerals import numeral
 from preflearn.data.responses import Responses
-from preflearn.errors import PreflearnError, counted, listed
+from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.files import limits
 from preflearn.files.tables.items import row_alternatives
 from preflearn.files.tables.layouts import Answers
@@ -61,7 +61,7 @@ def assemble(answers: Answers, items: Sheet | None, options: Options) -> Compari
     )
     data = data if options.keep_missing else _drop_incomplete(sheet, data)
     if rows is not None or len(data.responses.rows) < len(alternatives):
-        data = data.compacted()
+        data = data.compact()
     if not len(data.responses):
         raise sheet.nothing_left()
     if layout == "ratings" and not pairing.count(data.responses):
@@ -69,7 +69,7 @@ def assemble(answers: Answers, items: Sheet | None, options: Options) -> Compari
         raise PreflearnError(f"{sheet.source} has no comparisons: no two ratings{within} differ")
     if data.responses.group is None:
         return data
-    if len(answered := renumbered(data.responses.group)[0]) < len(respondents):
+    if len(answered := renumber(data.responses.group)[0]) < len(respondents):
         data = data.with_respondents(answered)
     return data.replace(respondent_columns=respondent_columns(answers, data, options))
 
@@ -115,7 +115,7 @@ def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, In
         ids = [f"{x} {sheet[x].text(rows[0])}" if x[0] != " " else "one task" for x in names]
         advice = (
             ". If these are several tasks, name the column that tells them apart with --task or "
-            f"--respondent. The columns: {listed((x for x in sheet.columns if x[0] != ' '), 30)}"
+            f"--respondent. The columns: {list_some((x for x in sheet.columns if x[0] != ' '), 30)}"
         )
         raise PreflearnError(
             f"{sheet.source}, {rows_text(sheet.lines[rows])}, column {roles['chosen']!r}: "
@@ -130,14 +130,14 @@ def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, In
         ((sizes == 1) & (choices > 0), "with only one alternative"),
     ):
         if (rows := left_out[tasks]).any():
-            of = f"of {counted(int(left_out.sum()), 'task')} {reason}"
+            of = f"of {count_of(int(left_out.sum()), 'task')} {reason}"
             sheet, tasks = sheet.without(rows, of + _task_ids(sheet, roles, rows)), tasks[~rows]
-    return sheet, renumbered(tasks)[1]
+    return sheet, renumber(tasks)[1]
 
 
 def _task_ids(sheet: Sheet, roles: Roles, rows: Bools) -> str:
     name = roles.get("task", " ")
-    return "" if name[0] == " " else f" ({name} {listed(sheet[name].take(rows).ids()[0])})"
+    return "" if name[0] == " " else f" ({name} {list_some(sheet[name].take(rows).ids()[0])})"
 
 
 def _answer(sheet: Sheet, name: str, options: Options, *, gaps: bool = False) -> Floats:
@@ -150,7 +150,7 @@ def _answer(sheet: Sheet, name: str, options: Options, *, gaps: bool = False) ->
         raise sheet.fault(
             int(words.argmax()),
             name,
-            f"is not a number. If the levels {listed(attribute.levels)} have an order, give it "
+            f"is not a number. If the levels {list_some(attribute.levels)} have an order, give it "
             f"with --order {name}=lowest,...,highest",
         )
     if not gaps and (empty := np.isnan(values)).any():

@@ -146,7 +146,7 @@ def _by_rows(text: str, head: _Head, source: str) -> Sheet:
             raise PreflearnError(f"{source}, row {head.skipped + count}: a quote is never closed")
         batches.append([Cells.of(column) for column in _columns(batch, width)])
     parts = zip(*batches[len(batches) > 1 :], strict=True)
-    return _sheet([p[0] if len(p) == 1 else Cells.stacked(p) for p in parts], head, source)
+    return _sheet([p[0] if len(p) == 1 else Cells.stack(p) for p in parts], head, source)
 
 
 def _require_width(rows: Sequence[list[str]], width: int, first: int, source: str) -> None:

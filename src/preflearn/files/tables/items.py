@@ -218,7 +218,7 @@ def _from_items(
     table, more = table.take(rows), alternatives_of(sheet, own, options)
     values = np.hstack([table.values, more.values])
     both = replace(more, schema=table.schema + more.schema, values=values, names=table.names)
-    return both.conformed(options.schema or both.schema), None
+    return both.conform(options.schema or both.schema), None
 
 
 def _holds(items: Sheet, name: str, word: str) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 from preflearn.arrays import Bools, Ints
 from preflearn.data.cells import Cells
 from preflearn.data.columns import marks_a_gap
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 from preflearn.files.tables import wide
 from preflearn.files.tables.names import role_columns, yes_or_no
 from preflearn.files.tables.options import Options
@@ -68,7 +68,7 @@ def answers_in(sheet: Sheet, options: Options) -> Answers:
 
 
 def _answers_side_by_side(
-    sheet: Sheet, spreads: Sequence[wide.Spread], roles: Roles, options: Options
+    sheet: Sheet, spreads: Sequence[wide.WideColumns], roles: Roles, options: Options
 ) -> Answers:
     """A task in each row, with an answer for each alternative: ``rank_A, rank_B``."""
     candidates = [x for x in spreads if len(x.stems) > 1 and x.positional]
@@ -93,7 +93,7 @@ def _answers_side_by_side(
     )
 
 
-def _has_attributes(spread: wide.Spread) -> bool:
+def _has_attributes(spread: wide.WideColumns) -> bool:
     """Whether every alternative has a column that is no answer, as ``cost_bus, cost_cab`` are."""
     whole = [stem for stem, columns in spread.stems.items() if len(columns) == len(spread.labels)]
     return any(not any(role_columns(role, [stem]) for role in ANSWERS) for stem in whole)
@@ -114,7 +114,9 @@ def _is_long(sheet: Sheet, roles: Roles) -> bool:
     return "task" in roles or bool((np.bincount(tasks, says > 0) == 1).mean() > 0.5)
 
 
-def _pairs(sheet: Sheet, decided: wide.Spread | None, roles: Roles, options: Options) -> Answers:
+def _pairs(
+    sheet: Sheet, decided: wide.WideColumns | None, roles: Roles, options: Options
+) -> Answers:
     stems = dict(decided.stems) if decided else {}
     labels = decided.labels if decided else ("winner", "loser")
     if "winner" in roles:
@@ -125,13 +127,15 @@ def _pairs(sheet: Sheet, decided: wide.Spread | None, roles: Roles, options: Opt
         same = _same_ids(sheet, roles["winner"], roles["loser"])
         sheet = sheet.without(same, "in which an item meets itself")
     picked = np.zeros(len(sheet), dtype=np.int64)
-    return _from_rows("pairs", sheet, wide.Spread(labels, stems), picked, roles, options)
+    return _from_rows("pairs", sheet, wide.WideColumns(labels, stems), picked, roles, options)
 
 
-def _wide(sheet: Sheet, spreads: Sequence[wide.Spread], roles: Roles, options: Options) -> Answers:
+def _wide(
+    sheet: Sheet, spreads: Sequence[wide.WideColumns], roles: Roles, options: Options
+) -> Answers:
     choice = roles["chosen"]
 
-    def merit(tried: tuple[wide.Spread, Ints]) -> tuple[int, bool, int]:
+    def merit(tried: tuple[wide.WideColumns, Ints]) -> tuple[int, bool, int]:
         spread, picked = tried
         return round(2 * (picked != wide.UNKNOWN).mean()), spread.positional, len(spread.columns)
 
@@ -141,7 +145,12 @@ def _wide(sheet: Sheet, spreads: Sequence[wide.Spread], roles: Roles, options: O
 
 
 def from_picks(
-    layout: str, sheet: Sheet, spread: wide.Spread, picked: Ints, roles: Roles, options: Options
+    layout: str,
+    sheet: Sheet,
+    spread: wide.WideColumns,
+    picked: Ints,
+    roles: Roles,
+    options: Options,
 ) -> Answers:
     """Answers from a sheet with a task in each row, and the position picked in each."""
     if options.no_choice == "none":
@@ -152,7 +161,12 @@ def from_picks(
 
 
 def _from_rows(
-    layout: str, sheet: Sheet, spread: wide.Spread, picked: Ints, roles: Roles, options: Options
+    layout: str,
+    sheet: Sheet,
+    spread: wide.WideColumns,
+    picked: Ints,
+    roles: Roles,
+    options: Options,
 ) -> Answers:
     described = spread.columns
     if "worst" in roles:
@@ -161,7 +175,9 @@ def _from_rows(
     claim_ids_of_rows(roles, free)
     claim_task_columns(sheet, roles, free, lambda: np.arange(len(sheet)))
     if unused := [x for x in free if x not in roles.values() and not sheet[x].empty().all()]:
-        sheet.notes.append(f"Not used, as they describe no one alternative: {listed(unused, 12)}.")
+        sheet.notes.append(
+            f"Not used, as they describe no one alternative: {list_some(unused, 12)}."
+        )
     long, long_roles = wide.long_form(sheet, spread, picked, roles, options)
     if (picked == wide.NONE).any():
         long = with_none_added(long, long_roles)
@@ -238,6 +254,6 @@ def _with_choice_marked(sheet: Sheet, roles: Roles, options: Options) -> Sheet:
 
 
 def _same_ids(sheet: Sheet, first: str, second: str) -> Bools:
-    ids = Cells.stacked([sheet[first], sheet[second]]).ids()[1]
+    ids = Cells.stack([sheet[first], sheet[second]]).ids()[1]
     same: Bools = ids[: len(sheet)] == ids[len(sheet) :]
     return same

@@ -54,7 +54,7 @@ def without_leaks(data: Comparisons, notes: list[str], *, keep: bool) -> Compari
         for name in copies
     ]
     schema = tuple(attribute for attribute in data.schema if attribute.name not in copies)
-    return data.replace(alternatives=data.alternatives.conformed(schema))
+    return data.replace(alternatives=data.alternatives.conform(schema))
 
 
 def _strict_pairs(responses: Responses, most: int) -> Ints:

@@ -10,7 +10,7 @@ from preflearn.arrays import Ints
 from preflearn.data.cells import Cells
 from preflearn.data.columns import marks_a_gap
 from preflearn.data.numerals import numeral
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 from preflearn.files.tables.names import is_id, name_key, role_columns, yes_or_no
 from preflearn.files.tables.options import Options
 from preflearn.files.tables.sheet import Sheet
@@ -26,7 +26,7 @@ def given_roles(sheet: Sheet, options: Options) -> Roles:
     given = {role: sheet.require(name, role) for role, name in options.roles.items()}
     answers = [role for role in ANSWERS if role in given]
     if len(answers) > 1:
-        raise PreflearnError(f"give only one of {listed('--' + role for role in answers)}")
+        raise PreflearnError(f"give only one of {list_some('--' + role for role in answers)}")
     for (role, name), (other, same) in combinations(given.items(), 2):
         if name == same and {role, other} != {"respondent", "task"}:
             raise PreflearnError(f"column {name!r} cannot be both {role} and {other}")

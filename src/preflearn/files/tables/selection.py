@@ -20,9 +20,9 @@ from preflearn.data.columns import (
     recode,
     typed_column,
 )
-from preflearn.data.numbering import renumbered
+from preflearn.data.numbering import renumber
 from preflearn.data.numerals import numeral, plain_number
-from preflearn.errors import listed
+from preflearn.errors import list_some
 from preflearn.files import limits
 from preflearn.files.tables.names import is_id, is_position, name_key, role_columns
 from preflearn.files.tables.options import Options
@@ -94,7 +94,7 @@ def attribute_names(
     elif item_is_id and item in reasons:
         del reasons[item]
     if others := [f"{x} ({why})" for x, why in reasons.items() if why and (names or x != item)]:
-        sheet.notes.append(f"Not taken as attributes: {listed(others, 12)}.")
+        sheet.notes.append(f"Not taken as attributes: {list_some(others, 12)}.")
     return names
 
 
@@ -180,7 +180,7 @@ def holds_positions(sheet: Sheet, name: str) -> bool:
     labels = None if sheet[name].labels is None else sheet[name].factorise()[0]
     if labels is not None and all(map(is_position, labels)):
         return True
-    numbers = renumbered(_plain_numbers(sheet[name]))[0]
+    numbers = renumber(_plain_numbers(sheet[name]))[0]
     if len(numbers) > 1 and np.isnan(numbers[-1]) and labels is None:
         numbers = numbers[:-1]
     return bool(numbers[0] in (0, 1) and (np.diff(numbers) == 1).all())

@@ -14,8 +14,8 @@ from preflearn.data.alternatives import rows_text
 from preflearn.data.attributes import Level, level_key, spelling
 from preflearn.data.cells import Cells
 from preflearn.data.columns import marks_a_gap, typed_column
-from preflearn.data.numbering import renumbered
-from preflearn.errors import PreflearnError, counted, listed
+from preflearn.data.numbering import renumber
+from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.files import limits
 from preflearn.files.tables.names import name_key, yes_or_no
 
@@ -79,7 +79,7 @@ class Sheet:
     def lacks(self, what: str) -> PreflearnError:
         """An error about a column that is not there, with those that are."""
         return PreflearnError(
-            f"{self.source} has no {what}. Its columns: {listed(self.columns, 30)}"
+            f"{self.source} has no {what}. Its columns: {list_some(self.columns, 30)}"
         )
 
     def find(self, name: str) -> str | None:
@@ -114,10 +114,10 @@ class Sheet:
             cells = self[name]
             if cells.labels is not None:
                 cells = Cells(cells.ids()[1])
-            codes = renumbered(cells.values)[1]
+            codes = renumber(cells.values)[1]
             # Tasks that are numbered throughout need no second sort by respondent.
             if groups is not None and not _constant(groups, codes):
-                codes = renumbered(groups * (int(codes.max()) + 1) + codes)[1]
+                codes = renumber(groups * (int(codes.max()) + 1) + codes)[1]
             groups = codes
         return np.zeros(len(self), dtype=np.int64) if groups is None else groups
 
@@ -177,7 +177,7 @@ class Sheet:
         """Count and name some rows, if there are any."""
         if len(lines := np.unique(self.lines[rows])):
             self.notes.append(
-                f"Left out {counted(len(lines), 'row')} {reason}: {rows_text(lines)}."
+                f"Left out {count_of(len(lines), 'row')} {reason}: {rows_text(lines)}."
             )
 
     def nothing_left(self, *reasons: str) -> PreflearnError:

@@ -13,7 +13,7 @@ from preflearn.data.attributes import Level, level_key
 from preflearn.data.cells import Cells, id_text
 from preflearn.data.columns import marks_a_gap
 from preflearn.data.numerals import numeral
-from preflearn.errors import PreflearnError, listed
+from preflearn.errors import PreflearnError, list_some
 from preflearn.files import limits
 from preflearn.files.tables.names import NONE_OF_THESE, TIED, is_position, name_key, role_columns
 from preflearn.files.tables.options import Options
@@ -59,7 +59,7 @@ _BARE_ANSWER = re.compile(r"(rank|rating)(?:[\W_]+|(?=\d))(\w.*)", re.IGNORECASE
 _LONGEST_NAME = 200
 
 
-class Spread(NamedTuple):
+class WideColumns(NamedTuple):
     """The alternatives' labels, and for each attribute its column under each label.
 
     ``spellings`` has the labels as the header writes them.
@@ -90,7 +90,7 @@ class Spread(NamedTuple):
         return self.labels in _SIDES[-2:]
 
 
-def spreads(columns: Sequence[str]) -> Iterator[Spread]:
+def spreads(columns: Sequence[str]) -> Iterator[WideColumns]:
     """Each way in which the columns' names split into attribute and alternative."""
     for split in _SPLITS:
         stems: dict[str, dict[str, str]] = {}
@@ -106,10 +106,10 @@ def spreads(columns: Sequence[str]) -> Iterator[Spread]:
     keys = {name_key(name): name for name in columns}
     for sides in _SIDES[:-2]:
         if all(side in keys for side in sides):
-            yield Spread(sides, {"item": {side: keys[side] for side in sides}})
+            yield WideColumns(sides, {"item": {side: keys[side] for side in sides}})
 
 
-def _largest(stems: Mapping[str, Mapping[str, str]]) -> Spread | None:
+def _largest(stems: Mapping[str, Mapping[str, str]]) -> WideColumns | None:
     """The labels that most stems have, with the stems that use only those."""
     uses = Counter(frozenset(columns) for columns in stems.values() if len(columns) > 1)
     if not uses:
@@ -119,7 +119,7 @@ def _largest(stems: Mapping[str, Mapping[str, str]]) -> Spread | None:
     labels = tuple(next(columns for columns in kept.values() if len(columns) == len(best)))
     if all(label.isdecimal() or len(label) == 1 for label in labels):
         labels = tuple(sorted(labels, key=lambda label: (len(label), label)))
-    return Spread(next((sides for sides in _SIDES if set(sides) == best), labels), kept)
+    return WideColumns(next((sides for sides in _SIDES if set(sides) == best), labels), kept)
 
 
 def _bare(label: object) -> str:
@@ -128,7 +128,7 @@ def _bare(label: object) -> str:
     return bare.lstrip("0") or "0" if bare.isdecimal() else bare
 
 
-def bare_answers(sheet: Sheet, *, keep_empty: bool) -> tuple[Sheet, Spread] | None:
+def bare_answers(sheet: Sheet, *, keep_empty: bool) -> tuple[Sheet, WideColumns] | None:
     """Answers about mere names: ``rank_tea, rank_coffee``, or ``rank1, rank2`` that hold names.
 
     What the header says of each column, an item or a rank, becomes a column of its own. With
@@ -147,10 +147,10 @@ def bare_answers(sheet: Sheet, *, keep_empty: bool) -> tuple[Sheet, Spread] | No
     if holds_names or not keep_empty:
         added = {f" {x}": added[f" {x}"].blank(sheet[name].empty()) for x, name in columns.items()}
     stems = {held: columns, headed: {label: f" {label}" for label in columns}}
-    return sheet.with_columns(added), Spread(tuple(columns), stems)
+    return sheet.with_columns(added), WideColumns(tuple(columns), stems)
 
 
-def picks(sheet: Sheet, choice: str, spread: Spread, options: Options) -> Ints:
+def picks(sheet: Sheet, choice: str, spread: WideColumns, options: Options) -> Ints:
     """Per row: the position of the chosen alternative, or a pick such as `NONE`."""
     positions = {label: position for position, label in enumerate(spread.labels)}
     if not any(label.isdecimal() for label in spread.labels):
@@ -205,19 +205,19 @@ def _by_name(sheet: Sheet, choice: str, columns: Sequence[str | None], picked: I
     return by_name if (by_name == UNKNOWN).sum() < (picked == UNKNOWN).sum() else picked
 
 
-def require_known(sheet: Sheet, choice: str, spread: Spread, picked: Ints) -> None:
+def require_known(sheet: Sheet, choice: str, spread: WideColumns, picked: Ints) -> None:
     """Refuse a choice that names no alternative."""
     if (unknown := picked == UNKNOWN).any():
         raise sheet.fault(
             int(unknown.argmax()),
             choice,
-            f"is none of the alternatives {listed(spread.labels)}. If it means none of these, "
+            f"is none of the alternatives {list_some(spread.labels)}. If it means none of these, "
             "say so with --none; if no answer, with --missing. If they have other codes, list "
             f"those with --order {choice}=first,second",
         )
 
 
-def side(sheet: Sheet, spread: Spread, stem: str, label: str) -> Cells:
+def side(sheet: Sheet, spread: WideColumns, stem: str, label: str) -> Cells:
     """One attribute's column for one alternative."""
     if label not in spread.stems[stem]:
         example = next(iter(spread.stems[stem].values()))
@@ -228,7 +228,7 @@ def side(sheet: Sheet, spread: Spread, stem: str, label: str) -> Cells:
 
 
 def long_form(
-    sheet: Sheet, spread: Spread, picked: Ints, roles: Roles, options: Options
+    sheet: Sheet, spread: WideColumns, picked: Ints, roles: Roles, options: Options
 ) -> tuple[Sheet, Roles]:
     """A row for each alternative that was on offer, and the roles of the new columns."""
     rows, width = len(sheet), len(spread.labels)
@@ -239,7 +239,7 @@ def long_form(
     if constants := _constants(sheet, spread, roles, options):
         columns[constants[0]] = Cells(position, constants[1], "category")
     for stem in stems:
-        sides = Cells.stacked([side(sheet, spread, stem, label) for label in spread.labels])
+        sides = Cells.stack([side(sheet, spread, stem, label) for label in spread.labels])
         columns[stem] = sides.take(position * rows + task)
     roles = {x: name for x, name in roles.items() if x not in ("task", "chosen", "winner", "loser")}
     for name in (*roles.values(), *map(sheet.find, options.wanted)):
@@ -266,7 +266,7 @@ def long_form(
 
 
 def _constants(
-    sheet: Sheet, spread: Spread, roles: Roles, options: Options
+    sheet: Sheet, spread: WideColumns, roles: Roles, options: Options
 ) -> tuple[str, list[Level]] | None:
     """The attribute that holds the alternatives' labels, if one is due, and its values."""
     others = (name for role, name in roles.items() if role != "chosen")
@@ -285,7 +285,7 @@ def _constants(
     return (CONSTANTS, labels) if spread.labelled and _describes(sheet, spread, roles) else None
 
 
-def _describes(sheet: Sheet, spread: Spread, roles: Roles) -> bool:
+def _describes(sheet: Sheet, spread: WideColumns, roles: Roles) -> bool:
     """Whether the columns hold attributes, and not just names as ``team_host, team_guest`` do."""
     described = len(spread.stems) - len(item_stems(spread.stems))
     if "chosen" not in roles:  # One stem holds the answers.
@@ -297,7 +297,7 @@ def _describes(sheet: Sheet, spread: Spread, roles: Roles) -> bool:
     return numbers or any(_bare(label) in spread.labels for label in picked)
 
 
-def _is_needed(stem: str, spread: Spread, options: Options) -> bool:
+def _is_needed(stem: str, spread: WideColumns, options: Options) -> bool:
     if level_key(stem) in map(level_key, options.ignore):
         return False
     whole = len(spread.stems[stem]) == len(spread.labels)

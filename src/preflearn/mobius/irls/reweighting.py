@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from preflearn.arrays import Floats
-from preflearn.errors import PreflearnError, counted
+from preflearn.errors import PreflearnError, count_of
 from preflearn.machine import memory, one_blas_thread
 from preflearn.mobius.certificate import GAP, certify, rounding, stop_reason
 from preflearn.mobius.columns.master import Master
@@ -58,7 +58,7 @@ def solve_irls(
                     break
         except (TimeoutError, KeyboardInterrupt) as stop:
             return run.model(stop_reason(stop))
-        return run.model(f"IRLS stopped at its limit of {counted(iterations, 'iteration')}")
+        return run.model(f"IRLS stopped at its limit of {count_of(iterations, 'iteration')}")
 
 
 class _Iterate(NamedTuple):
