@@ -9,6 +9,8 @@ from benchmarks.harness import Figure
 from benchmarks.published import CHOSEN, RATED, SEEDS, accuracy, recorded
 from preflearn.mobius.planted import planted_comparisons, planted_model
 
+RELEASED_MEAN = 81.10
+
 
 def logit_errors(data, test):
     from sklearn.linear_model import LogisticRegression
@@ -29,7 +31,7 @@ def planted(attributes, seeds):
         truth = planted_model(attributes, seed=seed)
         data = planted_comparisons(truth, 500, seed=seed)
         test = planted_comparisons(truth, 10_000, noise=0, seed=1000 + seed)
-        model = preflearn.fit(data, seed=seed, resamples=0)
+        model = preflearn.fit(data, resamples=0)
         ours.append(np.mean(model.prefers(*test.sides()) <= 0))
         plain.append(logit_errors(data, test))
     share = mean(ours) / mean(plain)
@@ -47,12 +49,13 @@ def pooled():
         baselines = {x: y for x, y in recorded()[name].items() if x != "logit_per_respondent"}
         best = max(baselines, key=baselines.get)
         measured = f"{found:.1f}; best baseline ({best}) {baselines[best]}"
-        yield Figure(name, measured, "at most 1.5 under", found >= baselines[best] - 1.5)
+        yield Figure(name, measured, "at most 1 under", found >= baselines[best] - 1)
     everywhere = set.intersection(*map(set, recorded().values()))
     means = {x: mean(row[x] for row in recorded().values()) for x in everywhere}
     best, found = max(means, key=means.get), mean(ours.values())
     measured = f"{found:.2f}; best baseline ({best}) {means[best]:.2f}"
-    yield Figure("mean of the eight", measured, "0.5 above", found >= means[best] + 0.5)
+    target = f"{RELEASED_MEAN}, as in 0.1.0"
+    yield Figure("mean of the eight", measured, target, found >= RELEASED_MEAN)
 
 
 def personal():

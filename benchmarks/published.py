@@ -5,6 +5,9 @@ import importlib
 import sys
 from functools import cache
 
+import numpy as np
+import polars as pl
+
 import preflearn
 from benchmarks.harness import shared
 
@@ -23,15 +26,24 @@ def script(name):
 def split(name, seed):
     """Training comparisons, and the test pairs."""
     train, test = script("protocol").split(shared("data", name), seed)
-    return preflearn.Comparisons(train.better, train.worse, group=train.group), test
+    return preflearn.Comparisons(*train[:2], group=train.group, task=tasks(name, train)), test
+
+
+def tasks(name, pairs):
+    """The task of each pair of a choice set. The protocol lists a task's pairs together."""
+    if name not in CHOSEN:
+        return None
+    sizes = pl.read_csv(shared("data", name, "choices.csv"), columns=["task"])["task"]
+    (size,) = sizes.unique_counts().unique()
+    return np.arange(len(pairs.group)) // (size - 1)
 
 
 def accuracy(name, **options):
-    """Percent of test pairs in the right order, averaged over the seeds."""
+    """Percent of test pairs in the right order, averaged over the splits, with the default seed."""
     total = 0
     for seed in SEEDS:
         data, test = split(name, seed)
-        model = preflearn.fit(data, seed=seed, resamples=0, **options)
+        model = preflearn.fit(data, resamples=0, **options)
         total += script("protocol").accuracy(model.prefers(*test))
     return total / len(SEEDS)
 

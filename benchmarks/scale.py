@@ -11,9 +11,12 @@ from benchmarks.fitting import ranker
 from benchmarks.harness import COMMAND, Figure, peak_megabytes, process_seconds, timed
 from preflearn.mobius.planted import planted_comparisons, planted_model
 
+RELEASED_SECONDS = 15.2  # For a million comparisons on two cores, of which it fitted a sample.
+
 _MEASURED = """
 from benchmarks.scale import *
 preflearn.fit(preflearn.read(survey(20, 10)), personal=True)
+preflearn.fit(preflearn.read(rankings(10, 10)))
 data = {}
 print(timed(lambda: preflearn.fit(data, personal={}))[0])
 """
@@ -36,14 +39,52 @@ def survey(people, tasks, numbers=4, levels=(3, 5), noise=1.0, steps=None):
     return pl.DataFrame(ids | table)
 
 
-def growth(case, data, sizes, personal, most_megabytes=None):
-    runs = [peak_megabytes(_MEASURED.format(data.format(size), personal)) for size in sizes]
-    (_, small), (megabytes, large) = ((peak, float(seconds)) for peak, seconds in runs)
+def rankings(count, items):
+    """Simulated rankings of items that are known by name alone."""
+    rng = np.random.default_rng(7)
+    felt = rng.normal(size=items) + rng.gumbel(size=(count, items))
+    names = np.tile([f"item {k}" for k in range(items)], count)
+    rank = 1 + (-felt).argsort().argsort().ravel()
+    return pl.DataFrame({"respondent": np.arange(count).repeat(items), "item": names, "rank": rank})
+
+
+def cost(data, personal=False):
+    """The seconds of a fit to the expression ``data``, and its process's peak megabytes."""
+    megabytes, seconds = peak_megabytes(_MEASURED.format(data, personal))
+    return float(seconds), megabytes
+
+
+def million_pairs():
+    pairs = "planted_comparisons(planted_model(12), {})"
+    (small, _), (large, megabytes) = (cost(pairs.format(size)) for size in (10**5, 10**6))
     return Figure(
-        case,
+        "default fit, 12 attributes, a million comparisons",
+        f"{large:.1f} s, {megabytes:.0f} MB; a tenth of them {small:.1f} s",
+        f"twice the {RELEASED_SECONDS} s of 0.1.0, and 12× a tenth's; under 2,000 MB",
+        large <= min(2 * RELEASED_SECONDS, 12 * small) and megabytes < 2000,
+    )
+
+
+def long_rankings():
+    ordinary = cost("preflearn.read(survey(200, 10))")[0]
+    seconds, megabytes = cost("preflearn.read(rankings(40, 1000))")
+    return Figure(
+        "40 rankings of 1,000 items",
+        f"{seconds:.1f} s, {megabytes:.0f} MB; 2,000 choices {ordinary:.1f} s "
+        f"({seconds / ordinary:.1f}×)",
+        "under 5×; 700 MB",
+        seconds < 5 * ordinary and megabytes < 700,
+    )
+
+
+def many_respondents():
+    data = "preflearn.read(survey({}, 10))"
+    (small, _), (large, megabytes) = (cost(data.format(size), True) for size in (1000, 10_000))
+    return Figure(
+        "personal fit, 1,000 to 10,000 respondents with 10 answers",
         f"{small:.1f} s to {large:.1f} s ({large / small:.1f}×), {megabytes:.0f} MB",
-        "at most 12×" + (f"; under {most_megabytes} MB" if most_megabytes else ""),
-        large <= 12 * small and megabytes < (most_megabytes or np.inf),
+        "at most 12×",
+        large <= 12 * small,
     )
 
 
@@ -69,11 +110,9 @@ def awkward(case, table):
 
 
 def figures():
-    pairs = "planted_comparisons(planted_model(12), {})"
-    case = "default fit, 12 attributes, 100,000 to a million comparisons"
-    yield growth(case, pairs, (10**5, 10**6), personal=False, most_megabytes=4000)
-    case = "personal fit, 1,000 to 10,000 respondents with 10 answers"
-    yield growth(case, "preflearn.read(survey({}, 10))", (1000, 10_000), personal=True)
+    yield million_pairs()
+    yield long_rankings()
+    yield many_respondents()
     yield scoring()
     yield awkward("2 attributes, 200 choices", survey(20, 10, 2, ()))
     yield awkward("60 attributes, 2,000 choices", survey(200, 10, 60, ()))
