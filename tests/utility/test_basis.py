@@ -26,7 +26,7 @@ def test_evaluation_is_interpolation(kind, sign):
     for function in *each, wiggle:
         expected = np.interp(values, basis.points, function)
         assert basis.evaluate(function, values) == pytest.approx(expected, abs=1e-9)
-        found = basis.value_function(function, tails=True).continued(values)
+        found = basis.value_function(function, tails=True).extrapolate(values)
         assert found == pytest.approx(expected, abs=1e-9)
 
 
