@@ -1,6 +1,8 @@
-"""The one error that users can cause, and the wording that messages share."""
+"""The one error that users can cause, the checks of options that raise it, and shared wording."""
 
+import math
 from collections.abc import Collection, Hashable, Iterable
+from numbers import Integral, Real
 
 
 class PreflearnError(ValueError):
@@ -31,3 +33,16 @@ def require_choice(option: str, value: object, choices: Collection[object]) -> N
     """Refuse an option's value unless it is among the choices."""
     if not isinstance(value, Hashable) or value not in choices:
         raise PreflearnError(f"{option} must be one of {list_some(choices, 20)}; got {value!r}")
+
+
+def require_count(option: str, value: object, least: int) -> None:
+    """Refuse anything but a whole number of ``least`` or more."""
+    if not (isinstance(value, Integral) and int(value) >= least):
+        raise PreflearnError(f"{option} must be a whole number, {least} or more; got {value!r}")
+
+
+def require_size(option: str, value: object) -> float:
+    """Refuse anything but a finite number of 0 or more."""
+    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise PreflearnError(f"{option} must be a number of 0 or more; got {value!r}")
+    return float(value)

@@ -4,33 +4,72 @@ Modules here import the library inside their functions, so that ``--help`` start
 """
 
 import sys
+from importlib import import_module
 
 import typer
 
 from preflearn import __version__
-from preflearn.cli import (
-    capacity,
-    cpnet,
-    experiments,
-    fitting,
-    interviews,
-    predicting,
-    reports,
-    simulating,
-    solving,
-    surveys,
-)
 from preflearn.cli.output import plain, reporting
 from preflearn.errors import PreflearnError
 
-app = typer.Typer(
-    help="Learn what people prefer, and why, from choices, rankings or ratings.",
-    no_args_is_help=True,
-    add_completion=False,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
+COMMANDS = {
+    "fit": "fitting",
+    "predict": "predicting",
+    "rank": "predicting",
+    "explain": "predicting",
+    "report": "reports",
+    "coefficients": "fitting",
+    "evaluate": "fitting",
+    "compare": "fitting",
+    "shares": "surveys",
+    "wtp": "surveys",
+    "add-respondents": "surveys",
+    "capacity": "capacity",
+    "simulate": "simulating",
+    "solve": "solving",
+    "robust": "solving",
+    "conflicts": "solving",
+    "experiments": "experiments",
+    "ask": "interviews",
+    "serve": "interviews",
+    "answers": "interviews",
+    "online": "interviews",
+    "cpnet": "cpnet",
+}
+"""Each command's module, in the order of ``--help``."""
+
+
+def application(asked: str | None = None) -> typer.Typer:
+    """The command line. If ``asked`` is a command, just that one, which starts sooner."""
+    app = typer.Typer(
+        help="Learn what people prefer, and why, from choices, rankings or ratings.",
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    app.callback()(_options)
+    for name in [asked] if asked in COMMANDS else COMMANDS:
+        module = import_module(f"{__name__}.{COMMANDS[name]}")
+        if name == "cpnet":
+            app.add_typer(module.app, name=name)
+        else:
+            command = getattr(module, name.replace("-", "_"))
+            # Left to itself, the list of commands cuts each summary short.
+            app.command(short_help=(command.__doc__ or "").partition("\n")[0])(command)
+    return app
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run the command. A user's error is one message and exit status 2."""
+    words = sys.argv[1:] if arguments is None else arguments
+    try:
+        with reporting():
+            application(words[0] if words else None)(arguments, prog_name="preflearn")
+    except PreflearnError as error:
+        print(f"Error: {plain(str(error))}", file=sys.stderr)
+        sys.exit(2)
 
 
 def _show_version(asked: bool) -> None:
@@ -39,48 +78,9 @@ def _show_version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _options(
     version: bool = typer.Option(
         False, "--version", callback=_show_version, is_eager=True, help="Show the version."
     ),
 ) -> None:
     pass
-
-
-for _command in (
-    fitting.fit,
-    predicting.predict,
-    predicting.rank,
-    predicting.explain,
-    reports.report,
-    fitting.coefficients,
-    fitting.evaluate,
-    fitting.compare,
-    surveys.shares,
-    surveys.wtp,
-    surveys.add_respondents,
-    capacity.capacity,
-    simulating.simulate,
-    solving.solve,
-    solving.robust,
-    solving.conflicts,
-    experiments.experiments,
-    interviews.ask,
-    interviews.serve,
-    interviews.answers,
-    interviews.online,
-):
-    # Left to itself, the list of commands cuts each summary short.
-    app.command(short_help=(_command.__doc__ or "").partition("\n")[0])(_command)
-app.add_typer(cpnet.app, name="cpnet")
-
-
-def main(arguments: list[str] | None = None) -> None:
-    """Run the command. A user's error is one message and exit status 2."""
-    try:
-        with reporting():
-            app(arguments, prog_name="preflearn")
-    except PreflearnError as error:
-        print(f"Error: {plain(str(error))}", file=sys.stderr)
-        sys.exit(2)

@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from preflearn.cli.models import open_model
 from preflearn.cli.options import Json, Person, require_other_file
 from preflearn.cli.output import show, show_json
-from preflearn.cli.predicting import open_model
 from preflearn.errors import PreflearnError
 
 

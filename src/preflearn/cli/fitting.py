@@ -1,4 +1,4 @@
-"""``preflearn fit``, ``evaluate`` and ``compare``."""
+"""``preflearn fit``, ``coefficients``, ``evaluate`` and ``compare``."""
 
 from dataclasses import dataclass
 from typing import Annotated, Any
@@ -6,6 +6,7 @@ from typing import Annotated, Any
 import typer
 
 from preflearn.cli.cpnet_options import NetOptions
+from preflearn.cli.models import fitted_model
 from preflearn.cli.options import (
     Json,
     ModelFile,
@@ -16,13 +17,18 @@ from preflearn.cli.options import (
     expand_groups,
     require_other_file,
 )
-from preflearn.cli.output import show, show_json, show_model, show_table
-from preflearn.cli.reading import Source, split
-from preflearn.cli.surveys import fitted_model
+from preflearn.cli.output import show, show_json, show_model, show_rows
+from preflearn.cli.reading import Source, split, split_all
 from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.progress import log
 
 Personal = Annotated[bool, typer.Option("--personal", help="Add a model for each respondent.")]
+Higher = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN,...", help="Declare that more is better.")
+]
+Lower = Annotated[
+    list[str] | None, typer.Option(metavar="COLUMN,...", help="Declare that less is better.")
+]
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Cores to use.  [default: all, for large data]")
 ]
@@ -33,14 +39,10 @@ Scheduler = Annotated[
 
 @dataclass(frozen=True)
 class Declared:
-    """What the user knows of the attributes' directions and scales."""
+    """What the user knows of the attributes' directions and ranges."""
 
-    higher: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN,...", help="Declare that more is better.")
-    ] = None
-    lower: Annotated[
-        list[str] | None, typer.Option(metavar="COLUMN,...", help="Declare that less is better.")
-    ] = None
+    higher: Higher = None
+    lower: Lower = None
     span: Annotated[
         list[str] | None,
         typer.Option("--range", metavar="COLUMN=LOW,HIGH", help="Declare a number's full range."),
@@ -48,7 +50,7 @@ class Declared:
 
     def directions(self) -> dict[str, int]:
         """Name -> +1 or -1."""
-        up, down = ([n for text in x or () for n in split(text)] for x in (self.higher, self.lower))
+        up, down = split_all(self.higher), split_all(self.lower)
         if both := {name.casefold() for name in up} & {name.casefold() for name in down}:
             raise PreflearnError(f"{list_some(sorted(both))} cannot be both --higher and --lower")
         return dict.fromkeys(up, 1) | dict.fromkeys(down, -1)
@@ -129,12 +131,9 @@ def _reference_levels(texts: list[str]) -> dict[str, str]:
 def coefficients(model: ModelFile, output: TableOutput = None, json: Json = False) -> None:
     """A fit's coefficients in log odds, with standard errors and 95% intervals."""
     require_other_file(output, model)
-    from preflearn.display.frames import by_column
     from preflearn.utility.coefficients import Coefficient
 
-    show_table(
-        by_column(Coefficient, fitted_model(model).coefficient_rows()), json=json, output=output
-    )
+    show_rows(Coefficient, fitted_model(model).coefficient_rows(), json=json, output=output)
 
 
 @expand_groups
@@ -178,8 +177,7 @@ def compare(
     """Show every family beside a plain logit: held-out accuracy, size and time."""
     require_other_file(output, source.file, source.items)
     data = source.read(seed=seed)
-    from preflearn.display.frames import by_column
     from preflearn.fitting.comparison import Entry, entries
 
     rows = entries(data, personal, seed, jobs, scheduler)
-    show_table(by_column(Entry, rows), json=json, output=output)
+    show_rows(Entry, rows, json=json, output=output)

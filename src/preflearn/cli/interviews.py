@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from preflearn.cli.fitting import Declared
+from preflearn.cli.fitting import Declared, Higher, Lower
+from preflearn.cli.models import save_model
 from preflearn.cli.options import (
     Json,
     ModelOutput,
@@ -19,8 +20,15 @@ from preflearn.cli.options import (
     require_other_file,
 )
 from preflearn.cli.output import show, show_json
-from preflearn.cli.predicting import Spelling
-from preflearn.cli.reading import Source, level_orders, split
+from preflearn.cli.reading import (
+    Categorical,
+    Ignore,
+    Order,
+    Source,
+    Spelling,
+    level_orders,
+    split_all,
+)
 from preflearn.errors import PreflearnError, count_of
 from preflearn.lazy import require_extra
 from preflearn.progress import log
@@ -32,7 +40,6 @@ ModelName = Annotated[
     str, typer.Option(metavar="NAME", help="auto, additive, choquet, multilinear, gai or cpnet.")
 ]
 MaxParents = Annotated[int, typer.Option(min=0, help="Of each variable of a CP-net.")]
-Columns = list[str] | None
 
 
 @dataclass(frozen=True)
@@ -48,20 +55,16 @@ class Setup:
     ] = None
     questions: Annotated[int, typer.Option(min=1, help="How many answers to ask for.")] = 20
     model: ModelName = "auto"
-    higher: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="More is better.")] = None
-    lower: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="Less is better.")] = None
+    higher: Higher = None
+    lower: Lower = None
     made_up: Annotated[
         bool, typer.Option("--made-up", help="For a CP-net: also ask about unlisted outcomes.")
     ] = False
     max_parents: MaxParents = 3
     seed: Seed = 0
-    ignore: Annotated[Columns, typer.Option(metavar="COLUMN,...", help="Leave these out.")] = None
-    categorical: Annotated[
-        Columns, typer.Option(metavar="COLUMN,...", help="Numbers that are only labels.")
-    ] = None
-    order: Annotated[
-        Columns, typer.Option(metavar="COLUMN=LOW,...,HIGH", help="The order of its levels.")
-    ] = None
+    ignore: Ignore = None
+    categorical: Categorical = None
+    order: Order = None
 
     @contextmanager
     def survey(self, spelling: Spelling) -> Iterator["Survey"]:
@@ -74,8 +77,8 @@ class Setup:
         directions = Declared(self.higher, self.lower).directions()
         items = read_alternatives(
             self.items,
-            ignore=_words(self.ignore),
-            categorical=_words(self.categorical),
+            ignore=split_all(self.ignore),
+            categorical=split_all(self.categorical),
             order=level_orders(self.order),
             **spelling.keywords(),
         )
@@ -112,8 +115,7 @@ def ask(
     if output and not screen.answered:
         raise PreflearnError(f"{output} is not written, as there are no answers")
     if output:
-        stored.interview.model.save(output)
-        log.info("Saved the model to %s.", output)
+        save_model(stored.interview.model, output)
     if json:
         show_json({x: getattr(screen, x) for x in ("answered", "settled", "confidence", "ranking")})
     else:
@@ -181,24 +183,21 @@ def online(
     json: Json = False,
 ) -> None:
     """Predict each comparison in turn, learn from it, and count the mistakes."""
+    from preflearn.display.tables import TextTable, as_text
     from preflearn.elicit.online import OnlineLearner
 
     require_other_file(output, source.file, source.items)
     data = source.read(seed=seed)
     learner = OnlineLearner(data.alternatives, model, seed, max_parents=max_parents).follow(data)
     if output:
-        learner.model.save(output)
-        log.info("Saved the model to %s.", output)
+        save_model(learner.model, output)
     record = learner.record()
     if json:
         show_json({"comparisons": learner.seen, "mistakes": learner.mistakes, "stretches": record})
         return
-    show(f"{count_of(learner.mistakes, 'mistake')} in {count_of(learner.seen, 'comparison')}.")
-    show(f"\n{'Comparisons':>21}  Mistakes  Right")
-    for first, last, mistakes in ((x.first, x.last, x.mistakes) for x in record):
-        right = 1 - mistakes / (last - first + 1)
-        show(f"{f'{first:,} to {last:,}':>21}  {mistakes:8,}  {right:5.0%}")
-
-
-def _words(texts: list[str] | None) -> list[str]:
-    return [word for text in texts or () for word in split(text)]
+    rows = [
+        (f"{x.first:,} to {x.last:,}", f"{x.mistakes:,}", f"{1 - x.mistakes / x.size:.0%}")
+        for x in record
+    ]
+    total = f"{count_of(learner.mistakes, 'mistake')} in {count_of(learner.seen, 'comparison')}."
+    show(as_text([total, TextTable(("Comparisons", "Mistakes", "Right"), rows, ">>>")]))

@@ -5,7 +5,7 @@ import logging
 import re
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -72,6 +72,13 @@ def show_table(
         show(str(TextTable.of(shown)))
     if most is not None and most < count:
         log.info("These are the first %s of %s rows.", f"{most:,}", f"{count:,}")
+
+
+def show_rows(kind: type, rows: Sequence[object], *, json: bool, output: Path | None) -> None:
+    """`show_table`, for rows of one dataclass."""
+    from preflearn.display.frames import by_column
+
+    show_table(by_column(kind, rows), json=json, output=output)
 
 
 class _Bar:

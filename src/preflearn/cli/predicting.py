@@ -1,11 +1,11 @@
 """``preflearn predict``, ``rank`` and ``explain``: using a saved model. Nothing is compiled."""
 
-from dataclasses import asdict, dataclass, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from preflearn.cli.models import open_model
 from preflearn.cli.options import (
     Json,
     ModelFile,
@@ -16,7 +16,7 @@ from preflearn.cli.options import (
     require_other_file,
 )
 from preflearn.cli.output import show, show_json, show_model, show_table
-from preflearn.cli.reading import split
+from preflearn.cli.reading import Spelling
 from preflearn.errors import PreflearnError, list_some
 
 if TYPE_CHECKING:
@@ -25,45 +25,11 @@ if TYPE_CHECKING:
     from preflearn.files.choice_sets import ChoiceSets
     from preflearn.model import Model
 
+AlternativesFile = Annotated[
+    str | None, typer.Argument(metavar="[FILE]", help="A table with an alternative a row.")
+]
+
 _PRINTED_PLACES = 50
-
-
-@dataclass(frozen=True)
-class Spelling:
-    """How a table of alternatives is written."""
-
-    item: Annotated[
-        str | None, typer.Option(metavar="COLUMN", help="The alternative's id or name.")
-    ] = None
-    missing: Annotated[
-        list[str] | None, typer.Option(metavar="CODE,...", help="Missing values, such as -99.")
-    ] = None
-    sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The workbook's sheet.")] = None
-    encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1251.")] = None
-    decimal: Annotated[str | None, typer.Option(metavar=".|,", help="The decimal mark.")] = None
-
-    def keywords(self) -> dict[str, Any]:
-        """The keyword arguments for the readers."""
-        return asdict(self) | {"missing": [x for text in self.missing or () for x in split(text)]}
-
-    def alternatives(self, file: str | None, model: "Model") -> "Alternatives":
-        """The file's rows; without a file, the items that the model knows by name."""
-        from preflearn.data.alternatives import named_items
-        from preflearn.files.read import read_alternatives
-
-        if file is not None:
-            return read_alternatives(file, model.schema, **self.keywords())
-        if model.schema[0].kind != "item":
-            raise PreflearnError(f"give a file of alternatives with {list_some(model.attributes)}")
-        return named_items(model.schema[0])
-
-
-def open_model(path: Path, person: str | None = None) -> "Model":
-    """A saved model, or one respondent's own."""
-    from preflearn.files.models import load
-
-    model = load(path)
-    return model if person is None else model.person(person)
 
 
 @expand_groups
@@ -101,9 +67,7 @@ def predict(
 @expand_groups
 def rank(
     model: ModelFile,
-    file: Annotated[
-        str | None, typer.Argument(metavar="[FILE]", help="A table with an alternative a row.")
-    ] = None,
+    file: AlternativesFile = None,
     top: Annotated[
         int | None,
         typer.Option(min=1, metavar="N", help="Only the best N.  [default: 50 as text, else all]"),
@@ -125,9 +89,7 @@ def rank(
 @expand_groups
 def explain(
     model: ModelFile,
-    file: Annotated[
-        str | None, typer.Argument(metavar="[FILE]", help="A table with an alternative a row.")
-    ] = None,
+    file: AlternativesFile = None,
     a: Annotated[str | None, typer.Argument(metavar="[A]", help="An id, or a row from 1.")] = None,
     b: Annotated[str | None, typer.Argument(metavar="[B]", help="Another.")] = None,
     full: Annotated[bool, typer.Option("--full", help="Every interaction and level.")] = False,

@@ -1,15 +1,18 @@
-"""The file argument and the reading options that commands share."""
+"""The files that commands read, with the options that say how."""
 
-from dataclasses import dataclass, fields
+from collections.abc import Iterable
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from preflearn.errors import PreflearnError
+from preflearn.errors import PreflearnError, list_some
 
 if TYPE_CHECKING:
+    from preflearn.data.alternatives import Alternatives
     from preflearn.data.attributes import Schema
     from preflearn.data.comparisons import Comparisons
+    from preflearn.model import Model
 
 
 def _option(metavar: str, text: str) -> Any:
@@ -22,6 +25,20 @@ def _column(text: str) -> Any:
 
 def _columns(text: str) -> Any:
     return _option("COLUMN,...", text)
+
+
+Item = Annotated[str | None, _column("The alternative's id or name.")]
+Ignore = Annotated[list[str] | None, _columns("Leave these out.")]
+Categorical = Annotated[list[str] | None, _columns("Numbers that are only labels.")]
+Order = Annotated[
+    list[str] | None, _option("COLUMN=LOW,...,HIGH", "The order of a column's levels.")
+]
+Missing = Annotated[list[str] | None, _option("CODE,...", "Missing values, such as -99.")]
+SheetName = Annotated[str | None, _option("NAME", "The workbook's sheet, or its number.")]
+Encoding = Annotated[
+    str | None, _option("NAME", "If not UTF-8, UTF-16 or Windows-1252: cp1251, cp932, ...")
+]
+Decimal = Annotated[str | None, _option(".|,", "The decimal mark, where it is unclear.")]
 
 
 @dataclass(frozen=True)
@@ -48,16 +65,14 @@ class Source:
     winner: Annotated[str | None, _column("The preferred item of a pair.")] = None
     loser: Annotated[str | None, _column("The other item of a pair.")] = None
     tie: Annotated[str | None, _column("Marks the pairs that are equally good.")] = None
-    item: Annotated[str | None, _column("The alternative's id or name.")] = None
+    item: Item = None
     weight: Annotated[str | None, _column("How often the answer was given.")] = None
     sampling_weight: Annotated[str | None, _column("Survey weights; they add no evidence.")] = None
     attributes: Annotated[list[str] | None, _columns("Take just these as attributes.")] = None
-    ignore: Annotated[list[str] | None, _columns("Leave these out.")] = None
-    categorical: Annotated[list[str] | None, _columns("Numbers that are only labels.")] = None
-    order: Annotated[
-        list[str] | None, _option("COLUMN=LOW,...,HIGH", "The order of a column's levels.")
-    ] = None
-    missing: Annotated[list[str] | None, _option("CODE,...", "Missing values, such as -99.")] = None
+    ignore: Ignore = None
+    categorical: Categorical = None
+    order: Order = None
+    missing: Missing = None
     none: Annotated[
         str | None, _option("NAME", 'The column or the answer that means "none of these".')
     ] = None
@@ -67,11 +82,9 @@ class Source:
     unranked: Annotated[
         str, _option("skip|last", "An alternative without a rank is skipped, or is below the rest.")
     ] = "skip"
-    sheet: Annotated[str | None, _option("NAME", "The workbook's sheet, or its number.")] = None
-    encoding: Annotated[
-        str | None, _option("NAME", "If not UTF-8, UTF-16 or Windows-1252: cp1251, cp932, ...")
-    ] = None
-    decimal: Annotated[str | None, _option(".|,", "The decimal mark, where it is unclear.")] = None
+    sheet: SheetName = None
+    encoding: Encoding = None
+    decimal: Decimal = None
 
     def read(
         self, schema: "Schema | None" = None, keep_missing: bool = False, seed: int = 0
@@ -79,12 +92,38 @@ class Source:
         """The file's comparisons. How it was read, and what was left out, goes to the log."""
         from preflearn.files.read import read
 
-        options = {field.name: getattr(self, field.name) for field in fields(self)}
+        options = dict(vars(self))
         for name in ("chosen", "attributes", "ignore", "categorical", "missing"):
-            options[name] = [word for text in options[name] or () for word in split(text)]
+            options[name] = split_all(options[name])
         options["order"] = level_orders(self.order)
         file = options.pop("file")
         return read(file, **options, schema=schema, keep_missing=keep_missing, seed=seed)
+
+
+@dataclass(frozen=True)
+class Spelling:
+    """How a table of alternatives is written."""
+
+    item: Item = None
+    missing: Missing = None
+    sheet: SheetName = None
+    encoding: Encoding = None
+    decimal: Decimal = None
+
+    def keywords(self) -> dict[str, Any]:
+        """The keyword arguments for the readers."""
+        return vars(self) | {"missing": split_all(self.missing)}
+
+    def alternatives(self, file: str | None, model: "Model") -> "Alternatives":
+        """The file's rows; without a file, the items that the model knows by name."""
+        from preflearn.data.alternatives import named_items
+        from preflearn.files.read import read_alternatives
+
+        if file is not None:
+            return read_alternatives(file, model.schema, **self.keywords())
+        if model.schema[0].kind != "item":
+            raise PreflearnError(f"give a file of alternatives with {list_some(model.attributes)}")
+        return named_items(model.schema[0])
 
 
 def split(text: str) -> list[str]:
@@ -98,6 +137,11 @@ def split(text: str) -> list[str]:
     return [
         word.strip() for row in csv.reader(text.splitlines(), skipinitialspace=True) for word in row
     ]
+
+
+def split_all(texts: Iterable[str] | None) -> list[str]:
+    """The words of an option that may be repeated."""
+    return [word for text in texts or () for word in split(text)]
 
 
 def level_orders(texts: list[str] | None) -> dict[str, list[str]]:

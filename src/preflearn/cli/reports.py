@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
+from preflearn.cli.models import open_model
 from preflearn.cli.options import ModelFile, Person, expand_groups, require_other_file
-from preflearn.cli.predicting import Spelling, open_model
+from preflearn.cli.reading import Spelling
 from preflearn.progress import log
 
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from preflearn.cli.reading import split
+from preflearn.cli.reading import split, split_all
 from preflearn.errors import PreflearnError
 
 if TYPE_CHECKING:
@@ -50,10 +50,10 @@ class ModelClass:
     def keywords(self, attributes: Sequence[str]) -> dict[str, Any]:
         """The keyword arguments for the library."""
         return {
-            "shape": [word.lower() for text in self.shape or ["min"] for word in split(text)],
+            "shape": [word.lower() for word in split_all(self.shape or ["min"])],
             "max_size": self.max_size,
             "rescale": self.rescale,
-            "lower": [word for text in self.lower or () for word in split(text)],
+            "lower": split_all(self.lower),
             "knowledge": list(self._knowledge(attributes)),
         }
 

@@ -1,10 +1,11 @@
 """``preflearn shares``, ``wtp`` and ``add-respondents``: what survey researchers ask next."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
+from preflearn.cli.models import fitted_model, save_model
 from preflearn.cli.options import (
     Json,
     ModelFile,
@@ -13,14 +14,8 @@ from preflearn.cli.options import (
     expand_groups,
     require_other_file,
 )
-from preflearn.cli.output import show_table
-from preflearn.cli.predicting import Spelling, open_model
-from preflearn.cli.reading import Source
-from preflearn.errors import PreflearnError
-from preflearn.progress import log
-
-if TYPE_CHECKING:
-    from preflearn.fitting.model import FittedModel
+from preflearn.cli.output import show_rows
+from preflearn.cli.reading import Source, Spelling
 
 
 @expand_groups
@@ -35,12 +30,11 @@ def shares(
 ) -> None:
     """The share of choices that each alternative of a scenario would get."""
     require_other_file(output, model, scenario)
-    from preflearn.display.frames import by_column
     from preflearn.market.shares import Share
 
     saved = fitted_model(model, person)
     rows = saved.share_rows(spelling.alternatives(scenario, saved))
-    show_table(by_column(Share, rows), json=json, output=output)
+    show_rows(Share, rows, json=json, output=output)
 
 
 def wtp(
@@ -52,11 +46,10 @@ def wtp(
 ) -> None:
     """Willingness to pay for each level, or for one more unit, with 95% intervals."""
     require_other_file(output, model)
-    from preflearn.display.frames import by_column
     from preflearn.market.willingness import Payment
 
     rows = fitted_model(model, person).payment_rows(price)
-    show_table(by_column(Payment, rows), json=json, output=output)
+    show_rows(Payment, rows, json=json, output=output)
 
 
 @expand_groups
@@ -70,17 +63,4 @@ def add_respondents(
     """Give new respondents their personal models, without a refit."""
     require_other_file(output, source.file, source.items)
     saved = fitted_model(model)
-    saved.with_respondents(source.read(schema=saved.schema)).save(output)
-    log.info("Saved the model to %s.", output)
-
-
-def fitted_model(path: Path, person: str | None = None) -> "FittedModel":
-    """A saved model that must come from a fit, or one respondent's own."""
-    from preflearn.fitting.model import FittedModel
-
-    model = open_model(path, person)
-    if not isinstance(model, FittedModel):
-        raise PreflearnError(
-            f"{path} gives no probabilities: fit a scoring model with preflearn fit"
-        )
-    return model
+    save_model(saved.with_respondents(source.read(schema=saved.schema)), output)

@@ -5,9 +5,9 @@ A net from a finite class that entails m independent draws fails to entail at mo
 """
 
 import math
-from numbers import Integral, Real
+from numbers import Real
 
-from preflearn.errors import PreflearnError
+from preflearn.errors import PreflearnError, require_count
 
 
 def sample_size(
@@ -58,12 +58,6 @@ def require_share(name: str, value: float) -> None:
     """Refuse a value outside (0, 1]."""
     if not (isinstance(value, Real) and 0 < value <= 1):
         raise PreflearnError(f"{name} must be above 0 and at most 1; got {value!r}")
-
-
-def require_count(name: str, value: int, least: int) -> None:
-    """Refuse anything but a whole number of ``least`` or more."""
-    if not (isinstance(value, Integral) and value >= least):
-        raise PreflearnError(f"{name} must be a whole number, {least} or more; got {value!r}")
 
 
 def _evidence_needed(delta: float, variables: int, max_parents: int, values: int) -> float:

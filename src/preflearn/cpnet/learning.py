@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 
 from preflearn.arrays import Ints
-from preflearn.cpnet.bounds import require_count
 from preflearn.cpnet.learners.bands import BANDS, Bands
 from preflearn.cpnet.learners.failure import NoNetError, failure, how_far
 from preflearn.cpnet.learners.limits import Edges, Limits
@@ -28,7 +27,7 @@ from preflearn.cpnet.record import Learning
 from preflearn.cpnet.standing import CONSISTENT, ENTAILED, INCOMPLETE, STANDINGS, standings
 from preflearn.cpnet.tables import require_room
 from preflearn.data.comparisons import Comparisons, require_comparisons
-from preflearn.errors import PreflearnError, count_of, require_choice
+from preflearn.errors import PreflearnError, count_of, require_choice, require_count
 from preflearn.progress import log
 
 METHODS = ("auto", "transparent", "tolerant")

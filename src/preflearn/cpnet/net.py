@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from preflearn.arrays import Bools, Columns, Floats, Ints
+from preflearn.clock import deadline_after
 from preflearn.cpnet import wording
 from preflearn.cpnet.best import top_outcomes
 from preflearn.cpnet.dominance.batch import prove_pairs
 from preflearn.cpnet.dominance.decide import decide
-from preflearn.cpnet.dominance.proof import Proof, as_proof, deadline_after
+from preflearn.cpnet.dominance.proof import Proof, as_proof
 from preflearn.cpnet.explanation import (
     improving_flips,
     learning_words,

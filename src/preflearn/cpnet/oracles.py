@@ -7,14 +7,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from preflearn.arrays import Bools, Ints
-from preflearn.cpnet.bounds import require_count
+from preflearn.clock import deadline_after
 from preflearn.cpnet.dominance.batch import at_sight, prove_pairs
-from preflearn.cpnet.dominance.proof import deadline_after
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.planted import comparisons_of, uniform_outcomes
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import Table
-from preflearn.errors import PreflearnError, count_of
+from preflearn.errors import PreflearnError, count_of, require_count
 
 Distribution: TypeAlias = Callable[[np.random.Generator, int], tuple[Table, Table]]
 """Draws that many independent pairs of outcomes, as two tables; which is first does not matter."""

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from preflearn.arrays import Ints
-from preflearn.cpnet.bounds import require_count, sample_size
+from preflearn.cpnet.bounds import sample_size
 from preflearn.cpnet.learners.failure import NoNetError
 from preflearn.cpnet.learning import TIME_LIMIT, learn
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.oracles import Oracle
 from preflearn.cpnet.planted import comparisons_of
 from preflearn.cpnet.variables import Variable
-from preflearn.errors import PreflearnError
+from preflearn.errors import PreflearnError, require_count
 
 MOST_VALUES_DRAWN = 100_000_000
 """The limit on comparisons times variables."""

@@ -5,13 +5,12 @@ from itertools import pairwise, product
 import numpy as np
 
 from preflearn.arrays import Bools, Ints
-from preflearn.cpnet.bounds import require_count
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.tables import Tables, require_room
 from preflearn.cpnet.variables import Row, Variable
 from preflearn.data.attributes import Attribute
 from preflearn.data.comparisons import Comparisons
-from preflearn.errors import PreflearnError
+from preflearn.errors import PreflearnError, require_count
 
 
 def planted_net(

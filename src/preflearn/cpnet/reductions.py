@@ -9,14 +9,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from preflearn.arrays import Bools, Ints
-from preflearn.cpnet.bounds import require_count
 from preflearn.cpnet.learners.failure import NoNetError
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.pac import MOST_VALUES_DRAWN, consistent_net
 from preflearn.cpnet.planted import comparisons_of
 from preflearn.cpnet.rules import Rule
 from preflearn.data.comparisons import Comparisons
-from preflearn.errors import PreflearnError, count_of
+from preflearn.errors import PreflearnError, count_of, require_count
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Ints
+from preflearn.clock import deadline_after
 from preflearn.cpnet.dominance.batch import at_sight, prove_pairs
-from preflearn.cpnet.dominance.proof import deadline_after
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.ranking import Ranking
 from preflearn.cpnet.variables import MISSING, conform, encode_outcomes

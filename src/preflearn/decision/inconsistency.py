@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from preflearn.arrays import Bools, Floats
+from preflearn.clock import deadline_after
 from preflearn.data.comparisons import Comparisons
 from preflearn.decision.compatible import MARGIN, CompatibleSet
 from preflearn.errors import count_of, list_some
@@ -17,7 +18,7 @@ from preflearn.mobius.certificate import certify
 from preflearn.mobius.columns.generation import solve_positive
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.knowledge import Constraint, Knowledge, constraints_of, sources
-from preflearn.mobius.problem import Problem, deadline_in
+from preflearn.mobius.problem import Problem
 from preflearn.progress import advance
 from preflearn.utility.terms import Shape
 
@@ -80,7 +81,7 @@ def conflicts(
     >>> conflicts(Comparisons([high, low], [low, high])).comparisons
     (1,)
     """
-    deadline = deadline_in(time_limit, TIME_LIMIT)
+    deadline = deadline_after(time_limit, TIME_LIMIT)
     problem = Problem.of(data, shape, 0.0, margin, max_size, rescale, lower)
     constraints = constraints_of(knowledge, problem)
     search = _Search(problem, constraints, deadline)
@@ -154,7 +155,7 @@ class _Search:
         if math.isfinite(bound := program.bound()):
             self.at_least = max(self.at_least, math.ceil(bound - 1e-6))
         if len(values := program.values()):
-            self.deadline = deadline_in(1.0, 0)
+            self.deadline = deadline_after(1.0)
             self._keep(self._slacks(values[whole.slacks] > 0.5, ones))
 
     def _slacks(self, allowed: Bools, costs: Floats) -> Floats | None:

@@ -6,13 +6,14 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from preflearn.arrays import Floats
+from preflearn.clock import deadline_after
 from preflearn.data.alternatives import as_alternatives
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import Table
 from preflearn.decision.compatible import MARGIN, TOLERANCE, CompatibleSet
 from preflearn.errors import PreflearnError
 from preflearn.mobius.knowledge import Knowledge, constraints_of
-from preflearn.mobius.problem import Problem, deadline_in, unit_values
+from preflearn.mobius.problem import Problem, unit_values
 from preflearn.progress import advance, log
 from preflearn.utility.terms import Shape
 
@@ -50,7 +51,7 @@ def robust_answers(
     """
     import polars as pl
 
-    deadline = deadline_in(time_limit, TIME_LIMIT)
+    deadline = deadline_after(time_limit, TIME_LIMIT)
     problem = Problem.of(data, shape, 0.0, margin, max_size, rescale, lower)
     constraints = constraints_of(knowledge, problem)
     first = unit_values(as_alternatives(a, problem.schema, "a"), problem.value_functions)

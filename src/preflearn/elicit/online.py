@@ -39,6 +39,11 @@ class Stretch:
     last: int
     mistakes: int
 
+    @property
+    def size(self) -> int:
+        """How many comparisons it holds."""
+        return self.last - self.first + 1
+
 
 class OnlineLearner:
     """Predicts each comparison before it sees the answer, whatever the order of arrival.

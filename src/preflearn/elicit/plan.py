@@ -2,11 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from numbers import Integral
 from typing import Self
 
 from preflearn.data.alternatives import Alternatives
-from preflearn.errors import PreflearnError, require_choice
+from preflearn.errors import PreflearnError, require_choice, require_count
 from preflearn.utility.basis import bases
 from preflearn.utility.families import FAMILIES
 
@@ -30,9 +29,8 @@ class Plan:
 
     def __post_init__(self) -> None:
         require_choice("model", self.model, MODELS)
-        for option, number in (("seed", self.seed), ("max_parents", self.max_parents)):
-            if not isinstance(number, Integral) or number < 0:
-                raise PreflearnError(f"{option} must be a whole number of 0 or more")
+        require_count("seed", self.seed, 0)
+        require_count("max_parents", self.max_parents, 0)
         if self.made_up and self.model != "cpnet":
             raise PreflearnError("questions about made-up outcomes need the model cpnet")
 

@@ -14,7 +14,7 @@ from preflearn.files.tables.items import listed_alternatives
 from preflearn.files.tables.layouts import Answers, answers_in
 from preflearn.files.tables.leaks import without_leaks
 from preflearn.files.tables.names import ROLES
-from preflearn.files.tables.options import Codes, Names, Options, column_options, several
+from preflearn.files.tables.options import Codes, Names, Options, column_options
 from preflearn.files.tables.sheet import Sheet
 from preflearn.progress import log
 
@@ -66,39 +66,9 @@ def read(
     >>> read({"task": [1, 1, 2, 2], "chosen": [1, 0, 0, 1], "price": [20, 30, 45, 25]})
     Comparisons(2 choices; price)
     """
-    choices = several(chosen)
-    roles = {
-        "chosen": choices[0] if choices else None,
-        "worst": worst,
-        "task": task,
-        "respondent": respondent,
-        "rating": rating,
-        "rank": rank,
-        "winner": winner,
-        "loser": loser,
-        "tie": tie,
-        "item": item,
-        "weight": weight,
-        "sampling_weight": sampling_weight,
-    }
-    options = Options(
-        roles={role: str(name) for role, name in roles.items() if name is not None},
-        choices=choices,
-        attributes=several(attributes),
-        ignore=several(ignore),
-        categorical=several(categorical),
-        order=order or {},
-        missing=several(missing),
-        none=None if none is None else str(none),
-        no_choice=no_choice,
-        unranked=unranked,
-        sheet=sheet,
-        encoding=encoding,
-        decimal=decimal,
-        schema=schema,
-        keep_missing=keep_missing,
-        seed=seed,
-    )
+    keywords = dict(locals())  # So far these are just the parameters.
+    del keywords["source"], keywords["items"]
+    options = Options.of(**keywords)
     table, catalogue = open_with_items(source, items, options)
     fields = conjoint_fields(table)
     answers = conjoint_answers(table, fields, options) if fields else answers_in(table, options)

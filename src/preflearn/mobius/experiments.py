@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from preflearn.errors import PreflearnError, require_choice
+from preflearn.errors import PreflearnError, require_choice, require_size
 from preflearn.mobius.planted import planted_comparisons, planted_model
-from preflearn.mobius.problem import require_size
 from preflearn.mobius.solver import solve
 from preflearn.progress import advance, log
 from preflearn.utility.terms import SHAPES, Shape

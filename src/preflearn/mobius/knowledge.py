@@ -14,9 +14,9 @@ from typing import ClassVar
 import numpy as np
 
 from preflearn.arrays import Floats
-from preflearn.errors import PreflearnError, list_some, require_choice
+from preflearn.errors import PreflearnError, list_some, require_choice, require_size
 from preflearn.mobius.notation import one_or_many, typed_set
-from preflearn.mobius.problem import Problem, require_size
+from preflearn.mobius.problem import Problem
 from preflearn.utility.indices import shares
 from preflearn.utility.masses import Masses
 from preflearn.utility.sets import TermKey

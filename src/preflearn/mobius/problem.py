@@ -7,11 +7,9 @@ single attributes are not penalised.
 """
 
 import math
-import time
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from numbers import Integral, Real
 from typing import Self, TypeAlias
 
 import numpy as np
@@ -21,7 +19,7 @@ from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Schema
 from preflearn.data.canonical import canonical_pairs
 from preflearn.data.comparisons import Comparisons, require_comparisons
-from preflearn.errors import PreflearnError, require_choice
+from preflearn.errors import PreflearnError, require_choice, require_count, require_size
 from preflearn.mobius.notation import one_or_many, typed_set
 from preflearn.utility.model import Certificate, ScoringModel
 from preflearn.utility.sets import TermKey, interactions
@@ -79,8 +77,8 @@ class Problem:
     ) -> Self:
         """Check the data and the settings, which are those of `solve`."""
         data, shapes = require_comparisons(data), _shapes(shape)
-        if max_size is not None and not (isinstance(max_size, Integral) and max_size >= 1):
-            raise PreflearnError(f"max_size must be a whole number of 1 or more; got {max_size!r}")
+        if max_size is not None:
+            require_count("max_size", max_size, 1)
         if require_size("margin", margin) > _MOST_MARGIN:
             raise PreflearnError(f"margin must be at most {_MOST_MARGIN:,.0f}; got {margin!r}")
         if not (weight := data.influence()).any():
@@ -197,21 +195,6 @@ class Problem:
             for (shape, members), mass in (own | joint).items()
         )
         return ScoringModel(schema=self.schema, terms=terms, certificate=certificate)
-
-
-def require_size(option: str, value: object) -> float:
-    """Refuse anything but a finite number of 0 or more."""
-    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
-        raise PreflearnError(f"{option} must be a number of 0 or more; got {value!r}")
-    return float(value)
-
-
-def deadline_in(time_limit: float | None, default: float) -> float:
-    """The `time.monotonic` at which a time limit ends."""
-    seconds = default if time_limit is None else time_limit
-    return (
-        math.inf if seconds == math.inf else time.monotonic() + require_size("time_limit", seconds)
-    )
 
 
 def unit_values(table: Alternatives, value_functions: tuple[ValueFunction, ...]) -> Floats:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 
+from preflearn.clock import deadline_after
 from preflearn.data.comparisons import Comparisons
 from preflearn.errors import PreflearnError, require_choice
 from preflearn.machine import memory, one_blas_thread
@@ -10,7 +11,7 @@ from preflearn.mobius.columns.generation import columns_bytes, solve_columns
 from preflearn.mobius.full_lp import full_bytes, solve_full
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.knowledge import Knowledge, constraints_of
-from preflearn.mobius.problem import Problem, deadline_in
+from preflearn.mobius.problem import Problem
 from preflearn.progress import log
 from preflearn.utility.model import ScoringModel
 from preflearn.utility.terms import Shape
@@ -52,7 +53,7 @@ def solve(
     """
     require_choice("method", method, METHODS)
     require_choice("monotone", monotone, (False, True))
-    deadline = deadline_in(time_limit, TIME_LIMIT if method == "columns" else math.inf)
+    deadline = deadline_after(time_limit, TIME_LIMIT if method == "columns" else math.inf)
     problem = Problem.of(data, shape, penalty, margin, max_size, rescale, lower)
     constraints = constraints_of(knowledge, problem)
     if method == "irls":

@@ -1,7 +1,6 @@
 """The bookkeeping of a pricing pass: the largest gains so far, the clock and the threads."""
 
 import math
-import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ from typing import TypeAlias
 import numpy as np
 
 from preflearn.arrays import Floats
+from preflearn.clock import check_deadline
 from preflearn.machine import cores
 from preflearn.utility.terms import Members
 
@@ -62,10 +62,6 @@ class Pass:
     count: int
     signed: bool
 
-    def check_clock(self) -> None:
-        if time.monotonic() > self.deadline:
-            raise TimeoutError
-
     def run_in_lanes(
         self, run: Callable[[int, Leaders], None], tasks: range, work: float
     ) -> Priced:
@@ -74,7 +70,7 @@ class Pass:
         def lane(own: range) -> Leaders:
             leaders = Leaders(self.threshold, self.count, self.signed)
             for task in own:
-                self.check_clock()
+                check_deadline(self.deadline)
                 run(task, leaders)
             return leaders
 

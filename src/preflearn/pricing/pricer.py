@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
+from preflearn.clock import check_deadline
 from preflearn.errors import PreflearnError
 from preflearn.pricing import kernels
 from preflearn.pricing.passes import THREADED_WORK, Leaders, Pass, Priced
@@ -195,7 +196,7 @@ class Pricer:
             stack[0], path[:2], depth = columns[first], (first, first + 1), 1
             sets, gains = np.empty((room, self.max_size), np.int64), np.empty(room)
             while depth:
-                search.check_clock()
+                check_deadline(search.deadline)
                 depth, kept = kernels.branch_and_bound(
                     columns, weights, self.shape == "product", search.signed, leaders.floor,
                     bonus, stack, path, depth, budget, sets, gains,

@@ -1,10 +1,7 @@
 """The answer to a dominance query, in the user's own names and values."""
 
-import math
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Real
 
 from preflearn.cpnet.dominance.decide import Unfinished
 from preflearn.cpnet.dominance.query import Answer, Refutation
@@ -68,12 +65,3 @@ def _progress(found: Unfinished, variables: Sequence[Variable]) -> str:
     names = list_some((variables[variable].name for variable, _ in found.stuck.most_common()), 5)
     tries = count_of(found.stuck.total(), "attempt")
     return f"{reason}, after {tries} at a sequence of flips, which got stuck at {names}"
-
-
-def deadline_after(time_limit: float | None) -> float:
-    """The `time.monotonic` at which ``time_limit`` seconds are over. None is no limit."""
-    if time_limit is None:
-        return math.inf
-    if not (isinstance(time_limit, Real) and time_limit >= 0):
-        raise PreflearnError(f"time_limit must be 0 or more seconds; got {time_limit!r}")
-    return time.monotonic() + time_limit

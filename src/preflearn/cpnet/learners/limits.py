@@ -11,9 +11,8 @@ from typing import Self, TypeAlias
 import numpy as np
 
 from preflearn.arrays import Bools
-from preflearn.cpnet.bounds import require_count
 from preflearn.cpnet.rules import Labels
-from preflearn.errors import PreflearnError, count_of, list_some
+from preflearn.errors import PreflearnError, count_of, list_some, require_count
 
 Edges: TypeAlias = Iterable[tuple[str, str]]
 """(parent, child) pairs of names."""

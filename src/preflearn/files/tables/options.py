@@ -2,13 +2,18 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TypeAlias
+from typing import Any, Self, TypeAlias
 
 from preflearn.data.attributes import Level, Schema
 from preflearn.errors import require_choice
 
 Names: TypeAlias = str | Sequence[str]
 Codes: TypeAlias = Level | Sequence[Level]
+
+LISTS = ("attributes", "ignore", "categorical", "missing")
+"""The keywords that take one word or several, apart from ``chosen``."""
+_ROLES = "worst task respondent rating rank winner loser tie item weight sampling_weight"
+_WITHOUT_ANSWERS = {"item", "task", "respondent", *LISTS, "order", "sheet", "encoding", "decimal"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +36,18 @@ class Options:
     schema: Schema | None = None
     keep_missing: bool = False
     seed: int = 0
+
+    @classmethod
+    def of(cls, **keywords: Any) -> Self:
+        """From keywords in the forms that a user may give them. None means the default."""
+        given = {name: x for name, x in keywords.items() if x is not None}
+        choices = several(given.pop("chosen", None))
+        roles = {"chosen": choices[0]} if choices else {}
+        roles |= {role: str(given.pop(role)) for role in _ROLES.split() if role in given}
+        given |= {name: several(given.get(name)) for name in LISTS}
+        if "none" in given:
+            given["none"] = str(given["none"])
+        return cls(roles=roles, choices=choices, **given)
 
     def __post_init__(self) -> None:
         require_choice("no_choice", self.no_choice, ("skip", "none"))
@@ -60,32 +77,9 @@ def several(given: Codes | None) -> tuple[str, ...]:
     return () if given is None else (str(given),)
 
 
-def column_options(
-    schema: Schema | None,
-    *,
-    item: str | None = None,
-    task: str | None = None,
-    respondent: str | None = None,
-    attributes: Names | None = None,
-    ignore: Names | None = None,
-    categorical: Names | None = None,
-    order: Mapping[str, Sequence[Level]] | None = None,
-    missing: Codes | None = None,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-) -> Options:
+def column_options(schema: Schema | None, **keywords: Any) -> Options:
     """The options for a table that holds no answers."""
-    roles = {"item": item, "task": task, "respondent": respondent}
-    return Options(
-        roles={role: name for role, name in roles.items() if name},
-        attributes=several(attributes),
-        ignore=several(ignore),
-        categorical=several(categorical),
-        order=order or {},
-        missing=several(missing),
-        sheet=sheet,
-        encoding=encoding,
-        decimal=decimal,
-        schema=schema,
-    )
+    if others := keywords.keys() - _WITHOUT_ANSWERS:
+        raise TypeError(f"unexpected keyword argument {min(others)!r}")
+    roles = {role: keywords.pop(role, None) or None for role in ("item", "task", "respondent")}
+    return Options.of(schema=schema, **roles, **keywords)

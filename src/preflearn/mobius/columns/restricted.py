@@ -8,12 +8,12 @@ a dense tableau far better than a sparse solver: so dense pivots find the basis,
 from it.
 """
 
-import time
 from dataclasses import dataclass
 
 import numpy as np
 
 from preflearn.arrays import Bools, Floats
+from preflearn.clock import check_deadline
 from preflearn.mobius.columns.simplex import OPTIMAL, UNBOUNDED, Tableau
 from preflearn.mobius.highs import Program
 
@@ -50,8 +50,7 @@ class RestrictedDual:
         try:
             done = False
             while not done and patience > 0:
-                if time.monotonic() > deadline:
-                    raise TimeoutError
+                check_deadline(deadline)
                 done, steps = self._burst(deadline)
                 patience -= steps + 20
         except np.linalg.LinAlgError:

@@ -6,12 +6,12 @@ of their level sets of ``step * step * (the total weight of the sets inside both
 """
 
 import math
-import time
 from functools import cached_property
 
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
+from preflearn.clock import check_deadline
 from preflearn.compiled import kernel
 from preflearn.pricing.kernels import block_gains
 from preflearn.utility.masses import subset_sums
@@ -55,7 +55,7 @@ class Differences:
 
     def gram(self, weights: Floats) -> Floats:
         """The pairs' Gram matrix under one weight of 0 or more for each set."""
-        self._check_clock()
+        check_deadline(self.deadline)
         sets = np.flatnonzero(weights[1:]) + 1
         pairs, lookups = len(self.first), (len(self.values) * self.width) ** 2
         if self.shape == "product" or len(sets) * pairs * (pairs + 300) < _LOOKUP_COST * lookups:
@@ -70,7 +70,7 @@ class Differences:
         low, high = self._halves
         gram, step = np.zeros((len(self.first),) * 2), max(_BLOCK_VALUES // len(self.values), 256)
         for start in range(0, len(sets), step):
-            self._check_clock()
+            check_deadline(self.deadline)
             highs, lows = np.divmod(sets[start : start + step], len(low))
             features = low[lows]
             COMBINE[self.shape](features, high[highs], out=features)
@@ -79,10 +79,6 @@ class Differences:
             block *= roots[start : start + step, None]
             gram += block.T @ block
         return gram
-
-    def _check_clock(self) -> None:
-        if time.monotonic() > self.deadline:
-            raise TimeoutError
 
     def _between_pairs(self, inner: Floats) -> Floats:
         rows = inner[self.first] - inner[self.second]

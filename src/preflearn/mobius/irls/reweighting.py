@@ -13,13 +13,13 @@ from typing import NamedTuple
 import numpy as np
 
 from preflearn.arrays import Floats
-from preflearn.errors import PreflearnError, count_of
+from preflearn.errors import PreflearnError, count_of, require_size
 from preflearn.machine import memory, one_blas_thread
 from preflearn.mobius.certificate import GAP, certify, rounding, stop_reason
 from preflearn.mobius.columns.master import Master
 from preflearn.mobius.irls.dual_qp import DualQP
 from preflearn.mobius.irls.gram import Differences
-from preflearn.mobius.problem import Problem, require_size
+from preflearn.mobius.problem import Problem
 from preflearn.pricing.pricer import Pricer
 from preflearn.progress import advance
 from preflearn.utility.model import ScoringModel

@@ -1,13 +1,13 @@
 """Separation: the monotonicity constraints that a model violates, by branch and bound."""
 
 import math
-import time
 from collections.abc import Iterator
 from typing import TypeAlias
 
 import numpy as np
 
 from preflearn.arrays import Floats
+from preflearn.clock import check_deadline
 from preflearn.mobius.monotone.constraints import Cut
 from preflearn.mobius.problem import Solution
 from preflearn.pricing.kernels import block_gains
@@ -90,8 +90,7 @@ def _falls(
             continue
         free = members_of(wanted[0])
         if len(free) > _TABLE_BITS:
-            if time.monotonic() > deadline:
-                raise TimeoutError
+            check_deadline(deadline)
             steepest = min((mass, mask) for mask, _, mass in pieces if mask)[1]
             bit = steepest & -steepest
             halves = [(_fix(pieces, bit, 0), ones), (_fix(pieces, 0, bit), ones | bit)]
