@@ -69,11 +69,11 @@ def _promise(guarantee: Guarantee, whom: str) -> str:
     if not guarantee.enough:
         tested = count_of(guarantee.comparisons, "comparison")
         return f"{whom}, there is too little data to promise any accuracy ({tested} held out)."
-    firsts, doubt = "", "; it may be no better than a coin" * (guarantee.lower <= 0.5)
+    firsts, caveat = "", "; it may be no better than a coin" * (guarantee.lower <= 0.5)
     if guarantee.first_choice is not None:
         rate = percent(guarantee.first_choice)
         firsts = f" and {rate} of first choices (chance: {guarantee.chance:.0%})"
     return (
         f"{whom}, expect {percent(guarantee.accuracy)} of pairs in the right order "
-        f"({bound_words(guarantee.lower)}){firsts}{doubt}."
+        f"({bound_words(guarantee.lower)}){firsts}{caveat}."
     )

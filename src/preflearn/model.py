@@ -145,10 +145,10 @@ class Model(ABC):
         sides = [
             (x, side if x.names is None else str(x.names[0])) for x, side in ((a, "a"), (b, "b"))
         ]
-        lead = float(self.lead(a, b)[0])
-        (a, winner), (b, loser) = sides[:: -1 if lead < 0 else 1]
-        verdict = f"{winner} beats {loser}" if lead else f"{winner} and {loser} are level"
-        return self._contrast(Contrast(winner, loser, abs(lead), verdict), a, b)
+        difference = float(self.lead(a, b)[0])
+        (a, winner), (b, loser) = sides[:: -1 if difference < 0 else 1]
+        verdict = f"{winner} beats {loser}" if difference else f"{winner} and {loser} are level"
+        return self._contrast(Contrast(winner, loser, abs(difference), verdict), a, b)
 
     def explanation(self) -> Explanation:
         """Everything that there is to say about the model, as plain data."""

@@ -17,7 +17,7 @@ from preflearn.utility.coefficients import Coefficient
 from preflearn.utility.draws import Draws
 from preflearn.utility.identification import Identification, Unidentified
 from preflearn.utility.values import ValueFunction
-from preflearn.utility.wording import Wording, taste
+from preflearn.utility.wording import Wording, preference_words
 from tests.report.test_page import personal_model, texts
 
 NUMBER, VIEW = Attribute("size"), Attribute("view", "category", ("garden", "sea", "street"))
@@ -41,7 +41,7 @@ KNOTS = (0.0, 1.0, 2.0, 3.0, 4.0)
     ],
 )
 def test_a_scale_in_words(attribute, scale, said):
-    assert taste(attribute, scale) == said
+    assert preference_words(attribute, scale) == said
 
 
 @pytest.mark.parametrize(

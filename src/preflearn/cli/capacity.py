@@ -54,7 +54,7 @@ def capacity(
         found = Capacity.from_masses(map(split_entry, mass))
     else:
         found = Capacity.from_values(map(split_entry, value or ()))
-    points = [typed_numbers(worths) for worths in at or ()]
+    points = [typed_numbers(text) for text in at or ()]
     found = found.conjugate() if conjugate else found
     summary = summarise(found, sets=sets, points=points)
     if output is not None:

@@ -13,6 +13,7 @@ from rich.table import Table
 from rich.text import Text
 
 from preflearn.cli.output import plain
+from preflearn.display.tables import TextTable, as_text
 from preflearn.elicit.store import Action
 from preflearn.elicit.stored_interview import CardRow, Screen, StoredInterview
 from preflearn.errors import PreflearnError, count_of
@@ -49,12 +50,9 @@ def ranking_text(screen: Screen) -> str:
     """The ranking, and how sure its top is."""
     if not screen.ranking:
         return "No answers yet."
-    lines = [
-        f"{number:4}  {place.score:5.2f}  {_line(place.name)}"
-        for number, place in enumerate(screen.ranking, 1)
-    ]
+    rows = [(str(k), f"{x.score:.2f}", _line(x.name)) for k, x in enumerate(screen.ranking, 1)]
     heading = f"After {count_of(screen.answered, 'answer')}. {_standing(screen)}"
-    return "\n".join([heading, "", "Rank  Score  Item", *lines])
+    return as_text([heading, TextTable(("Rank", "Score", "Item"), rows, ">><")])
 
 
 @contextmanager

@@ -21,7 +21,7 @@ from preflearn.cpnet.learners.part_worths import nearest_values
 from preflearn.cpnet.learners.tolerant import beyond_doubt, learn_tolerant
 from preflearn.cpnet.learners.training import TrainingData
 from preflearn.cpnet.learners.transparent import Algorithm1, OutOfTimeError
-from preflearn.cpnet.learners.validation import FEWEST_TO_HOLD_OUT, CrossValidation, Learner
+from preflearn.cpnet.learners.validation import FEWEST_TO_HOLD_OUT, CrossValidation, Estimator
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.record import Learning
 from preflearn.cpnet.standing import CONSISTENT, ENTAILED, INCOMPLETE, STANDINGS, standings
@@ -131,7 +131,7 @@ def _transparent(training: TrainingData, limits: Limits) -> _Result:
     return _Result("transparent", parent_sets)
 
 
-def _tolerant(training: TrainingData, limits: Limits, seed: int) -> tuple[_Result, Learner]:
+def _tolerant(training: TrainingData, limits: Limits, seed: int) -> tuple[_Result, Estimator]:
     negative, given_up = training.negative, []
     # A swap that is not reversed is a swap that holds.
     swaps = None if negative is None else negative.take(negative.distances == 1)

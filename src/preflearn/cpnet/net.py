@@ -177,9 +177,9 @@ class CPNet(Model):
     def winners_first(self, a: Table, b: Table) -> tuple[Ints, Ints, Bools]:
         """Encoded pairs with the winner of `prefers` first, and whether it could dominate."""
         first, second = map(self.encode, self.conform_pairs(a, b))
-        lead = self.ranking.utility_differences(first, second)
-        turned = (lead < 0)[:, None]
-        ordered = (lead != 0) & (first[:, 0] != MISSING) & (second[:, 0] != MISSING)
+        difference = self.ranking.utility_differences(first, second)
+        turned = (difference < 0)[:, None]
+        ordered = (difference != 0) & (first[:, 0] != MISSING) & (second[:, 0] != MISSING)
         return np.where(turned, second, first), np.where(turned, first, second), ordered
 
     def encode(self, alternatives: Table) -> Ints:

@@ -74,7 +74,7 @@ class Variable:
             raise PreflearnError(f"the values of {self.name!r} do not match its attribute")
         if len({spelling(value) for value in self.values}) < len(self.values):
             raise PreflearnError(f"the variable {self.name!r} has the same value twice")
-        if not all(abs(worth) <= _LARGEST_PART_WORTH for worth in self.worths):
+        if not all(abs(x) <= _LARGEST_PART_WORTH for x in self.worths):
             raise PreflearnError(
                 f"a part-worth of {self.name!r} is beyond ±{_LARGEST_PART_WORTH:,.0f}"
             )

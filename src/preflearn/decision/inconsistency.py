@@ -84,7 +84,7 @@ def conflicts(
     deadline = deadline_after(time_limit, TIME_LIMIT)
     problem = Problem.of(data, shape, 0.0, margin, max_size, rescale, lower)
     constraints = constraints_of(knowledge, problem)
-    search = _Search(problem, constraints, deadline)
+    search = _ConflictSearch(problem, constraints, deadline)
     with suppress(TimeoutError, KeyboardInterrupt):
         for step in (search.guess, search.relax, search.restore, search.branch):
             if search.relaxed.sum() > search.at_least:
@@ -101,7 +101,7 @@ def conflicts(
     )
 
 
-class _Search:
+class _ConflictSearch:
     """``relaxed`` is at all times a set without which the statements are known to agree."""
 
     def __init__(self, problem: Problem, constraints: list[Constraint], deadline: float) -> None:

@@ -170,8 +170,8 @@ def arcs(title: str, parents: Mapping[str, Sequence[str]]) -> Plot:
             )
             canvas.add("path", d=f"M{left} {y - 5}l-8 -4v8z", fill=colour)
         width = min(12 * ems(name) + 24, WIDTH - left - 4)
-        leads = any(name in others for others in parents.values())
-        edge = COLOURS[row % len(COLOURS)] if leads else RULE
+        is_parent = any(name in others for others in parents.values())
+        edge = COLOURS[row % len(COLOURS)] if is_parent else RULE
         canvas.add("rect", x=left, y=y - 13, width=width, height=26, rx=7, fill=PALE, stroke=edge)
         canvas.text(left + width / 2, y, name, room=width - 16, anchor="middle")
     return canvas.plot(len(rows) * pitch)

@@ -114,7 +114,7 @@ class Explanation:
         elif self.attributes:
             blocks += [self._formula_lines(), self._attribute_table()]
             blocks.append(_first_rows(self._term_table(), None if full else _SHOWN_INTERACTIONS))
-            blocks += [self._worth_table(range(len(self.worths)))] if full else []
+            blocks += [self._part_worth_table(range(len(self.worths)))] if full else []
         return [*blocks, "\n".join([*self.notes, *self.trust])]
 
     def _formula_lines(self) -> str:
@@ -139,22 +139,22 @@ class Explanation:
             ("Weight", "Selection frequency", "Interaction"), rows, ">><"
         ).without_empty_columns()
 
-    def _worth_groups(self) -> Ints:
+    def _part_worth_groups(self) -> Ints:
         """The group of each part-worth, or 0."""
         counts = Counter(row.attribute for row in self.worths)
         groups = (self.groups.get(name, [0] * count) for name, count in counts.items())
         return np.fromiter(chain.from_iterable(groups), dtype=np.int64)
 
     def _item_table(self, full: bool) -> TextTable:
-        groups = self._worth_groups()
+        groups = self._part_worth_groups()
         order = np.lexsort((-np.array([row.worth for row in self.worths]), groups))
         if not full:
             places = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
             order = order[places < max(_SHOWN_ITEMS // groups.max(initial=1), 2)][:_SHOWN_ITEMS]
-        return _first_rows(self._worth_table(order.tolist()), None, len(self.worths))
+        return _first_rows(self._part_worth_table(order.tolist()), None, len(self.worths))
 
-    def _worth_table(self, order: Iterable[int]) -> TextTable:
-        groups, rows = self._worth_groups(), []
+    def _part_worth_table(self, order: Iterable[int]) -> TextTable:
+        groups, rows = self._part_worth_groups(), []
         for k in order:
             x, group = self.worths[k], groups[k] or None
             name, span = "" if self.by_name else x.attribute, interval(x.low, x.high, "+z.3f")

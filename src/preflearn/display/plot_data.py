@@ -18,7 +18,7 @@ class Effect(NamedTuple):
     points: list[float]
     levels: Sequence[object]
     ordered: bool
-    worths: list[float]
+    part_worths: list[float]
     spans: list[tuple[float, float]]
     groups: Sequence[int]
 
@@ -31,9 +31,9 @@ class PairMap(NamedTuple):
 
 
 class Spread(NamedTuple):
-    """Quantiles over people (5%, 25%, 50%, 75% and 95%), and a ``share`` of them.
+    """Quantiles over respondents (5%, 25%, 50%, 75% and 95%), and a ``share`` of them.
 
-    For an attribute: of its importance, and those whose taste opposes the population's. For an
+    For an attribute: of its importance, and those whose part-worths oppose the population's. For an
     item: of its score, and those who put it first.
     """
 

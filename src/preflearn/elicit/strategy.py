@@ -82,7 +82,7 @@ class Standing:
 
     @property
     def ranking(self) -> Ints:
-        """CardRow numbers, best first."""
+        """Row numbers, best first."""
         order = np.argsort(-self.scores, kind="stable")
         return np.append(self.best, order[order != self.best])
 

@@ -23,7 +23,7 @@ _BEST_AFTER = 150  # With each answer, knowing the best item counts more beside 
 _HAIR = 0.02  # In standard deviations of the scores: items this close are equally good.
 
 
-class _View(NamedTuple):
+class _ParticleView(NamedTuple):
     """What follows from some answers. ``pool`` is the items in view, by falling score."""
 
     model: ScoringModel
@@ -42,7 +42,7 @@ class VarianceReduction:
         self.prior = Prior(items, plan)
         self.posterior = Posterior(self.prior, plan.seed)
         self.twins = Twins(items.values)
-        self._views: dict[tuple[Answer, ...], _View] = {}
+        self._views: dict[tuple[Answer, ...], _ParticleView] = {}
 
     def model(self, history: History) -> ScoringModel:
         """A short model near the mean of the particles."""
@@ -69,13 +69,13 @@ class VarianceReduction:
         ranked = zip(view.pool[first[order]], view.pool[second[order]], strict=True)
         return self.twins.next_pair(ranked, history, turned=random.random() >= 0.5)
 
-    def _view(self, history: History) -> _View:
+    def _view(self, history: History) -> _ParticleView:
         if history.given not in self._views:
             with one_blas_thread():
                 self._views = {history.given: self._new_view(history.given)}
         return self._views[history.given]
 
-    def _new_view(self, answers: tuple[Answer, ...]) -> _View:
+    def _new_view(self, answers: tuple[Answer, ...]) -> _ParticleView:
         prior, particles = self.prior, self.posterior.particles(answers)
         random = np.random.default_rng([self.seed, 2, len(answers)])
         distinct = self.twins.distinct
@@ -98,7 +98,9 @@ class VarianceReduction:
         wins = int(_is_best(scores)[:, 0].sum())
         confidence = (wins + 1) / (len(particles) + 2)  # A sample never shows certainty.
         standing = Standing(int(pool[0]), confidence, confidence >= SETTLED, mean)
-        return _View(model, standing, pool, scores, prior.errors(particles[:, prior.error_part]))
+        return _ParticleView(
+            model, standing, pool, scores, prior.errors(particles[:, prior.error_part])
+        )
 
 
 def _z_scores(scores: Singles) -> Singles:

@@ -14,7 +14,7 @@ from preflearn.files.tables.items import listed_alternatives
 from preflearn.files.tables.layouts import Answers, answers_in
 from preflearn.files.tables.leaks import without_leaks
 from preflearn.files.tables.names import ROLES
-from preflearn.files.tables.options import Codes, Names, Options, column_options
+from preflearn.files.tables.options import MissingCodes, Names, Options, column_options
 from preflearn.files.tables.sheet import Sheet
 from preflearn.progress import log
 
@@ -39,7 +39,7 @@ def read(
     ignore: Names | None = None,
     categorical: Names | None = None,
     order: Mapping[str, Sequence[Level]] | None = None,
-    missing: Codes | None = None,
+    missing: MissingCodes | None = None,
     none: Level | None = None,
     no_choice: str = "skip",
     unranked: str = "skip",

@@ -47,7 +47,7 @@ def entries(
     """The rows of `compare`. A CP-net that cannot be learned is left out, with a note."""
     data = complete(require_comparisons(data))
 
-    def fitted(name: str) -> Model:
+    def fit_family(name: str) -> Model:
         own = name == "personal"
         family = "auto" if own else name
         return fit(data, family, own, seed, resamples=0, jobs=jobs, scheduler=scheduler)
@@ -60,7 +60,7 @@ def entries(
         began = time.perf_counter()
         try:
             with quiet():
-                model = fitted(name)
+                model = fit_family(name)
         except PreflearnError as error:
             if name != "cpnet":
                 raise

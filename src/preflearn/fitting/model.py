@@ -2,28 +2,23 @@
 
 import math
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, ClassVar, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from preflearn.arrays import Bools, Columns, Floats, Ints
-from preflearn.data.alternatives import Alternatives, as_alternatives
-from preflearn.data.attributes import spelling
+from preflearn.data.alternatives import Alternatives
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import Table, match_names
 from preflearn.display.explanation import Contrast, Explanation, PartWorth
 from preflearn.display.frames import frame
-from preflearn.display.plot_data import PlotData, Spread
+from preflearn.display.plot_data import PlotData
 from preflearn.display.words import percent
 from preflearn.errors import PreflearnError, count_of, list_some
-from preflearn.fitting.explanation import (
-    importance_spreads,
-    item_spreads,
-    sample_rows,
-    with_coefficients,
-)
+from preflearn.fitting.explanation import Trial, with_coefficients
+from preflearn.fitting.spreads import respondent_spreads
 from preflearn.market.shares import Share, logit_shares, on_offer
 from preflearn.market.willingness import Payment, willingness_to_pay
 from preflearn.ranks import ranks
@@ -45,26 +40,6 @@ if TYPE_CHECKING:
 
 _MOST_WITH_INTERVALS = 20_000  # Alternatives in a ranking.
 _RECORDED = ("tasks", "comparisons", "log_likelihood", "parameters", "aic", "bic", "trials")
-
-
-@dataclass(frozen=True)
-class Trial:
-    """The best penalty on one path, and how it did on the held-out answers that chose it.
-
-    ``path`` is a family, or ``curves`` for GAI without interactions. ``loss`` is the mean log loss
-    of a task. Only models from release 0.1.0 have an ``accuracy``.
-    """
-
-    path: str
-    strength: float
-    accuracy: float | None
-    loss: float
-    interactions: float
-    chosen: bool
-
-    def words(self) -> str:
-        """Its path and its loss."""
-        return f"{self.path} {self.loss:.4f}{' (chosen)' * self.chosen}"
 
 
 @dataclass(frozen=True)
@@ -110,7 +85,7 @@ class FittedModel(ScoringModel):
         if own != tuple((name,) for name in self.attributes):
             raise ValueError("each attribute needs a term of its own")
         if self.family not in FAMILIES or not self.sharpness >= 0:
-            raise ValueError("its family or its sharpness is impossible")
+            raise ValueError("its family or its logit scale is impossible")
         super().__post_init__()
         self.identification.check(self.schema)
         self.check_terms(() if self.mixed is None else self.mixed.random_terms)
@@ -148,7 +123,7 @@ class FittedModel(ScoringModel):
 
     def score(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
         """One score a row; higher is better. Unknown respondents get the population's scores."""
-        table = as_alternatives(alternatives, self.schema)
+        table = self.conform(alternatives)
         scores = super().score(table)
         if self.mixed is None or group is None:
             return scores
@@ -167,7 +142,7 @@ class FittedModel(ScoringModel):
 
     def groups(self, alternatives: Table) -> Ints:
         """Per row: its group, from 0. The data give no order across groups, which never met."""
-        return self.identification.group_of(as_alternatives(alternatives, self.schema))
+        return self.identification.group_of(self.conform(alternatives))
 
     def comparable(self, a: Table, b: Table) -> Bools:
         """Per row: whether ``a`` and ``b`` are of one group."""
@@ -179,14 +154,8 @@ class FittedModel(ScoringModel):
         """A table's respondents as ``group``, or None if they are new people."""
         if self.mixed is None or ids is None or same_respondents is False:
             return None
-        known = [x for x in dict.fromkeys(np.ravel(ids).tolist()) if self.mixed.knows(x)]
-        if known and same_respondents is None:
-            names = list_some(map(spelling, known), 3)
-            raise PreflearnError(
-                f"the model has personal models for the respondent {names}, "
-                "but another survey may use the same ids. If these are the same people, say "
-                "--same-respondents; if not, --new-respondents (in Python, same_respondents=)"
-            )
+        if same_respondents is None:
+            self.mixed.require_unknown(ids)
         return ids
 
     def coefficients(self) -> "pl.DataFrame":
@@ -241,7 +210,7 @@ class FittedModel(ScoringModel):
 
     def share_rows(self, scenario: Table, group: ArrayLike | None = None) -> list[Share]:
         """The rows of `shares`."""
-        given = as_alternatives(scenario, self.schema, "the scenario")
+        given = self.conform(scenario, "the scenario")
         table = on_offer(given, self.none_score is not None)
         scores, groups = self.score(table), self.groups(table)
         if groups.min() < groups.max():
@@ -272,7 +241,7 @@ class FittedModel(ScoringModel):
 
     def person(self, respondent: object) -> "FittedModel":
         """One respondent's own model, as a model that can be printed, explained and saved."""
-        terms, none_score, total = self._mixed().model_of(respondent, self)
+        terms, none_score, total = self._require_mixed().model_of(respondent, self)
         return replace(
             self,
             terms=terms,
@@ -290,7 +259,7 @@ class FittedModel(ScoringModel):
         """This model with the new respondents in ``data`` added. Nothing is refitted."""
         from preflearn.logit.mixed import add_respondents
 
-        return replace(self, mixed=add_respondents(self._mixed(), self, data))
+        return replace(self, mixed=add_respondents(self._require_mixed(), self, data))
 
     def ranking_columns(self, alternatives: Table, group: ArrayLike | None = None) -> Columns:
         """The columns of `ranking_table`. One respondent's are those of their own model."""
@@ -302,10 +271,9 @@ class FittedModel(ScoringModel):
         return whose.ranking_columns(alternatives)
 
     def plot_data(self) -> PlotData:
-        """The curves of what has an estimate, the map of interactions, and how people differ."""
-        return replace(
-            utility_plot_data(self.utilities, self.identification), spreads=self._spreads
-        )
+        """The curves of what has an estimate, the map of interactions, and how respondents differ."""
+        spreads = partial(respondent_spreads, self, self.mixed, self.person, self.identification)
+        return replace(utility_plot_data(self.utilities, self.identification), spreads=spreads)
 
     def __repr__(self) -> str:
         if self.family == "logit":
@@ -332,9 +300,9 @@ class FittedModel(ScoringModel):
             source = count_of(self.tasks, self.response)
         notes, trust = list(told.notes), []
         if self.mixed is not None:
-            people = count_of(len(self.mixed.respondents), "respondent")
+            respondents = count_of(len(self.mixed.respondents), "respondent")
             notes.append(
-                f"This is the population's model. It comes with personal ones for {people}."
+                f"This is the population's model. It comes with personal ones for {respondents}."
             )
         if self.log_likelihood is not None:
             trust.append(
@@ -387,17 +355,7 @@ class FittedModel(ScoringModel):
         probability = np.where(mixed, np.nan, odds / np.bincount(leaders, odds)[leaders])
         return columns | {"predicted": columns["predicted"] & ~mixed, "probability": probability}
 
-    def _spreads(self) -> list[Spread]:
-        if self.mixed is None:
-            return []
-        rows = sample_rows(self.mixed.weights)
-        persons = (self.person(self.mixed.respondents[row]) for row in rows)
-        weights = np.array(self.mixed.weights)[rows]
-        if self.by_name:
-            return item_spreads(self, persons, weights, self.identification)
-        return importance_spreads(self, persons, weights)
-
-    def _mixed(self) -> MixedLogit:
+    def _require_mixed(self) -> MixedLogit:
         if self.mixed is None:
             raise PreflearnError("this model has no personal models: fit it with --personal")
         return self.mixed

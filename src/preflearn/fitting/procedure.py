@@ -8,7 +8,8 @@ import numpy as np
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.folds import Units, units
 from preflearn.fitting.estimates import terms_of, with_estimates
-from preflearn.fitting.model import FittedModel, Trial
+from preflearn.fitting.explanation import Trial
+from preflearn.fitting.model import FittedModel
 from preflearn.fitting.prepare import reference_positions, some_tasks
 from preflearn.guarantee import FEWEST_UNITS
 from preflearn.logit.encoding import Encoding, require_few_columns

@@ -10,6 +10,8 @@ from preflearn.mobius.capacity import Capacity, Names
 
 Index = TypeVar("Index")
 
+_SHOWN = 20  # Terms, and pairs.
+
 
 @dataclass(frozen=True)
 class Mass:
@@ -41,7 +43,7 @@ class SetRow:
 
 @dataclass(frozen=True)
 class Point:
-    """Both extensions at some worths. The multilinear one needs them in [0, 1]."""
+    """Both extensions at some partial utilities. The multilinear one needs them in [0, 1]."""
 
     worths: tuple[float, ...]
     choquet: float
@@ -92,13 +94,13 @@ def summarise(
         entropy=attempt(capacity.entropy),
         monotone=attempt(capacity.is_monotone),
         sets=_set_rows(capacity) if sets else [],
-        points=[_point(capacity, worths) for worths in points],
+        points=[_point(capacity, point) for point in points],
         notes=list(dict.fromkeys(notes)),
     )
 
 
-def summary_text(summary: Summary, most: int = 20) -> str:
-    """Tables for the terminal, with the ``most`` largest terms and pairs."""
+def summary_text(summary: Summary) -> str:
+    """Tables for the terminal, with the largest terms and pairs."""
     indices = [summary.shapley, summary.banzhaf, summary.veto or {}, summary.favour or {}]
     terms = sorted(summary.terms, key=lambda term: -round(abs(term.mass), 9))
     monotone = {True: "yes", False: "no", None: "unknown"}[summary.monotone]
@@ -109,11 +111,11 @@ def summary_text(summary: Summary, most: int = 20) -> str:
         ),
         f"Orness {_figure(summary.orness)}   Entropy {_figure(summary.entropy)}   "
         f"Monotone: {monotone}",
-        _table(("Term", "Mass"), [(_term_name(term), term.mass) for term in terms], most),
+        _table(("Term", "Mass"), [(_term_name(term), term.mass) for term in terms], _SHOWN),
         _table(
             ("Interaction", "Shapley", "Banzhaf"),
             [(", ".join(p.attributes), p.shapley, p.banzhaf) for p in summary.interactions],
-            most,
+            _SHOWN,
         ),
         _table(
             ("Set", "Value", "Möbius", "Conjugate"),
@@ -136,9 +138,9 @@ def _set_rows(capacity: Capacity) -> list[SetRow]:
     return [SetRow(s, value, mobius.get(s, 0.0), conjugate[s]) for s, value in values.items()]
 
 
-def _point(capacity: Capacity, worths: tuple[float, ...]) -> Point:
-    choquet, inside = float(capacity.choquet(worths)[0]), min(worths) >= 0 and max(worths) <= 1
-    return Point(worths, choquet, float(capacity.multilinear(worths)[0]) if inside else None)
+def _point(capacity: Capacity, point: tuple[float, ...]) -> Point:
+    choquet, inside = float(capacity.choquet(point)[0]), min(point) >= 0 and max(point) <= 1
+    return Point(point, choquet, float(capacity.multilinear(point)[0]) if inside else None)
 
 
 def _term_name(term: Mass) -> str:

@@ -35,18 +35,21 @@ class Leaders:
     def sizes(self, gains: Floats) -> Floats:
         return np.abs(gains) if self.signed else gains
 
+    def size(self, gain: float) -> float:
+        return abs(gain) if self.signed else gain
+
     def add(self, priced: Iterable[tuple[Members, float]]) -> None:
         self.found.update(priced)
         if len(self.found) > self.count:
             self.found = dict(self.ranking())
             last = next(reversed(self.found.values()))
-            self.floor = max(self.floor, abs(last) if self.signed else last)
+            self.floor = max(self.floor, self.size(last))
 
     def ranking(self) -> Priced:
         """Largest first; of equal gains, the smaller set."""
         ranked = sorted(
             self.found.items(),
-            key=lambda item: (-abs(item[1]) if self.signed else -item[1], len(item[0]), item[0]),
+            key=lambda item: (-self.size(item[1]), len(item[0]), item[0]),
         )
         return ranked[: self.count]
 

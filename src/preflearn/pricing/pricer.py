@@ -106,7 +106,7 @@ class Pricer:
             tried |= bases
             bases = _bases(leaders.found)
         ranked = leaders.ranking()[:count]
-        return [(s, gain) for s, gain in ranked if (abs(gain) if signed else gain) > threshold]
+        return [(s, gain) for s, gain in ranked if leaders.size(gain) > threshold]
 
     def _own(self, weights: Floats) -> Floats:
         weights = np.ascontiguousarray(weights, dtype=np.float64)

@@ -27,7 +27,7 @@ class Exhibit(NamedTuple):
     plot: Plot | None
 
 
-def sheets(found: Experiments) -> list[Exhibit]:
+def exhibits(found: Experiments) -> list[Exhibit]:
     """Time and test error for each shape, then the monotonicity table."""
     made = []
     for shape in dict.fromkeys(result.shape for result in found.results):
@@ -71,19 +71,19 @@ def remarks(found: Experiments) -> list[str]:
 
 def experiments_text(found: Experiments) -> str:
     """The tables, for a terminal."""
-    tables = [f"{sheet.title}\n{sheet.table}" for sheet in sheets(found)]
+    tables = [f"{exhibit.title}\n{exhibit.table}" for exhibit in exhibits(found)]
     return "\n\n".join([*tables, "\n".join(remarks(found))])
 
 
 def write_experiments(found: Experiments, folder: Path) -> None:
     """Write ``results.json``, a page with the tables and plots, and each plot as SVG."""
     write_atomically(folder / "results.json", msgspec.json.encode(found))
-    made = sheets(found)
-    page = render("experiments.html", sheets=made, remarks=remarks(found))
+    made = exhibits(found)
+    page = render("experiments.html", exhibits=made, remarks=remarks(found))
     write_atomically(folder / "index.html", page)
-    for sheet in made:
-        if sheet.plot:
-            sheet.plot.save(folder / f"{sheet.name}.svg")
+    for exhibit in made:
+        if exhibit.plot:
+            exhibit.plot.save(folder / f"{exhibit.name}.svg")
 
 
 def _column(

@@ -61,23 +61,23 @@ def curves(model: Model) -> dict[str, Plot]:
     """For each attribute, what its values or levels add to the score, all on one scale."""
     if not (effects := require_model(model).plot_data().effects()):
         raise NothingToPlotError("this model has no curves: they need a scoring model")
-    ends = [x for effect in effects for x in (*effect.worths, *np.ravel(effect.spans))]
+    ends = [x for effect in effects for x in (*effect.part_worths, *np.ravel(effect.spans))]
     return {effect.attribute: _curve(effect, (min(ends), max(ends))) for effect in effects}
 
 
 def respondents(model: Model) -> Plot:
-    """How each attribute's importance varies between people: median, middle half and 90%.
+    """How each attribute's importance varies between respondents: median, middle half and 90%.
 
     For items without attributes, how each one's score does.
     """
     if not (spreads := require_model(model).plot_data().spreads()):
         raise NothingToPlotError("this model has no personal models: fit it with --personal")
-    what, form, deed = (
+    what, form, remark = (
         ("Score", "z.2f", "put it first") if model.by_name else ("Importance", ".0%", "opposed")
     )
     rows = []
     for name, (least, low, median, high, most), share in spreads:
-        note = format(median, form) + (f" · {share:.0%} {deed}" if share >= 0.005 else "")
+        note = format(median, form) + (f" · {share:.0%} {remark}" if share >= 0.005 else "")
         rows.append(Bar(name, median, note, (least, most), (low, high)))
     return charts.bars(f"{what} from one respondent to another", rows)
 
@@ -128,18 +128,18 @@ def item_ranking(model: Model, items: Table | None) -> Columns | None:
 
 
 def _curve(effect: Effect, reach: tuple[float, float]) -> Plot:
-    name, points, levels, ordered, worths, spans, groups = effect
+    name, points, levels, ordered, part_worths, spans, groups = effect
     title = f"What {name} adds to the score"
     if not levels:
-        line = Series("", points, worths, spans)
+        line = Series("", points, part_worths, spans)
         return charts.lines(title, [line], "", "Added to the score", reach=reach, height=120)
     order = [*range(len(levels))]
     if not ordered or len(order) > MOST_LEVELS:
-        order.sort(key=lambda k: (groups[k] if groups else 0, -worths[k]))
+        order.sort(key=lambda k: (groups[k] if groups else 0, -part_worths[k]))
 
     def bar(k: int) -> Bar:
         label = in_group(number(levels[k]), groups[k] + 1 if groups else None)
-        return Bar(label, worths[k], f"{worths[k]:+z.3f}", spans[k] if spans else None)
+        return Bar(label, part_worths[k], f"{part_worths[k]:+z.3f}", spans[k] if spans else None)
 
     if len(order) <= MOST_LEVELS:
         return charts.bars(title, [*map(bar, order)], reach)

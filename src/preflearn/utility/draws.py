@@ -139,10 +139,10 @@ class Utilities:
         """The estimate's own terms of an attribute, added up."""
         inner = self.points(attribute)
         outer = np.setdiff1d(self.points(attribute, tails=True), inner)
-        worths, tails = (self.own(attribute.name, at)[0].tolist() for at in (inner, outer))
+        heights, tails = (self.own(attribute.name, at)[0].tolist() for at in (inner, outer))
         knots = tuple(inner.tolist()) if attribute.kind == "number" else ()
         return ValueFunction(
-            tuple(worths), knots, tails=tuple(zip(outer.tolist(), tails, strict=True))
+            tuple(heights), knots, tails=tuple(zip(outer.tolist(), tails, strict=True))
         )
 
     def holding(self, name: str) -> dict[Term, Floats]:

@@ -22,7 +22,7 @@ from preflearn.utility.identification import Identification
 from preflearn.utility.importance import AttributeImportance
 from preflearn.utility.terms import Term, combine
 from preflearn.utility.values import ValueFunction
-from preflearn.utility.wording import Wording, taste
+from preflearn.utility.wording import Wording, preference_words
 
 _SLIGHT = 0.1  # Of an interaction's mass: a smaller average effect has no direction to tell.
 _MENTIONED = 0.25  # Of the larger of an alternative's best and worst departure from the middle.
@@ -42,14 +42,14 @@ def explain_utility(
 ) -> Explanation:
     """What every sum of terms has to say. Its size is added to the ``title``."""
     schema = wording.schema
-    tastes = _tastes(wording, identification)
+    preferences = _preferences(wording, identification)
     terms = (
         TermRow(
             term.shape,
             term.attributes,
             term.mass,
             wording.term_formula(term),
-            wording.term_words(term) if term.attributes[1:] else tastes[term.attributes[0]],
+            wording.term_words(term) if term.attributes[1:] else preferences[term.attributes[0]],
             frequencies.get(term) if term.attributes[1:] else None,
         )
         for term in sorted(wording.terms, key=lambda term: -abs(term.mass))
@@ -63,7 +63,7 @@ def explain_utility(
         family=family,
         formula=wording.formula(),
         attributes=tuple(
-            AttributeRow(x.attribute, x.importance, x.low, x.high, tastes[x.attribute])
+            AttributeRow(x.attribute, x.importance, x.low, x.high, preferences[x.attribute])
             for x in importances
         ),
         terms=tuple(terms),
@@ -142,20 +142,22 @@ def _losses(utility: Utilities, columns: dict[str, Floats], middles: dict[str, F
     return np.array(list(lost.values()))
 
 
-def _tastes(wording: Wording, identification: Identification) -> dict[str, str]:
+def _preferences(wording: Wording, identification: Identification) -> dict[str, str]:
     """Which values of each attribute are better, on average over the other attributes."""
-    utility, tastes = Utilities(wording.schema, wording.terms), {}
+    utility, preferences = Utilities(wording.schema, wording.terms), {}
     for attribute in wording.schema:
         name, points = attribute.name, utility.points(attribute)
         part = utility.average(name, points)[0]
         # Only an interaction of conditions can turn an attribute's direction round.
         turning = [abs(x[0]) for x in utility.holding(name).values() if wording.conditional]
         if name in identification.unknown:
-            tastes[name] = "no estimate"
+            preferences[name] = "no estimate"
         elif np.ptp(part) < _SLIGHT * max(turning, default=0):
-            tastes[name] = "it depends on other attributes"
+            preferences[name] = "it depends on other attributes"
         else:
             knots = tuple(points.tolist()) if attribute.kind == "number" else ()
             groups = dict(identification.groups).get(name, ())
-            tastes[name] = taste(attribute, ValueFunction.through(part, knots), groups)
-    return tastes
+            preferences[name] = preference_words(
+                attribute, ValueFunction.through(part, knots), groups
+            )
+    return preferences

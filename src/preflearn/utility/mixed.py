@@ -61,6 +61,15 @@ class MixedLogit:
         """Whether this respondent has a model of their own."""
         return spelling(respondent) in self._positions
 
+    def require_unknown(self, ids: ArrayLike) -> None:
+        """Refuse known ids, where the user has not said whether they are the same people."""
+        if known := [spelling(x) for x in dict.fromkeys(np.ravel(ids).tolist()) if self.knows(x)]:
+            raise PreflearnError(
+                f"the model has personal models for the respondent {list_some(known, 3)}, "
+                "but another survey may use the same ids. If these are the same people, say "
+                "--same-respondents; if not, --new-respondents (in Python, same_respondents=)"
+            )
+
     def model_of(
         self, respondent: object, population: ScoringModel
     ) -> tuple[tuple[Term, ...], float | None, float]:
@@ -95,5 +104,5 @@ def features(terms: tuple[Term, ...], table: Alternatives, population: Floats) -
     """(features, alternatives): the population's scores, each random term, and "none"."""
     none = np.zeros(len(table), dtype=bool) if table.none is None else table.none
     columns = dict(zip(table.attributes, np.nan_to_num(table.values.T), strict=True))
-    worths = [scale.extrapolate(columns[name]) * ~none for t in terms for name, scale in t.factors]
-    return np.array([population, *worths, none])
+    own = [f.extrapolate(columns[name]) * ~none for term in terms for name, f in term.factors]
+    return np.array([population, *own, none])

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from preflearn.arrays import Bools, Columns, Floats
-from preflearn.data.alternatives import Alternatives, as_alternatives
+from preflearn.data.alternatives import Alternatives
 from preflearn.data.frames import Table
 from preflearn.display.explanation import Contrast, Explanation, PartWorth
 from preflearn.display.plot_data import PlotData
@@ -27,7 +27,7 @@ from preflearn.utility.terms import Term, combine
 from preflearn.utility.values import IDENTITY, ValueFunction
 from preflearn.utility.wording import Wording
 
-_BLOCK = 1 << 15  # Rows scored at a time, so that their worths stay in the processor's cache.
+_BLOCK = 1 << 15  # Rows scored at a time, so that their values stay in the processor's cache.
 
 
 @dataclass(frozen=True)
@@ -96,13 +96,15 @@ class ScoringModel(Model):
     def check_terms(self, terms: tuple[Term, ...]) -> None:
         """Refuse terms that do not suit the attributes, as in a damaged file."""
         attributes = dict(zip(self.attributes, self.schema, strict=True))
-        for name, scale in (factor for term in terms for factor in term.factors):
+        for name, function in (factor for term in terms for factor in term.factors):
             if name not in attributes:
                 raise ValueError(f"a term names the unknown attribute {name!r}")
             attribute = attributes[name]
-            levelled = len(scale.worths) == len(attribute.levels)
-            if not (scale.knots if attribute.kind == "number" else levelled or scale is IDENTITY):
-                raise ValueError(f"a scale does not match the levels of {name!r}")
+            levelled = len(function.worths) == len(attribute.levels)
+            if not (
+                function.knots if attribute.kind == "number" else levelled or function is IDENTITY
+            ):
+                raise ValueError(f"a value function does not match the levels of {name!r}")
 
     @cached_property
     def utilities(self) -> Utilities:
@@ -129,7 +131,7 @@ class ScoringModel(Model):
 
     def score(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
         """One score a row; higher is better."""
-        table = as_alternatives(alternatives, self.schema).require_complete()
+        table = self.conform(alternatives).require_complete()
         values = table.values if table.none is None else np.nan_to_num(table.values)
         scores = np.zeros(len(table))
         for start in range(0, len(table), _BLOCK):
@@ -144,18 +146,18 @@ class ScoringModel(Model):
 
     def contributions(self, alternatives: Table) -> Floats:
         """What each term adds to each score, as (alternatives, terms)."""
-        table = as_alternatives(alternatives, self.schema).require_complete()
+        table = self.conform(alternatives).require_complete()
         return np.column_stack(list(self._parts(table.values)))
 
     def outside(self, alternatives: Table) -> Bools:
         """Which values lie outside the range the model knows, as (alternatives, attributes)."""
-        values = as_alternatives(alternatives, self.schema).values
+        values = self.conform(alternatives).values
         flags = np.zeros(values.shape, dtype=bool)
-        for (name, scale), *others in (term.factors for term in self.terms):
-            if scale.knots and not others:
+        for (name, function), *others in (term.factors for term in self.terms):
+            if function.knots and not others:
                 column = self.attributes.index(name)
-                flags[:, column] = values[:, column] < scale.points[0][0]
-                flags[:, column] |= values[:, column] > scale.points[0][-1]
+                flags[:, column] = values[:, column] < function.points[0][0]
+                flags[:, column] |= values[:, column] > function.points[0][-1]
         return flags
 
     def plot_data(self) -> PlotData:
@@ -208,12 +210,12 @@ class ScoringModel(Model):
         columns = dict(zip(self.attributes, values.T, strict=True))
 
         @cache
-        def worths(name: str, scale: ValueFunction) -> Floats:
-            return scale(columns[name])
+        def partial_utilities(name: str, function: ValueFunction) -> Floats:
+            return function(columns[name])
 
         for term in self.terms:
-            (name, scale), *others = term.factors
+            (name, function), *others = term.factors
             if others:
-                yield term.mass * combine(term.shape, (worths(*f) for f in term.factors))
+                yield term.mass * combine(term.shape, (partial_utilities(*f) for f in term.factors))
             else:
-                yield term.mass * scale.extrapolate(columns[name])
+                yield term.mass * function.extrapolate(columns[name])

@@ -39,7 +39,7 @@ def _effects(utilities: Utilities, identification: Identification) -> list[Effec
             points.tolist(),
             attribute.levels,
             attribute.ordered,
-            [worth for worth, *_ in rows],
+            [estimate for estimate, *_ in rows],
             [(low, high) for _, low, high in rows if low is not None and high is not None],
             dict(identification.groups).get(name, ()),
         )

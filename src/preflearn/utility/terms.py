@@ -22,9 +22,9 @@ _NEGLIGIBLE = 1e-6  # In log odds: dividing by less would make a formula of roun
 
 @dataclass(frozen=True)
 class Term:
-    """``mass`` times the ``shape`` of the attributes' worths.
+    """``mass`` times the ``shape`` of the attributes' partial utilities.
 
-    ``scales`` turn each attribute's values into worths. Without them, values are worths already.
+    ``scales`` are the attributes' value functions. Without them, the values are taken as they are.
     """
 
     shape: Shape
@@ -34,18 +34,18 @@ class Term:
 
     def __post_init__(self) -> None:
         if not self.attributes or len(self.scales) not in (0, len(self.attributes)):
-            raise ValueError("a term needs attributes, and a scale for each or for none")
+            raise ValueError("a term needs attributes, and a value function for each or for none")
 
     @property
     def factors(self) -> tuple[tuple[str, ValueFunction], ...]:
-        """Each attribute with its scale."""
-        scales = self.scales or (IDENTITY,) * len(self.attributes)
-        return tuple(zip(self.attributes, scales, strict=True))
+        """Each attribute with its value function."""
+        functions = self.scales or (IDENTITY,) * len(self.attributes)
+        return tuple(zip(self.attributes, functions, strict=True))
 
 
-def combine(shape: Shape, worths: Iterable[Floats]) -> Floats:
+def combine(shape: Shape, columns: Iterable[Floats]) -> Floats:
     """The minimum, maximum or product of some columns."""
-    return reduce(COMBINE[shape], worths)
+    return reduce(COMBINE[shape], columns)
 
 
 def normalise(

@@ -34,12 +34,12 @@ class ValueFunction:
                 raise ValueError("a value function's knots must rise")
 
     @classmethod
-    def through(cls, worths: Floats, knots: tuple[float, ...] = ()) -> "ValueFunction":
+    def through(cls, heights: Floats, knots: tuple[float, ...] = ()) -> "ValueFunction":
         """The function with these values, less the knots at which it does not bend."""
-        heights = worths.tolist()
+        values = heights.tolist()
         if len(knots) < 3:
-            return cls(tuple(heights), knots)
-        points = list(zip(knots, heights, strict=True))
+            return cls(tuple(values), knots)
+        points = list(zip(knots, values, strict=True))
         slopes = [(y - v) / (x - u) for (u, v), (x, y) in pairwise(points)]
         bends = [abs(b - a) * (knots[-1] - knots[0]) > 1e-5 for a, b in pairwise(slopes)]
         knots, kept = zip(*compress(points, [True, *bends, True]), strict=True)
@@ -56,18 +56,18 @@ class ValueFunction:
         """The knots and values, with the tails'."""
         if not self.tails:
             return self.knots, self.worths
-        knots, worths = zip(
+        knots, heights = zip(
             *sorted([*zip(self.knots, self.worths, strict=True), *self.tails]), strict=True
         )
-        return knots, worths
+        return knots, heights
 
     def extrapolate(self, values: Floats) -> Floats:
         """The function through its tails and on in straight lines: this is what own terms take."""
         if len(self.knots) < 2:
             return self(values)
-        knots, worths = self.points
+        knots, heights = self.points
         below, above = self.beyond or (self._outer_slope(1, 0), self._outer_slope(-1, 0))
-        result = np.interp(values, knots, worths)
+        result = np.interp(values, knots, heights)
         result += below * np.minimum(values - knots[0], 0)
         result += above * np.maximum(values - knots[-1], 0)
         return result
@@ -81,9 +81,9 @@ class ValueFunction:
 
     def _outer_slope(self, inwards: int, change: float) -> float:
         """From an end to the first point whose value differs by at least ``change``."""
-        (end, worth), *inner = list(zip(*self.points, strict=True))[::inwards]
-        knot, other = next(point for point in inner if abs(point[1] - worth) >= change)
-        return (other - worth) / (knot - end)
+        (end, height), *inner = list(zip(*self.points, strict=True))[::inwards]
+        knot, other = next(point for point in inner if abs(point[1] - height) >= change)
+        return (other - height) / (knot - end)
 
     @property
     def direction(self) -> int:

@@ -64,33 +64,35 @@ class Wording:
         return [_condition(self._attributes[name], function) for name, function in term.factors]
 
 
-def taste(attribute: Attribute, function: ValueFunction, groups: Sequence[int] = ()) -> str:
+def preference_words(
+    attribute: Attribute, function: ValueFunction, groups: Sequence[int] = ()
+) -> str:
     """Which values of an attribute are better; of levels in ``groups`` that never meet, in each."""
-    worths = np.array(function.worths)
-    if np.ptp(worths) == 0:
+    heights = np.array(function.worths)
+    if np.ptp(heights) == 0:
         return "no effect"
     if attribute.kind != "number":
-        order, numbers = np.argsort(-worths, kind="stable"), np.array(groups or [0] * len(worths))
+        order, numbers = np.argsort(-heights, kind="stable"), np.array(groups or [0] * len(heights))
         shown = range(min(numbers.max() + 1, _LISTED_GROUPS))
-        chains = [_chain(attribute, worths, order[numbers[order] == group]) for group in shown]
+        chains = [_chain(attribute, heights, order[numbers[order] == group]) for group in shown]
         return "; ".join(chains + ["…"] * bool(numbers.max() >= _LISTED_GROUPS))
     span = f"{number(function.knots[0])} to {number(function.knots[-1])}"
-    peak, trough, ends = worths.argmax(), worths.argmin(), worths[[0, -1]]
-    above, below = worths[peak] - ends.max(), ends.min() - worths[trough]
-    if max(above, below) > _NOTABLE * np.ptp(worths):
+    peak, trough, ends = heights.argmax(), heights.argmin(), heights[[0, -1]]
+    above, below = heights[peak] - ends.max(), ends.min() - heights[trough]
+    if max(above, below) > _NOTABLE * np.ptp(heights):
         word, place = ("best", peak) if above >= below else ("worst", trough)
         return f"{word} near {number(function.knots[place])} ({span})"
     way = "higher" if ends[1] > ends[0] else "lower"
-    dips = np.abs(np.diff(worths)).sum() - abs(ends[1] - ends[0]) > 2 * _NOTABLE * np.ptp(worths)
+    dips = np.abs(np.diff(heights)).sum() - abs(ends[1] - ends[0]) > 2 * _NOTABLE * np.ptp(heights)
     return f"{way} is {'mostly ' * bool(dips)}better ({span}{_steepest(function)})"
 
 
-def _chain(attribute: Attribute, worths: Floats, order: Ints) -> str:
+def _chain(attribute: Attribute, heights: Floats, order: Ints) -> str:
     """Some levels, the best first."""
     if len(order) > _LISTED_LEVELS:
         ends = [spelling(attribute.levels[k]) for k in (*order[: _LISTED_LEVELS // 2], *order[-2:])]
         return " > ".join([*ends[:-2], "…", *ends[-2:]])
-    signs = ["", *(" > " if step else " = " for step in np.diff(worths[order]))]
+    signs = ["", *(" > " if step else " = " for step in np.diff(heights[order]))]
     return "".join(x + spelling(attribute.levels[k]) for x, k in zip(signs, order, strict=True))
 
 
@@ -101,27 +103,27 @@ def _signed_text(mass: float) -> str:
 
 def _steepest(function: ValueFunction) -> str:
     """Where a bent curve does most of its rising."""
-    knots, worths = np.array(function.knots), np.array(function.worths)
-    risen = abs(np.interp(knots[[0, -1]].mean(), knots, worths) - worths[0]) / np.ptp(worths)
+    knots, heights = np.array(function.knots), np.array(function.worths)
+    risen = abs(np.interp(knots[[0, -1]].mean(), knots, heights) - heights[0]) / np.ptp(heights)
     if abs(risen - 0.5) < 2 * _NOTABLE:
         return ""
     return f", mostly at the {'low' if risen > 0.5 else 'high'} end"
 
 
 def _condition(attribute: Attribute, function: ValueFunction) -> str:
-    worths, name = np.array(function.worths), attribute.name
+    heights, name = np.array(function.worths), attribute.name
     if attribute.kind == "number":
         if not function.direction:
-            return f"{name} is near {number(function.knots[worths.argmax()])}"
-        if len(worths) == 2 and not (attribute.whole and np.ptp(function.knots) == 1):
+            return f"{name} is near {number(function.knots[heights.argmax()])}"
+        if len(heights) == 2 and not (attribute.whole and np.ptp(function.knots) == 1):
             return f"{name} is {'high' if function.direction > 0 else 'low'}"
-        if attribute.whole and np.diff(function.knots)[np.diff(worths) != 0].sum() == 1:
-            met = np.array(function.knots)[worths > 0.5]
+        if attribute.whole and np.diff(function.knots)[np.diff(heights) != 0].sum() == 1:
+            met = np.array(function.knots)[heights > 0.5]
             least = function.direction > 0
             bound = number(float(met[0 if least else -1]))
             return f"{name} is at {'least' if least else 'most'} {bound}"
-        half = np.interp(0.5, worths[:: function.direction], function.knots[:: function.direction])
+        half = np.interp(0.5, heights[:: function.direction], function.knots[:: function.direction])
         return f"{name} is {'above' if function.direction > 0 else 'below'} {number(float(half))}"
-    names = [spelling(attribute.levels[k]) for k in np.flatnonzero(worths > 0.5).tolist()]
+    names = [spelling(attribute.levels[k]) for k in np.flatnonzero(heights > 0.5).tolist()]
     more = " or the like" * (len(names) > 3)
     return f"{name} is {join_words(names[:3], 'or')}{more}"

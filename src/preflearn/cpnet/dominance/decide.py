@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from preflearn.cpnet.dominance.counting import refute_by_counting
 from preflearn.cpnet.dominance.parts import LARGE, SMALL, search_parts
-from preflearn.cpnet.dominance.query import Answer, Refutation, Work, prune_query
+from preflearn.cpnet.dominance.query import Decision, Refutation, Work, prune_query
 from preflearn.cpnet.dominance.schedules import Tries, direct_proof, schedule_flips, shorten
 from preflearn.cpnet.dominance.sweeps import search_sweeps
 from preflearn.cpnet.tables import Tables
@@ -22,7 +22,7 @@ class Unfinished(NamedTuple):
 
 def decide(
     tables: Tables, better: Sequence[int], worse: Sequence[int], deadline: float
-) -> Answer | Unfinished:
+) -> Decision | Unfinished:
     """The flips from ``worse`` to ``better``, or why there are none, by `time.monotonic`."""
     query = prune_query(tables, better, worse)
     if isinstance(query, Refutation):
@@ -32,7 +32,7 @@ def decide(
     tries = Tries()
     # Each with its head start to wait out, in microseconds. Turns go by estimated work, not by the
     # clock, so the same query always gets the same proof.
-    spent: dict[Work[Answer | None], float] = {
+    spent: dict[Work[Decision | None], float] = {
         schedule_flips(query, tries): 0,
         refute_by_counting(query): 3_000,
         search_parts(query, tries, SMALL): 500,

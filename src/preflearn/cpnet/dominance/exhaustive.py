@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from preflearn.cpnet.dominance.query import Answer, Flip, Query, Refutation, Work
+from preflearn.cpnet.dominance.query import Decision, Flip, Query, Refutation, Work
 
 
 def cost(query: Query) -> int:
@@ -13,7 +13,7 @@ def cost(query: Query) -> int:
     return math.prod(sizes) * 2 * sum(size - 1 for size in sizes)
 
 
-def search_exhaustively(query: Query, trace: bool = True) -> Work[Answer]:
+def search_exhaustively(query: Query, trace: bool = True) -> Work[Decision]:
     """Grow the set that the worse outcome reaches. Without ``trace``, a yes has no flips."""
     strides, count = {}, 1
     for variable, values in reversed(query.values.items()):

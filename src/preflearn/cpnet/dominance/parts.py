@@ -9,7 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import combinations
 
 from preflearn.cpnet.dominance.exhaustive import cost, search_exhaustively
-from preflearn.cpnet.dominance.query import Answer, Query, Refutation, Work
+from preflearn.cpnet.dominance.query import Decision, Query, Refutation, Work
 from preflearn.cpnet.dominance.schedules import Tries
 
 SMALL = (1 << 14, 1 << 18, 1 << 21)
@@ -19,7 +19,7 @@ LARGE = (1 << 24, 1 << 26, 1 << 28, 1 << 31)
 _SUSPECTS = 6
 
 
-def search_parts(query: Query, tries: Tries, sizes: Sequence[int]) -> Work[Answer]:
+def search_parts(query: Query, tries: Tries, sizes: Sequence[int]) -> Work[Decision]:
     """Search parts of each size in turn, or the whole if it is nearly as cheap."""
     solved: list[set[int]] = []
     while True:

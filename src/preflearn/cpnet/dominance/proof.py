@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from preflearn.cpnet.dominance.decide import Unfinished
-from preflearn.cpnet.dominance.query import Answer, Refutation
+from preflearn.cpnet.dominance.query import Decision, Refutation
 from preflearn.cpnet.variables import Variable
 from preflearn.data.attributes import Level
 from preflearn.errors import PreflearnError, count_of, list_some
@@ -39,7 +39,7 @@ class Proof:
 
 
 def as_proof(
-    found: Answer | Unfinished,
+    found: Decision | Unfinished,
     variables: Sequence[Variable],
     better: Sequence[int],
     worse: Sequence[int],

@@ -21,7 +21,7 @@ class Refutation(NamedTuple):
     variables: tuple[int, ...] = ()
 
 
-Answer: TypeAlias = list[Flip] | Refutation
+Decision: TypeAlias = list[Flip] | Refutation
 
 _Result = TypeVar("_Result")
 Work: TypeAlias = Generator[float, None, _Result]

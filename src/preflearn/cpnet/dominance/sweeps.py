@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from preflearn.arrays import Ints
-from preflearn.cpnet.dominance.query import Answer, Flip, Query, Refutation, Work
+from preflearn.cpnet.dominance.query import Decision, Flip, Query, Refutation, Work
 
 _PROPAGATIONS = 100_000  # Between looks at the clock.
 _MOST_LITERALS = 20_000_000
@@ -80,7 +80,7 @@ class _Encoding:
         ]
 
 
-def search_sweeps(query: Query) -> Work[Answer | None]:
+def search_sweeps(query: Query) -> Work[Decision | None]:
     """Allow more and more sweeps; None if the formula outgrows its limit."""
     from pysat.solvers import Solver
 

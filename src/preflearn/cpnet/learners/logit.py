@@ -101,6 +101,11 @@ class Logit:
         basis = reduce(np.kron, factors).reshape(*map(len, factors), -1)
         return FeatureBlock(child, (*others, *parent), self.spread * basis)
 
+    def own_features(self, outcomes: Ints) -> list[Floats]:
+        """Per variable: its contrasts at some outcomes."""
+        blocks = (FeatureBlock(v, (), basis) for v, basis in enumerate(self.contrasts))
+        return [block.features(outcomes) for block in blocks]
+
     def fit(self, start: Fit | None, effects: Sequence[FeatureBlock]) -> Fit:
         """The posterior mode, with some effects added to those of ``start``."""
         added = [np.subtract(*effect.features(self.sides)[::-1]) for effect in effects]
@@ -117,10 +122,7 @@ class Logit:
         This is a score test that treats the features as independent.
         """
         residual, curvature = fit.optimum.local.gradient[:, None], fit.curvature[:, None]
-        plain = [
-            FeatureBlock(v, (), basis).features(self.sides)
-            for v, basis in enumerate(self.contrasts)
-        ]
+        plain = self.own_features(self.sides)
         widths = [own.shape[-1] for own in plain]
         owners = np.repeat(np.arange(len(plain)), widths)
         first, second = np.concatenate(plain, axis=-1)

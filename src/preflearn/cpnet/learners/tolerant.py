@@ -12,13 +12,20 @@ from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.parent_sets import ParentSet, hits, statements
 from preflearn.cpnet.learners.part_worths import from_part_worths
 from preflearn.cpnet.learners.swaps import Swaps
-from preflearn.cpnet.learners.validation import CLEAR, FEWEST_TO_HOLD_OUT, CrossValidation, Learner
+from preflearn.cpnet.learners.validation import (
+    CLEAR,
+    FEWEST_TO_HOLD_OUT,
+    CrossValidation,
+    Estimator,
+)
 
 _CLOSE, _HOPELESS = 0.1, 0.25  # How far what flips explain may trail the part-worths' hit rate.
 _BEYOND_DOUBT = 3.0  # Nats by which an edge must beat its cost.
 
 
-def learn_tolerant(validation: CrossValidation, limits: Limits) -> tuple[list[ParentSet], Learner]:
+def learn_tolerant(
+    validation: CrossValidation, limits: Limits
+) -> tuple[list[ParentSet], Estimator]:
     """The net, and the learner that gave it: by flips where that works, else by part-worths."""
     evidence, ordered, seed = validation.evidence, validation.training.ordered, validation.seed
     if validation.known is not None:

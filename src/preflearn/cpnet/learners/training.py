@@ -66,7 +66,7 @@ class TrainingData:
 
     @property
     def ordered(self) -> list[bool]:
-        """Per variable: whether its values lie on a scale."""
+        """Per variable: whether its values have an order."""
         return [attribute.ordered for attribute in self.schema]
 
     @property

@@ -19,7 +19,7 @@ from preflearn.cpnet.learners.training import TrainingData
 from preflearn.data.folds import variance_of_sum
 from preflearn.data.numbering import renumber, scramble
 
-Learner: TypeAlias = Callable[[Evidence], list[ParentSet] | None]
+Estimator: TypeAlias = Callable[[Evidence], list[ParentSet] | None]
 
 CLEAR = 2.0
 """Standard errors by which one learner must beat another."""
@@ -54,7 +54,7 @@ class CrossValidation:
     seed: int
     known: Evidence | None = None
 
-    def z_score(self, one: Learner, other: Learner, limits: Limits) -> float:
+    def z_score(self, one: Estimator, other: Estimator, limits: Limits) -> float:
         """How far one learner is ahead of the other on held-out comparisons, in standard errors."""
         pairs, share, units, copies = self.clusters
         weight, tested = share * self.evidence.weight[pairs], np.zeros(len(pairs), dtype=bool)

@@ -46,7 +46,11 @@ class Coding:
         """The answers that have a winner."""
         pairs = [(i, j)[::verdict] for i, j, verdict in history.given if verdict]
         better, worse = self.sides(history, np.array(pairs, dtype=np.int64).reshape(-1, 2).T)
-        return Evidence(better, worse, np.ones(len(pairs)), np.arange(len(pairs)), self.sizes)
+        return self.wins(better, worse)
+
+    def wins(self, better: Codes, worse: Codes) -> Evidence:
+        """Pairs of outcomes as evidence, each counting once."""
+        return Evidence(better, worse, np.ones(len(better)), np.arange(len(better)), self.sizes)
 
     def declared_table(self, variable: int) -> Bools:
         """The table of a variable with a declared direction."""

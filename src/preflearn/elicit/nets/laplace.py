@@ -10,9 +10,8 @@ from typing import NamedTuple
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
-from preflearn.cpnet.learners.bands import Codes
 from preflearn.cpnet.learners.evidence import Evidence
-from preflearn.cpnet.learners.logit import FeatureBlock, Fit, Logit
+from preflearn.cpnet.learners.logit import Fit, Logit
 from preflearn.cpnet.learners.part_worths import ceteris_paribus, with_edges
 from preflearn.cpnet.net import CPNet
 from preflearn.data.alternatives import Alternatives
@@ -26,7 +25,7 @@ _POOL = 100  # Items that stand for the whole table; as many of the leaders join
 _DRAWS = 500
 
 
-class _View(NamedTuple):
+class _Approximation(NamedTuple):
     """``pool`` is the items in view, by falling score, and ``covariance`` is of their scores."""
 
     net: CPNet
@@ -41,7 +40,7 @@ class LaplaceQuestions:
     def __init__(self, items: Alternatives, plan: Plan) -> None:
         self.coding, self.seed = Coding(items, plan), plan.seed
         self.twins = Twins(self.coding.codes)
-        self._views: dict[tuple[Answer, ...], _View] = {}
+        self._views: dict[tuple[Answer, ...], _Approximation] = {}
 
     def model(self, history: History) -> CPNet:
         """The net of the most probable part-worths."""
@@ -75,12 +74,12 @@ class LaplaceQuestions:
         turned = np.random.default_rng([self.seed, 1, len(history.answers)]).random() < 0.5
         return self.twins.next_pair(ranked, history, turned)
 
-    def _view(self, history: History) -> _View:
+    def _view(self, history: History) -> _Approximation:
         if history.given not in self._views:
             self._views = {history.given: self._new_view(history)}
         return self._views[history.given]
 
-    def _new_view(self, history: History) -> _View:
+    def _new_view(self, history: History) -> _Approximation:
         coding, strict = self.coding, self.coding.evidence(history)
         evidence = strict.join(self._ties(history)).join(self._directions())
         logit = Logit(evidence, [attribute.ordered for attribute in coding.items.schema], _SPREAD)
@@ -92,7 +91,7 @@ class LaplaceQuestions:
         sample = np.random.default_rng([self.seed, 0]).permutation(distinct)[:_POOL]
         pool = np.union1d(leaders, sample)
         pool = pool[np.argsort(-scores[pool], kind="stable")]
-        return _View(net, scores, pool, self._covariance(logit, fit, pool))
+        return _Approximation(net, scores, pool, self._covariance(logit, fit, pool))
 
     def _covariance(self, logit: Logit, fit: Fit, pool: Ints) -> Floats:
         """Laplace's approximation in its dual form, whose size is the number of answers."""
@@ -100,12 +99,8 @@ class LaplaceQuestions:
         features = np.hstack([term.features(outcomes) for term in fit.effects])
         prior = features @ features.T
         if self.coding.limits.max_parents:
-            plain = (
-                FeatureBlock(v, (), basis).features(outcomes)
-                for v, basis in enumerate(logit.contrasts)
-            )
             total, edges = np.zeros((2, *prior.shape))
-            for own in plain:
+            for own in logit.own_features(outcomes):
                 edges += total * (alone := own @ own.T)
                 total += alone
             prior += edges * _UNSEEN_EDGES * prior.trace() / (edges.trace() or 1.0)
@@ -121,7 +116,7 @@ class LaplaceQuestions:
         """A tie counts as a win for each side."""
         pairs = [(i, j) for i, j, verdict in history.given if not verdict]
         first, second = self.coding.codes[np.array(pairs, dtype=np.int64).reshape(-1, 2).T]
-        return self._evidence(np.vstack([first, second]), np.vstack([second, first]))
+        return self.coding.wins(np.vstack([first, second]), np.vstack([second, first]))
 
     def _directions(self) -> Evidence:
         """A declared direction counts as a win of each value over the one before it."""
@@ -134,8 +129,4 @@ class LaplaceQuestions:
         sides = np.full((2, len(steps), len(sizes)), -1, dtype=np.int8)
         for row, (variable, values) in enumerate(steps):
             sides[:, row, variable] = values
-        return self._evidence(*sides)
-
-    def _evidence(self, better: Codes, worse: Codes) -> Evidence:
-        count = len(better)
-        return Evidence(better, worse, np.ones(count), np.arange(count), self.coding.sizes)
+        return self.coding.wins(*sides)

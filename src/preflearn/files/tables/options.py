@@ -8,7 +8,7 @@ from preflearn.data.attributes import Level, Schema
 from preflearn.errors import require_choice
 
 Names: TypeAlias = str | Sequence[str]
-Codes: TypeAlias = Level | Sequence[Level]
+MissingCodes: TypeAlias = Level | Sequence[Level]
 
 LISTS = ("attributes", "ignore", "categorical", "missing")
 """The keywords that take one word or several, apart from ``chosen``."""
@@ -66,7 +66,7 @@ class Options:
         return tuple(a.name for a in self.schema) if self.schema else self.attributes
 
 
-def several(given: Codes | None) -> tuple[str, ...]:
+def several(given: MissingCodes | None) -> tuple[str, ...]:
     """One name or many, as a tuple.
 
     >>> several("price"), several([-99, "?"]), several(None)

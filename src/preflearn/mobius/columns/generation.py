@@ -35,11 +35,11 @@ _MOST_TERMS = 2000  # For the estimate of memory only.
 
 def solve_columns(best: Incumbent) -> ScoringModel:
     """Improve ``best`` until it is proven, time is up, or the search finds nothing more."""
-    search, reason = _Search(best, positive=best.monotone), ""
+    search, reason = _Generation(best, positive=best.monotone), ""
     try:
         search.run()
         if best.monotone:  # That was quick and monotone by construction: good if time runs out.
-            search = _Search(best)
+            search = _Generation(best)
             search.run()
         if not search.provable:
             reason = (
@@ -54,7 +54,7 @@ def solve_columns(best: Incumbent) -> ScoringModel:
 
 def solve_positive(best: Incumbent) -> None:
     """Offer ``best`` a good model whose masses are 0 or more: quick, monotone, and unproven."""
-    _Search(best, positive=True).run()
+    _Generation(best, positive=True).run()
 
 
 def columns_bytes(problem: Problem, max_size: int) -> int:
@@ -68,7 +68,7 @@ class _Duals(NamedTuple):
     weighted: list[tuple[Floats, Floats, Floats | None]]
 
 
-class _Search:
+class _Generation:
     """One run of column generation; if ``positive``, over masses of 0 or more, without proof."""
 
     def __init__(self, best: Incumbent, positive: bool = False) -> None:
