@@ -81,7 +81,7 @@ def test_a_search_cut_short_says_so(monkeypatch):
     def time_is_up(*_):
         raise TimeoutError
 
-    monkeypatch.setattr(inconsistency._Search, "restore", time_is_up)
+    monkeypatch.setattr(inconsistency._ConflictSearch, "restore", time_is_up)
     data = awkward(0, 3, 60)
     found = conflicts(data)
     assert not found.smallest

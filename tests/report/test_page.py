@@ -125,7 +125,7 @@ def test_a_curve_includes_interactions():
         ScoringModel(schema=(Attribute("a"), Attribute("b")), terms=terms).plot_data().effects()[0]
     )
     mean_minimum = np.array([x - x * x / 2 for x in effect.points])
-    assert effect.worths == pytest.approx(mean_minimum - mean_minimum.mean(), abs=1e-4)
+    assert effect.part_worths == pytest.approx(mean_minimum - mean_minimum.mean(), abs=1e-4)
 
 
 def test_the_map_shows_interaction_indices_or_else_sizes():

@@ -271,7 +271,7 @@ class FittedModel(ScoringModel):
         return whose.ranking_columns(alternatives)
 
     def plot_data(self) -> PlotData:
-        """The curves of what has an estimate, the map of interactions, and how respondents differ."""
+        """The curves that have an estimate, the map of interactions, and how respondents differ."""
         spreads = partial(respondent_spreads, self, self.mixed, self.person, self.identification)
         return replace(utility_plot_data(self.utilities, self.identification), spreads=spreads)
 
