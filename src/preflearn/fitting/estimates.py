@@ -184,9 +184,11 @@ def _estimates(
         for x in blocks
     )
     ends = np.array(intervals(np.vstack([estimate, drawn])), dtype=np.float64).T[1:]
+    reach = student_quantile(0.975, units - 1) * np.fmax(classical, robust)
     if layout.learner.plain:
-        reach = student_quantile(0.975, units - 1) * np.fmax(classical, robust)
         ends = estimate + np.array([-reach, reach])
+    elif len(drawn):  # A draw's extra interaction can only take from own terms, never add to them.
+        ends = np.array([np.fmin(ends[0], estimate[0] - reach), np.fmax(ends[1], estimate[0] + reach)])
     figures = np.vstack([estimate, classical, robust, ends])
     figures[1:, (estimate[0] == 0) & ~(np.abs(values).max(axis=0) > 1e-12)] = np.nan  # References.
     if layout.learner.plain:

@@ -26,7 +26,6 @@ from preflearn.validation.selection import CURVES, THRESHOLDS, Search, paths_of
 PILOT_ENTRIES = 30_000
 """From three times as many entries, a pilot on this many says where to look."""
 
-_STEPS_AFTER_PILOT = 2  # Later steps add terms at the level of noise, which gain nothing there.
 _DRAWN_VALUES = 10**6  # Fewer draws are made where all would hold more values than this,
 _FEWEST_DRAWS = 100  # but this many in any case.
 
@@ -108,7 +107,7 @@ class Procedure:
         part, small = self._learner(some_tasks(data, PILOT_ENTRIES, self.recipe.seed))
         pilot = Search(small, Clusters(small, units(part)), paths)
         seeds = {path: tuple(best.solution.held) for path, best in pilot.best.items()}
-        return Search(learner, clusters, pilot.hopeful(), _STEPS_AFTER_PILOT, seeds)
+        return Search(learner, clusters, pilot.hopeful(), seeds)
 
 
 def _enough(data: Comparisons, held: Units) -> bool:

@@ -14,6 +14,7 @@ from preflearn.utility.terms import Members, Shape, Term, combine
 if TYPE_CHECKING:
     from preflearn.pricing.pricer import Pricer
 
+_BLOCK = 1 << 16  # Alternatives at a time, so that their values stay in the processor's cache.
 _LARGEST_CONDITION = 4
 _MOST_CONDITIONS = 120  # Beyond, a number is only high or low: the search costs their square.
 _KEPT_FAMILIES = 4 * KEPT_VALUES  # In values of the table: a pricer keeps several copies.
@@ -38,7 +39,11 @@ class Factors:
 
     def column(self, members: Members) -> Floats:
         """One interaction's value for every alternative."""
-        return combine(self.shape, map(self._column, members))
+        column = np.empty(len(self._encoding.table))
+        for start in range(0, len(column), _BLOCK):
+            rows = slice(start, start + _BLOCK)
+            column[rows] = combine(self.shape, (self._column(k, rows) for k in members))
+        return column
 
     def term(self, members: Members, mass: float) -> Term:
         """One interaction in the attributes' own names and units."""

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from preflearn.arrays import Floats
+from preflearn.logit.evidence import evident_ridge
 from preflearn.logit.factors import Interaction
 from preflearn.logit.learner import Learner, Solution
 from preflearn.logit.newton import Optimum, minimise
@@ -53,8 +54,9 @@ def uncertainty(
     """
     rng, chosen = np.random.default_rng(seed), len(fit.interactions)
     if not learner.plain:
+        weak = min(_WEAK_RIDGE, evident_ridge(*learner.base, 1.0) / 4)
         fit = replace(
-            learner.rewritten(fit, learner.encoding.own_terms(fit.own.curves)), ridge=_WEAK_RIDGE
+            learner.rewritten(fit, learner.encoding.own_terms(fit.own.curves)), ridge=weak
         )
     size = len(fit.point) + len(fit.levels)
     small = (

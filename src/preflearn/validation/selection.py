@@ -28,6 +28,8 @@ THRESHOLDS = {
 }
 """For `generate`, in order. Products leave less unexplained than minima do, and conditions more."""
 
+_AFTER_PILOT = {"choquet": 3.5, "multilinear": 2.0, "gai": 7.0}
+
 # Leaving a unit out does not undo the search that found a term, so each is charged this much loss.
 _SEARCH_CHARGE = {"choquet": 0.5, "multilinear": 0.7, "gai": 1.8}
 
@@ -75,9 +77,10 @@ def paths_of(model: str, encoding: Encoding) -> list[str]:
 
 
 class Search:
-    """Walks each path from its strongest penalty, for at most ``steps`` steps with interactions.
+    """Walks each path from its strongest penalty.
 
-    ``seeds`` are interactions that a path should look at first.
+    ``seeds`` are the interactions that a pilot found. Data that need a pilot take one step: later
+    ones add terms at the level of noise, which gain nothing there.
     """
 
     def __init__(
@@ -85,15 +88,9 @@ class Search:
         learner: Learner,
         clusters: Clusters,
         paths: list[str],
-        steps: int | None = None,
         seeds: Mapping[str, tuple[Interaction, ...]] | None = None,
     ) -> None:
-        self.learner, self.clusters, self._steps, self._seeds = (
-            learner,
-            clusters,
-            steps,
-            seeds or {},
-        )
+        self.learner, self.clusters, self._seeds = learner, clusters, seeds
         self.best: dict[str, Candidate] = {}
         self.loosest: dict[str, Solution] = {}
         for path in paths:
@@ -164,11 +161,11 @@ class Search:
         learner, rivals = self.learner, [candidate.loss for candidate in self.best.values()]
         curved = not FAMILIES[path].capacity and CURVES in self.best
         solution = learner.start_of(path, self.best[CURVES].solution if curved else learner.base[0])
-        seeds, before = self._seeds.get(path, ()), np.inf
+        seeds, before = self._seeds[path] if self._seeds else (), np.inf
         solution = replace(
             solution, interactions=seeds, point=np.pad(solution.point, (0, len(seeds)))
         )
-        for threshold in THRESHOLDS[path][: self._steps]:
+        for threshold in (_AFTER_PILOT[path],) if self._seeds else THRESHOLDS[path]:
             solution, optimum = generate(learner, solution, threshold, self._dispersion)
             yield (candidate := self._validated(path, threshold, solution, optimum))
             del optimum
