@@ -25,7 +25,9 @@ class Truth:
         return cls(weights, np.append(0, rng.uniform(-1, 1, 2)), rng.uniform(0.5, 3) * choquet)
 
     def values(self, table):
-        return np.array([(50 - table["price"]) / 40, table["quality"] / 10, (table["size"] - 1) / 4])
+        return np.array(
+            [(50 - table["price"]) / 40, table["quality"] / 10, (table["size"] - 1) / 4]
+        )
 
     def utility(self, table):
         values = self.values(table)
@@ -74,17 +76,23 @@ def survey(truth, kind, answers, rng):
     table, task = products(rng, 3 * answers), np.arange(3 * answers) // 3
     felt = (truth.utility(table) + rng.gumbel(size=len(table))).reshape(-1, 3)
     rank = (-felt).argsort(axis=1).argsort(axis=1).ravel() + 1
-    answer = {"rank": rank} if kind == "rankings" else {"respondent": task // 5, "chosen": rank == 1}
+    answer = (
+        {"rank": rank} if kind == "rankings" else {"respondent": task // 5, "chosen": rank == 1}
+    )
     return preflearn.read(table.with_columns(task=task, **answer)), table
 
 
 def true_accuracy(model, truth, kind, rng, count=100_000):
-    """The chance that a pair of such a survey is in the model's order, without sampling its answer."""
+    """The chance that a pair of such a survey is in the model's order."""
     tables = [products(rng, count) for _ in range(3)]
     odds = np.exp([truth.utility(table) for table in tables])
     right = (1 + model.prefers(tables[0], tables[1])) / 2
     offered = odds.sum(axis=0) if kind == "choices" else odds[:2].sum(axis=0)
-    return (right * odds[0] + (1 - right) * odds[1]) @ (1 / offered) / (odds[:2].sum(axis=0) @ (1 / offered))
+    return (
+        (right * odds[0] + (1 - right) * odds[1])
+        @ (1 / offered)
+        / (odds[:2].sum(axis=0) @ (1 / offered))
+    )
 
 
 def covered(model, truth, table, rng):
@@ -100,7 +108,9 @@ def covered(model, truth, table, rng):
     shares = dict(zip("123", odds / odds.sum(), strict=True))
     return {
         "coefficients": hits(model.coefficients(), truth.coefficients(), "attribute", "level"),
-        "payments": hits(model.willingness_to_pay("price"), truth.payments(table), "attribute", "value"),
+        "payments": hits(
+            model.willingness_to_pay("price"), truth.payments(table), "attribute", "value"
+        ),
         "shares": hits(model.shares(offer), shares, "alternative"),
         "importances": hits(model.importances(), truth.importances(), "attribute"),
     }

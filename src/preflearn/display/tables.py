@@ -104,7 +104,7 @@ def _text(value: object) -> str:
     if isinstance(value, float):
         if math.isnan(value):
             return ""
-        return f"{value:.3g}" if 0 < abs(value) < 1e-3 or abs(value) > 1e12 else f"{value:.3f}"
+        return f"{value:#.3g}" if 0 < abs(value) < 0.1 or abs(value) > 1e12 else f"{value:.3f}"
     if isinstance(value, bool):
         return "yes" if value else "no"
     return "" if value is None else str(value)

@@ -188,7 +188,9 @@ def _estimates(
     if layout.learner.plain:
         ends = estimate + np.array([-reach, reach])
     elif len(drawn):  # A draw's extra interaction can only take from own terms, never add to them.
-        ends = np.array([np.fmin(ends[0], estimate[0] - reach), np.fmax(ends[1], estimate[0] + reach)])
+        ends = np.array(
+            [np.fmin(ends[0], estimate[0] - reach), np.fmax(ends[1], estimate[0] + reach)]
+        )
     figures = np.vstack([estimate, classical, robust, ends])
     figures[1:, (estimate[0] == 0) & ~(np.abs(values).max(axis=0) > 1e-12)] = np.nan  # References.
     if layout.learner.plain:

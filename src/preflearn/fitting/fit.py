@@ -92,7 +92,7 @@ def fit(
             declared = match_names(list(recipe.ranges), data.attributes, data.source).values()
             point_out_tails(data.alternatives, procedure.encoding.bases, set(declared))
         validation = Validation.of(data, procedure.model, recipe.seed)
-        whole = partial(procedure.model, data, int(resamples))
+        whole = partial(procedure.model, data, int(resamples), validation.folds.units)
         fitted, *results = team.run([whole, *validation.tasks], "Fitting")
         found: FittedModel = replace(
             fitted, comparisons=pairs, guarantee=validation.guarantee(results)

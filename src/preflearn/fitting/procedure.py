@@ -20,14 +20,13 @@ from preflearn.utility.basis import Directions, Ranges, bases
 from preflearn.utility.families import FAMILIES
 from preflearn.validation.bound import FEWEST_COMPARISONS
 from preflearn.validation.clusters import Clusters
-from preflearn.validation.intervals import uncertainty
+from preflearn.validation.intervals import FEWEST_DRAWS, uncertainty
 from preflearn.validation.selection import CURVES, THRESHOLDS, Search, paths_of
 
 PILOT_ENTRIES = 30_000
 """From three times as many entries, a pilot on this many says where to look."""
 
-_DRAWN_VALUES = 10**6  # Fewer draws are made where all would hold more values than this,
-_FEWEST_DRAWS = 100  # but this many in any case.
+_DRAWN_VALUES = 10**6  # Fewer draws are made where all would hold more values than this.
 
 
 @dataclass(frozen=True)
@@ -51,10 +50,15 @@ class Procedure:
         self.encoding = Encoding(table, found, identify(data, found))
         self._reference = reference_positions(table, recipe.reference)
 
-    def model(self, data: Comparisons, draws: int | None = None) -> FittedModel:
-        """The fit to ``data``. Unless ``draws`` is None, with its estimates and that many draws."""
+    def model(
+        self, data: Comparisons, draws: int | None = None, held: Units | None = None
+    ) -> FittedModel:
+        """The fit to ``data``. Unless ``draws`` is None, with its estimates and that many draws.
+
+        ``held`` are the data's units, if they are at hand.
+        """
         data, learner = self._learner(data)
-        clusters, search = Clusters(learner, held := units(data)), None
+        clusters, search = Clusters(learner, held := held or units(data)), None
         path, solution, factor = "additive", learner.base[0], 1.0
         paths = paths_of(self.recipe.model, self.encoding)
         if learner.plain or (learner.levels is not None and len(paths) == 1):
@@ -86,7 +90,7 @@ class Procedure:
         if draws is None:
             return model
         values = sum(len(basis.points) for basis in self.encoding.bases)
-        draws = min(draws, max(_DRAWN_VALUES // values, _FEWEST_DRAWS))
+        draws = min(draws, max(_DRAWN_VALUES // values, FEWEST_DRAWS))
         found = uncertainty(
             learner, clusters, solution, _rivals(search, family), draws, self.recipe.seed
         )

@@ -32,7 +32,7 @@ class Validation:
     """
 
     def __init__(self, folds: Folds, learn: Learn, seed: int, known: bool = False) -> None:
-        self._folds, self._learn, self._seed, self._known = folds, learn, seed, known
+        self.folds, self._learn, self._seed, self._known = folds, learn, seed, known
         # One person's answers are not independent, though the folds part them.
         self._by_person = known and units(folds.data).kind == "respondent"
         entries = len(folds.data.responses.rows)
@@ -47,14 +47,14 @@ class Validation:
 
     def guarantee(self, results: list[Predictions]) -> Guarantee:
         """Where too few alternatives left only tasks to hold out, none may be new."""
-        kind = self._folds.units.kind
+        kind = self.folds.units.kind
         found = guarantee(results, "respondent" if self._by_person else kind)
-        if kind == "task" and not self._known and not exhaustive(self._folds.data):
+        if kind == "task" and not self._known and not exhaustive(self.folds.data):
             return replace(found, lower=0.0, enough=False)
         return found
 
     def _predictions(self, fold: int) -> Predictions:
-        train, test = self._folds.train(fold), self._folds.test(fold)
+        train, test = self.folds.train(fold), self.folds.test(fold)
         if not all(len(x.responses) and pairing.count(x.responses) for x in (train, test)):
             return Predictions.none()
         if not self._known:
@@ -63,5 +63,5 @@ class Validation:
         with quiet():
             model = self._learn(train)
         group = test.responses.group if self._by_person else None
-        held = self._folds.test_units(fold) if group is None else group[test.responses.task]
+        held = self.folds.test_units(fold) if group is None else group[test.responses.task]
         return Predictions.of(model, test, held, _MOST_PAIRS, self._seed, self._known)

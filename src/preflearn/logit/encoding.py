@@ -16,7 +16,8 @@ MOST_COLUMNS = 1000
 KEPT_VALUES = 8 * 10**6
 """Columns of more values than this, all told, are made again when needed rather than kept."""
 
-_TAIL_PRECISION = 0.04  # A tail's slope may differ from the next by about 5 log odds a range.
+# A tail's slope may differ from the range's by about 5 log odds a range, and then by 1 a segment.
+_TAIL_PRECISIONS = (0.04, 1.0)
 _CONSTANT_PRECISION = 1e-4
 
 
@@ -170,5 +171,5 @@ def _block(j: int, basis: Basis, stiffness: float | None, fixed: Floats | None) 
         # Each slope in a tail is tied to the next one inwards, so without evidence a line goes on.
         slopes, below = np.eye(len(functions))[count:], int(basis.inside.argmax())
         steps = np.diff(np.insert(slopes, below, np.arange(len(functions)) < count, axis=0), axis=0)
-        shape += _TAIL_PRECISION * steps.T @ steps
+        shape += steps.T * np.where(steps[:, 0] != 0, *_TAIL_PRECISIONS) @ steps
     return Block(j, functions, size, shape, fixed is not None or basis.direction != 0)

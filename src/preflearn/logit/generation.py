@@ -38,7 +38,8 @@ def generate(
     error = dispersion / noise  # Of a mass.
     solution, before = start, np.inf
     rows = learner.interaction_rows(start.factors, start.interactions)
-    for search in range(_SEARCHES + 1):
+    search = 0
+    while True:
         masses, own = solution.masses, len(solution.point) - len(solution.interactions)
         weights = threshold * noise * _kind_weights(masses, len(start.factors))
         each = weights[[term.kind for term in masses]]
@@ -49,18 +50,18 @@ def generate(
         before, rows = optimum.local.loss, objective.columns[own:]
         held = solution.held
         if search == _SEARCHES or gain < min(_NOTABLE_GAIN * before, _ANY_GAIN):
-            break
+            return solution, optimum
         new = (
             [] if len(held) >= MOST_INTERACTIONS else _gainers(learner, solution, optimum, weights)
         )
         if not new and (not held or (search and gain < 10 * _ANY_GAIN)):  # Else weights may move.
-            break
-        rows = np.vstack(
-            [rows[solution.point[own:] > 0], learner.interaction_rows(start.factors, new)]
-        )
+            return solution, optimum
+        rows = rows[solution.point[own:] > 0]
+        del objective, optimum  # On large data, each copy of the columns counts.
+        rows = np.vstack([rows, learner.interaction_rows(start.factors, new)])
         point = np.concatenate([solution.point[:own], list(held.values()), np.zeros(len(new))])
         solution = replace(solution, point=point, interactions=(*held, *new))
-    return solution, optimum
+        search += 1
 
 
 def _gainers(

@@ -15,7 +15,7 @@ from preflearn.utility.identification import Identification, Unidentified
 
 _COPY = 0.999  # Of shared variance: one price in two currencies, each rounded, has more.
 _FEWEST_TO_TELL_COPIES = 8
-_BLOCK = 1 << 16
+_BLOCK = 1 << 15
 _NULL = 1e-9
 
 
@@ -39,17 +39,25 @@ def identify(data: Comparisons, bases: tuple[Basis, ...]) -> Identification:
             own = basis.positions[None]
         else:
             size = len(basis.points)  # "None of these" is one more level, which all others meet.
-            group = components(np.nan_to_num(values, nan=size).astype(np.int64)[edges], size)[:size]
-            if group.any():
+            codes = np.nan_to_num(values, nan=size).astype(np.int64)
+            for some in (edges[:, :_BLOCK], edges):
+                if not (group := components(codes[some], size)[:size]).any():
+                    break
+            else:
                 groups.append((attribute.name, tuple(renumber(group)[1].tolist())))
             own = own if basis.wide else np.eye(size)[group != np.arange(size)]
         owners += [j] * len(own)
         functions += list(own)
     if len(set(owners)) > 1 and edges.shape[1] >= _FEWEST_TO_TELL_COPIES:
-        gram = _gram(data, bases, list(zip(owners, functions, strict=True)), edges)
-        # With few alternatives, columns depend on each other by chance, and a ridge serves better.
-        enough = min(len(table), edges.shape[1]) > 2 * len(gram)
-        unknown += _dependent(bases, np.array(owners), gram, enough)
+        columns = list(zip(owners, functions, strict=True))
+        gram = _gram(data, bases, columns, edges[:, :: edges.shape[1] // _BLOCK + 1])
+        sizes = np.sqrt(np.diag(gram)) + 1e-150
+        # Columns that are clearly independent on some of the edges are so on all.
+        if np.linalg.eigvalsh(gram / np.outer(sizes, sizes))[0] < 1 - _COPY:
+            gram = _gram(data, bases, columns, edges) if edges.shape[1] >= _BLOCK else gram
+            # With few alternatives columns depend on each other by chance, and a ridge serves.
+            enough = min(len(table), edges.shape[1]) > 2 * len(gram)
+            unknown += _dependent(bases, np.array(owners), gram, enough)
     names = {each.attribute for each in unknown}
     return Identification(tuple(unknown), tuple(x for x in groups if x[0] not in names))
 

@@ -62,7 +62,8 @@ class Levels:
         from scipy import sparse
 
         each = zip(np.sqrt(self.precisions), self._roots, strict=True)
-        root = sparse.block_diag([size * root for size, root in each], format="csr")
+        laplacian = sparse.block_diag([size * root for size, root in each])
+        root = sparse.hstack([laplacian, _ORIGIN**0.5 * sparse.eye_array(sum(self.sizes))], "csr")
         linear = np.pad(np.broadcast_to(dense.linear, len(dense.columns)), (0, sum(self.sizes)))
         return replace(dense, linear=linear, offset=0.0, sparse=self.matrix, sparse_root=root)
 
@@ -98,7 +99,7 @@ def _laplacian_root(block: Any, weight: Floats) -> Any:
     squares = block.multiply(block)
     degrees = squares @ weight
     shares = squares.T @ (1 / np.maximum(degrees, 1e-300)) / np.maximum(squares.sum(axis=0), 1e-300)
-    alone = np.where(degrees > 0, _ORIGIN, 1.0)  # A level that meets none has just a ridge.
+    alone = np.where(degrees > 0, 0.0, 1.0)  # A level that meets none has just a ridge.
     return sparse.hstack(
         [block.multiply(np.sqrt(weight * shares)), sparse.diags_array(np.sqrt(alone))]
     )

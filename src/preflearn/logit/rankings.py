@@ -78,8 +78,9 @@ def _expand(starts: Ints, ends: Bools, weight: Floats, rows: Floats, terms: Floa
         for row in range(stop - 1, first - 2, -1):
             if row < first or ends[row]:  # The tier that starts after this row is complete.
                 if end < stop:
-                    both = max(tier, rest) + math.log1p(math.exp(-abs(tier - rest)))
-                    shares[end], size = math.exp(tier - both), end - row
+                    odds, size = math.exp(-abs(tier - rest)), end - row
+                    both = max(tier, rest) + math.log(1 + odds)
+                    shares[end] = (1.0 if tier > rest else odds) / (1 + odds)
                     loss = size * both - total
                     for gone in range(1, size):
                         loss += math.log1p(-shares[end] * gone / size)
@@ -90,8 +91,9 @@ def _expand(starts: Ints, ends: Bools, weight: Floats, rows: Floats, terms: Floa
                 if ends[row]:
                     tier, end, total = utility, row, utility
                 else:
-                    tier = max(tier, utility) + math.log1p(math.exp(-abs(tier - utility)))
-                    shares[row], total = math.exp(utility - tier), total + utility
+                    odds, total = math.exp(-abs(tier - utility)), total + utility
+                    shares[row] = (1.0 if utility > tier else odds) / (1 + odds)
+                    tier = max(tier, utility) + math.log(1 + odds)
         # Summed over the choices so far: the chance that this set holds the winner, and its square.
         later, later_square, running, row = 0.0, 0.0, 0.0, first
         while row <= stop:

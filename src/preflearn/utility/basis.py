@@ -26,6 +26,7 @@ _ALL_SEGMENTS = 160  # Many numbers share about this many, though each gets 2.
 _WIDEST_SEGMENT = 1 / 3  # Of the range. A wider one, as in skewed data, is split at its median.
 _FENCE = 2.0  # Times the width of the middle 90%: a value further out lies in a tail.
 _TAIL_SEGMENTS = 4
+_TAIL_VALUES = 100  # For each of its segments: dear products seldom win, so they tell little.
 _SEGMENT_VALUES = 10  # The fewest values that a split leaves in a segment.
 _STEPPED_POINTS = 5  # With no more values than this, each step up is a condition.
 _QUANTILE_ROWS = 50_000
@@ -213,6 +214,6 @@ def _knots(rising: Floats, low: float, high: float, segments: int) -> Floats:
 
 def _tail_knots(values: Floats, side: int) -> Floats:
     """Quantiles of the values in one tail, the outermost among them."""
-    segments = min(max(len(values) // _SEGMENT_VALUES, 1), _TAIL_SEGMENTS, len(values))
+    segments = min(max(len(values) // _TAIL_VALUES, 1), _TAIL_SEGMENTS, len(values))
     outwards = np.sort(values)[::side]
     return outwards[np.arange(1, segments + 1) * len(values) // max(segments, 1) - 1]

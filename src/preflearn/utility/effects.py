@@ -52,11 +52,18 @@ class Margins:
     def over(cls, utilities: Utilities, columns: Mapping[str, Floats], weight: Floats) -> "Margins":
         """For some utility functions, over the weighted rows of ``columns``."""
         share, knots, weights = weight / weight.sum(), [], []
-        chords = {x.name: _chords(columns[x.name]) for x in utilities.schema if x.kind == "number"}
+        numbers = {x.name: utilities.all_knots(x) for x in utilities.schema if x.kind == "number"}
+        chords = {
+            name: _chords(columns[name])
+            for name, points in numbers.items()
+            if len(points) != 2 or utilities.holding(name)  # A line has one slope on any rows.
+        }
         for attribute in utilities.schema:
-            points = utilities.all_knots(attribute) if attribute.name in chords else np.zeros(0)
+            points = numbers.get(attribute.name, np.zeros(0))
             total = np.zeros(len(points))
-            if attribute.name in chords:
+            if len(points) == 2:
+                total += np.array([-1, 1]) / (points[1] - points[0])
+            elif len(points):
                 low, high, width = chords[attribute.name]
                 for ends, pull in (high, share / width), (low, -share / width):
                     left, right, part = segments(points, ends)

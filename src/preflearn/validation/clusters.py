@@ -1,5 +1,6 @@
 """What each independent unit does to a fit: robust variances, and predictions without it."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -26,6 +27,17 @@ class Clusters:
         self._likelihood, self.whole = learner.likelihood, units.whole
         self._sides = units.of_entry[self._likelihood.entries]
         self._size = int(units.of_entry.max()) + 1
+        if units.whole and len(self._likelihood) == np.count_nonzero(np.bincount(self._sides[0])):
+            number = np.zeros(self._size, dtype=np.int64)  # A unit a row: number them as the rows.
+            number[self._sides[0]], self._size = (
+                np.arange(len(self._likelihood)),
+                len(self._likelihood),
+            )
+            units, self._sides = (
+                replace(units, of_entry=number[units.of_entry]),
+                number[self._sides],
+            )
+        self._own_units = np.array_equal(self._sides[0], np.arange(self._size))
         responses = self._responses = learner.responses
         # How many alike units each number stands for.
         self._repeats = np.ones(self._size)
@@ -47,21 +59,27 @@ class Clusters:
         sums = np.bincount(self._sides[0], residuals, self._size)
         return float(np.sqrt((sums**2 / self._repeats).sum()))
 
-    def shifts(self, local: Local, columns: NDArray[Any], hessian: Floats, moved: Bools) -> Floats:
+    def shifts(self, local: Local, columns: NDArray[Any], inverse: Floats, moved: Bools) -> Floats:
         """How far the ``moved`` coefficients would shift each row, had its unit been left out.
 
         This is approximate leave-one-out validation (Rad and Maleki, 2020): one Newton step, whose
-        length allows for the curvature that the unit takes with it.
+        length allows for the curvature that the unit takes with it. ``inverse`` is the Hessian's.
         """
-        inverse = np.linalg.inv(hessian).astype(columns.dtype)
+        inverse = inverse.astype(columns.dtype)
         if self.whole:
-            scores = self._sums(columns, local.gradient)
-            steps, units = inverse @ scores, self._sides[0]
+            steps, units = self._sums(columns, local.gradient), self._sides[0]
+            gained = self._repeats.copy()
+            for start in range(
+                0, self._size, _BLOCK
+            ):  # In place: there can be a unit for each row.
+                scores = steps[:, start : start + _BLOCK].copy()
+                some = np.matmul(inverse, scores, out=steps[:, start : start + _BLOCK])
+                gained[start : start + _BLOCK] *= np.einsum("ju,ju->u", scores, some)
             along = _paired_products(columns, steps, units)
             lost = local.joined(lambda span, part: part.roots(along[None, span])[0] ** 2)
-            gained = np.einsum("ju,ju->u", scores, steps) * self._repeats
             leverage = np.bincount(units, lost, self._size) / (gained + 1e-30)
-            along -= _paired_products(columns[~moved], steps[~moved], units)
+            if not moved.all():
+                along -= _paired_products(columns[~moved], steps[~moved], units)
             left: Floats = self._repeats * (1 - leverage.clip(0, _MOST_LEVERAGE))
             return np.asarray(along / left[units])
         pulls, information, residuals = self._by_alternative(local, columns)
@@ -90,7 +108,7 @@ class Clusters:
         if self.whole:
             scores = self.scores(local, objective)
             meat, error = np.zeros_like(loss_hessian), 0.0
-            for start in range(0, self._size, step := _BLOCK * 32 // len(meat) + 1):
+            for start in range(0, self._size, step := _BLOCK * 32 // (len(meat) + 1) + 1):
                 some = _dense(scores, slice(start, start + step))
                 meat += some @ some.T
                 sizes = np.square(whiten.astype(some.dtype) @ some).sum(axis=0)
@@ -122,6 +140,8 @@ class Clusters:
         return found
 
     def _sums(self, columns: NDArray[Any], weights: Floats) -> NDArray[Any]:
+        if self._own_units:
+            return np.asarray(columns * weights.astype(columns.dtype))
         sums = np.empty((len(columns), self._size), columns.dtype)
         for total, column in zip(sums, columns, strict=True):
             total[:] = np.bincount(self._sides[0], column * weights, self._size)

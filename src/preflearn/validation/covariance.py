@@ -37,7 +37,8 @@ class Covariance(NamedTuple):
             prior = objective.pull(np.eye(count))
             bent = [objective.transposed(local.curvature(objective.rows(x))) for x in each]
             hessian = np.vstack(bent) + prior
-            hessian = (hessian + hessian.T) / 2 + np.diag(np.diag(hessian)) * objective.rounding
+            rounding = np.where(np.arange(count) < len(objective.ridge), objective.rounding, 1e-14)
+            hessian = (hessian + hessian.T) / 2 + np.diag(np.diag(hessian) * rounding)
         whiten = np.linalg.inv(np.linalg.cholesky(hessian))
         meat, noise = clusters.meat(local, objective, hessian - prior, whiten)
         return cls(hessian, prior, meat, noise, clusters.effective)

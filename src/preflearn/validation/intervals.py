@@ -21,8 +21,13 @@ _PRIOR_INTERACTIONS = 1.0  # Among the sets of one size and shape; half as many 
 _LEAST_SLAB = 1.0
 
 _RIVALS = 12  # From each path.
-_MOST_IN_MATRIX = 1200  # Coefficients; for a plain logit, twice as many.
+_MOST_IN_MATRIX = 400  # Levels; with more, draws come from conjugate gradients.
+_MOST_IN_PLAIN_MATRIX = 2500  # A plain logit's errors are worth waiting for.
 _MATRIX_WORK = 3 * 10**8  # Coefficients times rows.
+_DRAWN_ROWS = 5 * 10**6  # Conjugate gradients make fewer draws where all would take more rows.
+
+FEWEST_DRAWS = 100
+"""That are made on large data, if the user asks for as many."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +63,8 @@ def uncertainty(
         fit = replace(
             learner.rewritten(fit, learner.encoding.own_terms(fit.own.curves)), ridge=weak
         )
-    size = len(fit.point) + len(fit.levels)
-    small = (
-        size <= _MOST_IN_MATRIX * (1 + learner.plain)
-        and size * len(learner.likelihood) <= _MATRIX_WORK
-    )
-    in_matrix = learner.levels is None or small
+    most = _MOST_IN_PLAIN_MATRIX if learner.plain else _MOST_IN_MATRIX
+    in_matrix = len(fit.levels) <= min(most, _MATRIX_WORK / len(learner.likelihood))
     model = _with_rivals(fit, rivals if in_matrix and count else ())
     own, dense = len(fit.point) - chosen, len(model.point)
     slab = max(_LEAST_SLAB, _typical_effect(learner, fit))
@@ -79,7 +80,8 @@ def uncertainty(
         narrow, objective = learner.levels.joined(narrow), learner.levels.joined(objective)
     optimum = minimise(narrow, np.concatenate([fit.point, fit.levels]))
     if not in_matrix:
-        return _without_matrix(model, optimum, clusters, count, rng)
+        count = min(count, max(_DRAWN_ROWS // len(learner.likelihood), FEWEST_DRAWS))
+        return _without_matrix(learner, model, optimum, clusters, count, rng)
     point = np.insert(optimum.point, len(fit.point), np.zeros(dense - len(fit.point)))
     covariance = Covariance.at(objective, optimum.local, clusters)
     kept = np.delete(np.arange(len(point)), slice(len(fit.point), dense))
@@ -108,11 +110,21 @@ def uncertainty(
 
 
 def _without_matrix(
-    model: Solution, optimum: Optimum, clusters: Clusters, count: int, rng: np.random.Generator
+    learner: Learner,
+    model: Solution,
+    optimum: Optimum,
+    clusters: Clusters,
+    count: int,
+    rng: np.random.Generator,
 ) -> Uncertainty:
     objective = optimum.objective
     information = objective.sparse_information(optimum.local)
     levels = (information / (information + objective.sparse_ridge.diagonal())).sum()
+    bases, known = learner.encoding.bases, learner.encoding.identification
+    # Each group of levels has a constant that no answer tells.
+    levels -= sum(
+        known.level_groups(bases[j].attribute, 1).max() + 1 for j in learner.encoding.wide
+    )
     moves = (
         perturbations(optimum, clusters, count, rng) if count else np.zeros((0, len(optimum.point)))
     )

@@ -39,6 +39,7 @@ _SOME_GAIN = 1.0  # For GAI's over the choice so far.
 _SLIGHT_GAIN = 0.7  # For anything else.
 _HOPELESS = 4.0
 _OVERSHRINKING = 2.0  # The evidence does not know that rescaling undoes most of a ridge's harm.
+_UNNOTICED = 0.1  # In standard errors: a ridge that moves the fit less is not tried.
 _LEAST_FACTOR = 1e-3  # Where validation finds no signal, probabilities come out near one half.
 _JUDGED_INTERACTIONS = 3  # With fewer, a step tells little of where its path is going.
 _HOPED_STEPS = 2
@@ -139,6 +140,8 @@ class Search:
             return self._light if self.learner.levels is not None else self._additive()
         if path == CURVES:
             solution, optimum = fit_curves(self.learner, self._dispersion)
+            if not solution.own.curves:
+                return replace(self._light, path=path)
             return self._validated(path, len(solution.own.curves), solution, optimum)
         walked = list(self._thresholds(path))
         self.loosest[path] = walked[-1].solution
@@ -146,7 +149,13 @@ class Search:
 
     def _additive(self) -> Candidate:
         """The light fit and a shrunk one, each weighted by the chance that it predicts better."""
-        ridge = _OVERSHRINKING * evident_ridge(*self.learner.base, self._dispersion)
+        solution, optimum = self.learner.base
+        ridge = _OVERSHRINKING * evident_ridge(solution, optimum, self._dispersion)
+        pull = (
+            solution.own.precision(ridge, len(solution.point)) - optimum.objective.ridge
+        ) @ solution.point
+        if pull @ np.linalg.solve(optimum.hessian, pull) < _UNNOTICED**2:
+            return self._light
         light, fit = self._light, self.learner.refit(replace(self._light.solution, ridge=ridge))
         shrunk = self._validated("additive", ridge, *fit)
         error = self.clusters.error(light.losses - shrunk.losses) + 1e-9
@@ -160,15 +169,20 @@ class Search:
         """Until more steps like the last would not reach the lowest loss so far."""
         learner, rivals = self.learner, [candidate.loss for candidate in self.best.values()]
         curved = not FAMILIES[path].capacity and CURVES in self.best
-        solution = learner.start_of(path, self.best[CURVES].solution if curved else learner.base[0])
+        additive = self.best[CURVES] if curved else self._light
+        solution = learner.start_of(path, additive.solution)
         seeds, before = self._seeds[path] if self._seeds else (), np.inf
         solution = replace(
             solution, interactions=seeds, point=np.pad(solution.point, (0, len(seeds)))
         )
         for threshold in (_AFTER_PILOT[path],) if self._seeds else THRESHOLDS[path]:
             solution, optimum = generate(learner, solution, threshold, self._dispersion)
-            yield (candidate := self._validated(path, threshold, solution, optimum))
+            if solution.held:
+                candidate = self._validated(path, threshold, solution, optimum)
+            else:
+                candidate = replace(additive, path=path, strength=threshold)
             del optimum
+            yield candidate
             rivals.append(loss := candidate.loss)
             if candidate.interactions >= _JUDGED_INTERACTIONS and (
                 loss - _HOPED_STEPS * (before - loss) > min(rivals)
@@ -187,10 +201,9 @@ class Search:
         assert objective.bounded is not None
         free, moved = ~objective.bounded | (point > 0), np.ones(len(point), dtype=bool)
         moved[constants] = False
-        columns = objective.columns if free.all() else objective.columns[free]
-        shifts = self.clusters.shifts(
-            optimum.local, columns, optimum.hessian[np.ix_(free, free)], moved[free]
-        )
+        inverse = np.zeros_like(optimum.hessian)
+        inverse[np.ix_(free, free)] = np.linalg.inv(optimum.hessian[np.ix_(free, free)])
+        shifts = self.clusters.shifts(optimum.local, objective.columns, inverse, moved)
         held_out = objective.rows(point * moved) + shifts
         factor, local = self._rescaled(held_out, objective, point[constants])
         losses = local.joined(lambda _, part: part.losses())
