@@ -74,6 +74,7 @@ def test_the_user_chooses_the_reference_level(survey, command, tmp_path):
     expected = model.coefficients().drop("level").to_dicts()
     assert [row.pop("level") for row in rows][2:] == ["a", "b", "c"]
     assert rows == list(map(pytest.approx, expected))
+    assert f"{twin.point[2]:#.3g}" in command("coefficients", saved).out
 
 
 @pytest.mark.parametrize("reference", [{"brand": "d"}, {"price": 20}, {"colour": "a"}])
@@ -201,7 +202,7 @@ def test_raters_shifts_are_not_taken_for_tastes(each):
     np.testing.assert_array_less(robust, 0.15 * np.abs(TRUTH))
 
 
-@pytest.mark.parametrize("count", [6, 300])
+@pytest.mark.parametrize("count", [6, 300, 3000])
 def test_items_by_name_follow_bradley_terry(count):
     rng = np.random.default_rng(0)
     *sides, table = games(*rng.integers(count, size=(2, 30 * count)), rng.random(count), rng)
@@ -209,7 +210,7 @@ def test_items_by_name_follow_bradley_terry(count):
     rows = model.coefficients().sort("level")
     assert rows["level"].to_list() == item_names(count).tolist()
     assert rows["estimate"].to_numpy() == pytest.approx(strength, abs=2e-3)
-    assert model.log_likelihood == pytest.approx(log_likelihood, abs=0.01)
+    assert model.aic == pytest.approx(2 * (count - 1) - 2 * log_likelihood, abs=0.02)
     chance, information = expit(strength[sides[0]] - strength[sides[1]]), np.zeros((count, count))
     np.add.at(information, tuple(sides), chance * (1 - chance))
     information += information.T

@@ -43,7 +43,7 @@ def test_the_loss_of_left_out_units_is_that_of_real_refits(kind):
     objective, likelihood = learner.base[1].objective, learner.likelihood
     optimum = minimise(objective, learner.base[1].point, 1e-10)
     moved, clusters = np.ones(len(optimum.point), dtype=bool), Clusters(learner, held)
-    found = clusters.shifts(optimum.local, objective.columns, optimum.hessian, moved)
+    found = clusters.shifts(optimum.local, objective.columns, np.linalg.inv(optimum.hessian), moved)
     sides, expected, responses = held.of_entry[likelihood.entries], 0 * found, data.responses
     for row_units in np.unique(np.sort(sides, axis=0), axis=1).T:
         out = np.bincount(responses.task, np.isin(held.of_entry, row_units)) > 0

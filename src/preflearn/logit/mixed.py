@@ -47,17 +47,15 @@ class _Answers:
         # The pairs from one answer on k alternatives are not independent: they count 2 / k each.
         rater = responses.rater
         offered = responses.sizes if rater is None else np.bincount(rater, responses.weight)[rater]
-        weight = data.weight * 2 / offered[data.task] / (1 + data.tie)
-        weight *= pairing.count(responses) / len(data)
-        rows = np.concatenate([np.arange(len(data)), np.flatnonzero(data.tie)])
-        sign = np.where(np.arange(len(rows)) < len(data), 1.0, -1.0)
-        order = np.argsort(data.group[rows], kind="stable")
-        rows, sign = rows[order], sign[order]
+        # Under Davidson's model, the pairs that are not tied follow the plain logit.
+        weight = (
+            data.weight * 2 / offered[data.task] * ~data.tie * pairing.count(responses) / len(data)
+        )
+        rows = np.argsort(data.group, kind="stable")
         present, person = renumber(data.group[rows])
         self.differences = np.ascontiguousarray(
             columns[data.better[rows]] - columns[data.worse[rows]]
         )
-        self.differences *= sign[:, None]
         self.weight, self.sites = weight[rows], np.zeros((len(rows), 2))
         self.starts = np.searchsorted(person, np.arange(len(present) + 1))
         self.respondents = tuple(data.respondents[k] for k in present.tolist())
