@@ -215,7 +215,13 @@ def test_items_by_name_follow_bradley_terry(count):
     np.add.at(information, tuple(sides), chance * (1 - chance))
     information += information.T
     errors = np.diag(np.linalg.inv((np.diag(information.sum(axis=0)) - information)[1:, 1:])) ** 0.5
-    assert rows["std_error"].to_numpy()[1:] == pytest.approx(errors, rel=0.01)
+    if count <= 2500:
+        assert rows["std_error"].to_numpy()[1:] == pytest.approx(errors, rel=0.01)
+    else:  # Too many for a matrix: the errors are those of the draws.
+        assert rows["std_error"].is_null().all()
+        assert np.mean(rows["robust_std_error"].to_numpy()[1:] / errors) == pytest.approx(
+            1, abs=0.12
+        )
 
 
 def test_a_level_that_always_loses_has_no_estimate_and_the_others_keep_theirs(survey, caplog):
