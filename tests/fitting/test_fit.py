@@ -101,6 +101,18 @@ def test_gai_finds_an_ideal_point_and_a_conditional_taste():
     assert "best near" in str(model)
 
 
+def test_a_taste_that_turns_round_is_one_interaction_that_surely_matters():
+    def meals(rng, count):
+        return {name: rng.choice(list("ab"), count) for name in ("main", "wine", "bread")}
+
+    def utility(x):
+        return 2.0 * (x["main"] == x["wine"]).to_numpy() + (x["bread"] == "a").to_numpy()
+
+    model = preflearn.fit(choices(meals, utility, 600))
+    assert model.interactions().select("attributes", "found").rows() == [(["main", "wine"], 1.0)]
+    assert model.importances()["low"].min() > 0.1
+
+
 def test_the_model_depends_on_neither_row_order_nor_ids_nor_threads():
     data = planted_comparisons(planted_model(4), 300)
     better, worse = (side.values for side in data.sides())

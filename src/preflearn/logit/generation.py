@@ -1,10 +1,13 @@
 """Column generation: fit the terms in hand, price all the rest, and add those that gain."""
 
 from dataclasses import replace
+from itertools import compress
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from preflearn.arrays import Floats
+from preflearn.arrays import Bools, Floats
 from preflearn.logit.factors import Interaction
 from preflearn.logit.learner import Learner, Solution
 from preflearn.logit.newton import Optimum, minimise
@@ -22,6 +25,8 @@ _NEW_TERMS = 8
 _SEEDS = 5  # The search starts from this many of the largest terms, and as many of the newest.
 _SLACK = 1.05  # A term joins when its gain exceeds its L1 weight by this factor.
 _SEARCHES = 8
+_ALIKE = 1e-5
+_COMPARED_ROWS = 50_000
 _NOTABLE_GAIN = 1e-3  # Of the loss, or
 _ANY_GAIN = 3.0  # this much: a round that gains less is the last.
 
@@ -59,9 +64,27 @@ def generate(
         rows = rows[solution.point[own:] > 0]
         del objective, optimum  # On large data, each copy of the columns counts.
         rows = np.vstack([rows, learner.interaction_rows(start.factors, new)])
+        if new and not (kept := distinct(learner.own_rows(start.own), rows, len(held))).all():
+            rows, new = rows[kept], list(compress(new, kept[len(held) :]))
         point = np.concatenate([solution.point[:own], list(held.values()), np.zeros(len(new))])
         solution = replace(solution, point=point, interactions=(*held, *new))
         search += 1
+
+
+def distinct(own: NDArray[Any], interactions: NDArray[Any], first: int) -> Bools:
+    """Per interaction: whether it says more than an earlier one does with the ``own`` terms.
+
+    The ``first`` ones are kept anyway. "A bonus for white with fish" and "a cost for red with
+    fish" are one interaction, and a formula that held both would share its mass between them.
+    """
+    rows = slice(None, None, own.shape[1] // _COMPARED_ROWS + 1)
+    own, columns = own[:, rows].astype(np.float64), interactions[:, rows].astype(np.float64)
+    gram, cross = own @ own.T, own @ columns.T
+    whole = columns @ columns.T
+    left = whole - cross.T @ np.linalg.solve(gram + _ALIKE**2 * np.diag(np.diag(gram) + 1), cross)
+    sizes = np.sqrt(np.diag(left).clip(0)) + 1e-100
+    repeats = np.tril(left / np.outer(sizes, sizes) > 1 - _ALIKE, -1).any(axis=1)
+    return np.asarray(~repeats | (np.arange(len(left)) < first))
 
 
 def _gainers(

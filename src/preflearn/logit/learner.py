@@ -29,7 +29,7 @@ _SINGLE_COUNT = 100  # unless large counts make the estimates finer than it is.
 
 @dataclass(frozen=True, eq=False)
 class Solution:
-    """A utility function in log odds: ``point`` is over `Learner.columns`, ``levels`` the rest."""
+    """A utility function in log odds: ``point`` is over the dense columns, ``levels`` the rest."""
 
     own: OwnTerms
     point: Floats
@@ -107,18 +107,20 @@ class Learner:
         rows[[x.sign < 0 for x in held]] *= -1
         return rows
 
-    def objective(self, solution: Solution, interactions: NDArray[Any] | None = None) -> Objective:
-        """Over a solution's coefficients, with no L1 penalty. ``interactions`` are their rows."""
-        own, count = solution.own, len(solution.point)
+    def own_rows(self, own: OwnTerms) -> NDArray[Any]:
+        """The own terms' columns and the constants, as (coefficients, rows). The last are kept."""
         if self._kept is None or self._kept[0] is not own:
             self._kept = None
-            rows = self.contrasts(own.columns(), own.count)
-            constants = self.likelihood.constants
+            rows, constants = self.contrasts(own.columns(), own.count), self.likelihood.constants
             self._kept = (
                 own,
                 np.vstack([rows, constants], dtype=self._type) if len(constants) else rows,
             )
-        columns = self._kept[1]
+        return self._kept[1]
+
+    def objective(self, solution: Solution, interactions: NDArray[Any] | None = None) -> Objective:
+        """Over a solution's coefficients, with no L1 penalty. ``interactions`` are their rows."""
+        own, count, columns = solution.own, len(solution.point), self.own_rows(solution.own)
         ridge, bounded = (
             own.precision(solution.ridge, count),
             np.pad(own.bounded, (0, count - own.count)),

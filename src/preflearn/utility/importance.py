@@ -14,6 +14,7 @@ from preflearn.utility.sets import TermKey
 from preflearn.utility.terms import Term
 from preflearn.utility.values import IDENTITY, ValueFunction
 
+_NO_MASS = 1e-3  # Stored draws are rounded, so a mass of 0 comes back as a little more or less.
 _BLOCK = 10**6  # Scores held at a time.
 
 
@@ -127,8 +128,8 @@ def _swing(utilities: Utilities, attribute: Attribute) -> Floats:
 
 def _may_not_matter(utilities: Utilities, attribute: Attribute) -> bool:
     """Whether the draws allow no effect at all, which a share of sizes can never show itself."""
-    held = utilities.holding(attribute.name).values()
-    if any((masses[1:].round(5) != 0).mean() > 0.95 for masses in held):
+    held = np.array([*utilities.holding(attribute.name).values(), 0 * utilities.none])
+    if (np.abs(held[:, 1:]) > _NO_MASS).any(axis=0).mean() > 0.95:
         return False
     part = _shapley_part(utilities, attribute)[1:]
     part = part - part.mean(axis=1, keepdims=True)

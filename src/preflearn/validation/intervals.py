@@ -3,14 +3,16 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.logit.evidence import evident_ridge
 from preflearn.logit.factors import Interaction
+from preflearn.logit.generation import distinct
 from preflearn.logit.learner import Learner, Solution
-from preflearn.logit.newton import Optimum, minimise
+from preflearn.logit.newton import Objective, Optimum, minimise
 from preflearn.validation.averaging import spike_and_slab
 from preflearn.validation.clusters import Clusters
 from preflearn.validation.covariance import Covariance, perturbations
@@ -65,10 +67,9 @@ def uncertainty(
         )
     most = _MOST_IN_PLAIN_MATRIX if learner.plain else _MOST_IN_MATRIX
     in_matrix = len(fit.levels) <= min(most, _MATRIX_WORK / len(learner.likelihood))
-    model = _with_rivals(fit, rivals if in_matrix and count else ())
+    model, objective = _with_rivals(learner, fit, rivals if in_matrix and count else ())
     own, dense = len(fit.point) - chosen, len(model.point)
     slab = max(_LEAST_SLAB, _typical_effect(learner, fit))
-    objective = learner.objective(model)
     later = np.arange(own, dense)
     objective.ridge[later, later] = 1 / np.maximum(slab, model.point[own:]) ** 2
     first = slice(len(fit.point))
@@ -132,14 +133,21 @@ def _without_matrix(
     return Uncertainty(model, draws, root[:0], root, len(model.point) + float(levels))
 
 
-def _with_rivals(fit: Solution, rivals: Sequence[Solution]) -> Solution:
+def _with_rivals(
+    learner: Learner, fit: Solution, rivals: Sequence[Solution]
+) -> tuple[Solution, Objective]:
     factors, interactions = list(fit.factors), dict.fromkeys(fit.interactions)
     for rival in rivals:
         factors += [each for each in rival.factors if each not in factors]
         for term in sorted(rival.held, key=lambda term: -rival.held[term])[:_RIVALS]:
             interactions[term._replace(kind=factors.index(rival.factors[term.kind]))] = None
-    point = np.pad(fit.point, (0, len(interactions) - len(fit.interactions)))
-    return replace(fit, point=point, factors=factors, interactions=tuple(interactions))
+    rows = learner.interaction_rows(factors, interactions)
+    kept = distinct(learner.own_rows(fit.own), rows, len(fit.interactions))
+    point = np.pad(fit.point, (0, kept.sum() - len(fit.interactions)))
+    model = replace(
+        fit, point=point, factors=factors, interactions=tuple(compress(interactions, kept))
+    )
+    return model, learner.objective(model, rows if kept.all() else rows[kept])
 
 
 def _typical_effect(learner: Learner, fit: Solution) -> float:
