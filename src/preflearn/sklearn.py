@@ -85,9 +85,8 @@ class PreferenceRanker(BaseEstimator):  # type: ignore[misc]
         """The share of pairs with different ``y`` that the model orders rightly."""
         check_is_fitted(self)
         table = as_alternatives(_dense(X), self.model_.schema, "X")
-        return evaluate(
-            self.model_, _comparisons(table, y, groups, sample_weight, self.seed)
-        ).accuracy
+        data = _comparisons(table, y, groups, sample_weight, self.seed)
+        return evaluate(self.model_, data).accuracy
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

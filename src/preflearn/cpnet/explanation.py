@@ -77,7 +77,7 @@ def rule_tables(variables: Sequence[Variable], tables: Tables) -> list[RuleTable
         words = (row_words(variable, parents, row) for row in variable.rows if row.pairs)
         always = "always" if parents else ""
         rows = [(when or always, Cell(order, [evidence])) for when, order, evidence in words]
-        table = TextTable(("If", "Best first"), rows, "<<", "rules").without_empty_columns()
+        table = TextTable(("If", "Best first"), rows, "<<", "rules").compact()
         remarks = table_lines(variables, tables, position)[len(rows) :]
         found.append(RuleTable(variable.name, variable.parents, table, remarks))
     return found

@@ -13,6 +13,8 @@ from preflearn.data.columns import Column, recode
 from preflearn.data.frames import Table, match_names, table_columns
 from preflearn.errors import PreflearnError, list_some
 
+NONE = "none of these"
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Alternatives:
@@ -47,6 +49,10 @@ class Alternatives:
         """The attributes' names."""
         return tuple(attribute.name for attribute in self.schema)
 
+    def columns(self) -> dict[str, Column]:
+        """The reverse of `from_columns`, by name."""
+        return {a.name: Column(a, x) for a, x in zip(self.schema, self.values.T, strict=True)}
+
     def place(self, row: int) -> str:
         """Where a row came from, for a message."""
         return f"{self.source}, row {row if self.lines is None else self.lines[row]}"
@@ -73,6 +79,15 @@ class Alternatives:
             lines=rows if self.lines is None else self.lines[rows],
         )
 
+    def with_none(self, count: int = 1) -> Self:
+        """With ``count`` more rows for "none of these". The caller sets their ``lines``."""
+        return replace(
+            self,
+            values=np.vstack([self.values, np.full((count, len(self.schema)), np.nan)]),
+            names=None if self.names is None else np.append(self.names, [NONE] * count),
+            none=np.arange(len(self) + count) >= len(self),
+        )
+
     def incomplete(self) -> Bools:
         """Per row: whether a value is missing."""
         missing = np.asarray(np.isnan(self.values).any(axis=1))
@@ -91,7 +106,7 @@ class Alternatives:
         if schema == self.schema:
             return self
         found = match_names([attribute.name for attribute in schema], self.attributes, self.source)
-        own = {a.name: Column(a, x) for a, x in zip(self.schema, self.values.T, strict=True)}
+        own = self.columns()
         columns = [recode(own[found[wanted.name]], wanted, self.place) for wanted in schema]
         return replace(self, schema=schema, values=self.from_columns(columns, self.source).values)
 

@@ -1,6 +1,7 @@
 """What one column of alternatives holds, and when two spellings are the same level."""
 
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -62,3 +63,8 @@ def level_key(label: object) -> str:
 def truth(label: object) -> bool | None:
     """What a yes/no label says, or None if it is no such label."""
     return _TRUTH.get(level_key(label))
+
+
+def one_or_many(given: object) -> tuple[object, ...]:
+    """The members of a collection; anything else, text included, stands alone."""
+    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)

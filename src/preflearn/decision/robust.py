@@ -65,12 +65,8 @@ def robust_answers(
             models = CompatibleSet(problem, constraints, np.vstack(sides))
             for difference in models.utility_differences(*sides):
                 advance("Bounding each pair", len(ranges), len(first))
-                ranges.append(
-                    (
-                        _least(models, difference, deadline),
-                        0 - _least(models, -difference, deadline),
-                    )
-                )
+                low, negated = (_least(models, x, deadline) for x in (difference, -difference))
+                ranges.append((low, 0 - negated))
     except (TimeoutError, KeyboardInterrupt):
         log.warning(
             "Stopped after %d of %d pairs; the rest are undecided.", len(ranges), len(first)

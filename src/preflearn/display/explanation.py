@@ -135,9 +135,7 @@ class Explanation:
 
     def _term_table(self) -> TextTable:
         rows = [(f"{x.mass:.2f}", number(x.found, ".0%"), x.words) for x in self.interactions]
-        return TextTable(
-            ("Weight", "Selection frequency", "Interaction"), rows, ">><"
-        ).without_empty_columns()
+        return TextTable(("Weight", "Selection frequency", "Interaction"), rows, ">><").compact()
 
     def _part_worth_groups(self) -> Ints:
         """The group of each part-worth, or 0."""
@@ -160,7 +158,7 @@ class Explanation:
             name, span = "" if self.by_name else x.attribute, interval(x.low, x.high, "+z.3f")
             rows.append((name, number(group), number(x.value), f"{x.worth:+z.3f}", span))
         header = ("Attribute", "Group", "Item" if self.by_name else "Value", "Part-worth", "")
-        return TextTable(header, rows, "<><><").without_empty_columns()
+        return TextTable(header, rows, "<><><").compact()
 
 
 @dataclass(frozen=True)

@@ -39,9 +39,9 @@ class TextTable:
         firsts = (next((x for x in column if x is not None), "") for column in columns.values())
         sides = "".join("<" if isinstance(first, str) else ">" for first in firsts)
         rows = zip(*(map(_text, column) for column in columns.values()), strict=True)
-        return cls(list(columns), list(rows), sides).without_empty_columns()
+        return cls(list(columns), list(rows), sides).compact()
 
-    def without_empty_columns(self) -> Self:
+    def compact(self) -> Self:
         """Without the columns that are empty in every row."""
         kept = [any(row[k] for row in self.rows) for k in range(len(self.header))]
         if not self.rows or all(kept):

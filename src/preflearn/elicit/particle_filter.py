@@ -108,9 +108,7 @@ class Metropolis:
         else:  # Conditions do not depend on the value functions.
             differences = self.differences.copy()
             differences[column] = _winner_less_loser(values)
-        taken = self._accept(
-            part, uniform, self._log_likelihood(differences, self.masses, self.errors)
-        )
+        taken = self._accept(part, uniform, differences, self.masses, self.errors)
         self.differences[:, taken] = differences[:, taken]
         self.values[column, ~taken] = before[~taken]
         self.values[prior.count + column] = 1 - self.values[column]
@@ -122,9 +120,7 @@ class Metropolis:
         self.differences[term] = _winner_less_loser(
             prior.interactions.evaluate(self.inputs, members)
         )
-        taken = self._accept(
-            part, uniform, self._log_likelihood(self.differences, self.masses, self.errors)
-        )
+        taken = self._accept(part, uniform, self.differences, self.masses, self.errors)
         self.sets[slot][taken] = members[taken]
         self.differences[term, ~taken] = before[~taken]
 
@@ -135,9 +131,7 @@ class Metropolis:
             prior.interactions.members(self.particles[:, part], uniform) for part in prior.set_parts
         ]
         differences = self._differences(sets)
-        taken = self._accept(
-            prior.leaning_part, uniform, self._log_likelihood(differences, self.masses, self.errors)
-        )
+        taken = self._accept(prior.leaning_part, uniform, differences, self.masses, self.errors)
         self.differences[:, taken] = differences[:, taken]
         for kept, members in zip(self.sets, sets, strict=True):
             kept[taken] = members[taken]
@@ -145,15 +139,13 @@ class Metropolis:
     def _step_masses(self) -> None:
         uniform = self._propose(self.prior.mass_part, 0.3)
         masses = self.prior.masses(uniform)
-        log_likelihood = self._log_likelihood(self.differences, masses, self.errors)
-        taken = self._accept(self.prior.mass_part, uniform, log_likelihood)
+        taken = self._accept(self.prior.mass_part, uniform, self.differences, masses, self.errors)
         self.masses[taken] = masses[taken]
 
     def _step_errors(self) -> None:
         uniform = self._propose(self.prior.error_part, 1.0)
         errors = self.prior.errors(uniform)
-        log_likelihood = self._log_likelihood(self.differences, self.masses, errors)
-        taken = self._accept(self.prior.error_part, uniform, log_likelihood)
+        taken = self._accept(self.prior.error_part, uniform, self.differences, self.masses, errors)
         self.errors[taken] = errors[taken]
 
     def _propose(self, part: slice, reach: float) -> Singles:
@@ -166,14 +158,13 @@ class Metropolis:
         proposed: Singles = np.abs(np.minimum(moved, 2 - moved)).clip(_EDGE, 1 - _EDGE)
         return proposed
 
-    def _accept(self, part: slice, uniform: Singles, log_likelihood: Singles) -> Bools:
-        taken = self.log_likelihood - log_likelihood < self.random.standard_exponential(
-            len(log_likelihood)
-        )
-        self.particles[taken, part], self.log_likelihood[taken] = (
-            uniform[taken],
-            log_likelihood[taken],
-        )
+    def _accept(
+        self, part: slice, uniform: Singles, differences: Singles, masses: Singles, errors: Singles
+    ) -> Bools:
+        """Which particles take a proposal, under which they would have these figures."""
+        proposed = self._log_likelihood(differences, masses, errors)
+        taken = self.log_likelihood - proposed < self.random.standard_exponential(len(proposed))
+        self.particles[taken, part], self.log_likelihood[taken] = uniform[taken], proposed[taken]
         return taken
 
     def _differences(self, sets: list[Ints]) -> Singles:

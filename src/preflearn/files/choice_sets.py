@@ -54,35 +54,35 @@ def read_choice_sets(
     free = free_columns(sheet, roles, settings)
     sheet = with_ids_filled(sheet, roles, free)
     if catalogue is None and schema[0].kind != "item":
-        spread = _attributes_side_by_side(sheet, roles, schema)
+        grid = _attributes_side_by_side(sheet, roles, schema)
     else:
         key = next(iter(catalogue.columns)) if catalogue else schema[0].name
-        spread = None if "item" in roles else _ids_side_by_side(sheet, free, key)
-    if spread is None:
+        grid = None if "item" in roles else _ids_side_by_side(sheet, free, key)
+    if grid is None:
         sets = _one_a_row(sheet, catalogue, roles, settings)
     else:
-        sets = _several_a_row(sheet, spread, catalogue, roles, settings)
+        sets = _several_a_row(sheet, grid, catalogue, roles, settings)
     tell_notes(sheet)
     return sets
 
 
-def _attributes_side_by_side(sheet: Sheet, roles: Roles, schema: Schema) -> wide.WideColumns | None:
+def _attributes_side_by_side(sheet: Sheet, roles: Roles, schema: Schema) -> wide.Grid | None:
     """The columns that set the model's attributes side by side, if the table has them."""
     if all(sheet.find(attribute.name) for attribute in schema):
         return None
     columns = [name for name in sheet.columns if name not in roles.values()]
     keys = {level_key(attribute.name) for attribute in schema}
 
-    def matches(spread: wide.WideColumns) -> int:
-        return len(keys.intersection(map(level_key, spread.stems)))
+    def matches(grid: wide.Grid) -> int:
+        return len(keys.intersection(map(level_key, grid.stems)))
 
-    best = max(filter(matches, wide.spreads(columns)), key=matches, default=None)
+    best = max(filter(matches, wide.grids(columns)), key=matches, default=None)
     if best is None and role_columns("winner", columns) and role_columns("loser", columns):
         raise sheet.lacks("attributes; give the table of items with --items")
     return best
 
 
-def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.WideColumns | None:
+def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.Grid | None:
     """The columns that set items side by side. ``key`` is what the items' own ids are called."""
     columns = [name for name in free if name not in sheet.unnamed]
     has_key = sheet.find(key) not in (None, *sheet.unnamed)
@@ -90,11 +90,11 @@ def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.WideColum
     if len(ids) < 2:
         if role_columns("item", columns) or (has_key and level_key(key) != "id"):
             return None
-        for spread in wide.spreads(columns):
-            if wide.item_stems(spread.stems):
-                return spread
-            if len(spread.stems) == 1 and spread.positional:
-                return spread._replace(stems={"item": next(iter(spread.stems.values()))})
+        for grid in wide.grids(columns):
+            if wide.item_stems(grid.stems):
+                return grid
+            if len(grid.stems) == 1 and grid.positional:
+                return grid._replace(stems={"item": next(iter(grid.stems.values()))})
         spent = {
             name
             for role in ("respondent", "task", *ANSWERS)
@@ -106,7 +106,7 @@ def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.WideColum
             return None
         if len(ids) > 2:
             raise sheet.lacks("clear column of ids. Name it with --item, or call two a and b")
-    return wide.WideColumns(("a", "b"), {"item": {"a": ids[0], "b": ids[1]}})
+    return wide.Grid(("a", "b"), {"item": {"a": ids[0], "b": ids[1]}})
 
 
 def _one_a_row(sheet: Sheet, catalogue: Sheet | None, roles: Roles, options: Options) -> ChoiceSets:
@@ -128,16 +128,16 @@ def _one_a_row(sheet: Sheet, catalogue: Sheet | None, roles: Roles, options: Opt
 
 
 def _several_a_row(
-    sheet: Sheet, spread: wide.WideColumns, catalogue: Sheet | None, roles: Roles, options: Options
+    sheet: Sheet, grid: wide.Grid, catalogue: Sheet | None, roles: Roles, options: Options
 ) -> ChoiceSets:
-    free = [name for name in free_columns(sheet, roles, options) if name not in spread.columns]
+    free = [name for name in free_columns(sheet, roles, options) if name not in grid.columns]
     claim_ids_of_rows(roles, free)
     picked = np.full(len(sheet), wide.UNANSWERED)
-    long, long_roles = wide.long_form(sheet, spread, picked, roles, options)
+    long, long_roles = wide.long_form(sheet, grid, picked, roles, options)
     alternatives = _each_row(long, long_roles, catalogue, options)
     tasks = np.searchsorted(sheet.lines, long.lines)
     ids: Columns = {x: ids_of(sheet, roles[x])[tasks] for x in ("respondent", "task") if x in roles}
-    paired = len(spread.labels) == 2 and len(long) == 2 * len(sheet)
+    paired = len(grid.labels) == 2 and len(long) == 2 * len(sheet)
     if not paired:
         ids.setdefault("task", tasks + 1)
         if alternatives.names is None:

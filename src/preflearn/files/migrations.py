@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from msgspec import convert, to_builtins
 
+from preflearn.arrays import Floats
 from preflearn.data.attributes import Schema
 from preflearn.utility.draws import Draws, Utilities
 from preflearn.utility.terms import Term
@@ -24,21 +25,13 @@ def fitted_from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
         np.unique(np.concatenate([x.points(attribute) for x in each])) for attribute in schema
     ]
     interactions = tuple(dict.fromkeys(term for x in each for term in x.interactions))
-    rows = np.array(
-        [
-            np.concatenate(
-                [
-                    *(
-                        x.own(attribute.name, at)[0]
-                        for attribute, at in zip(schema, points, strict=True)
-                    ),
-                    *(x.interactions.get(term, [0.0]) for term in interactions),
-                    [none_score or 0.0],
-                ]
-            )
-            for x, none_score in zip(each, resamples["none_scores"], strict=True)
-        ]
-    )
+
+    def row(refit: Utilities, none_score: float | None) -> Floats:
+        own = (refit.own(x.name, at)[0] for x, at in zip(schema, points, strict=True))
+        masses = (refit.interactions.get(term, [0.0]) for term in interactions)
+        return np.concatenate([*own, *masses, [none_score or 0.0]])
+
+    rows = np.array([row(*pair) for pair in zip(each, resamples["none_scores"], strict=True)])
     differences = resamples.get("narrowing", 1.0) * (rows - rows.mean(axis=0))
     searched = [set(map(_identity, refit)) for refit in refits[: resamples["searched"]]]
     frequencies = [

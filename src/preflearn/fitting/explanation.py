@@ -53,7 +53,7 @@ def with_coefficients(told: Explanation, coefficients: Sequence[Coefficient]) ->
     return replace(
         told,
         formula="",
-        coefficients=TextTable(header, rows, "<<>>><", "coefficients").without_empty_columns(),
+        coefficients=TextTable(header, rows, "<<>>><", "coefficients").compact(),
         notes=(
             "Estimates are log odds: for one more unit, or against the reference level.",
             *told.notes,

@@ -1,13 +1,12 @@
 """Logit shares of the alternatives in a scenario."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.data.alternatives import Alternatives
 from preflearn.errors import PreflearnError
-from preflearn.utility.coefficients import NONE
 
 
 @dataclass(frozen=True)
@@ -34,9 +33,5 @@ def on_offer(table: Alternatives, with_none: bool) -> Alternatives:
     """A scenario's named alternatives; ``with_none``, "none of these" is always among them."""
     if not len(table):
         raise PreflearnError(f"{table.source} has no alternatives")
-    names = table.require_complete().labels()
-    if not with_none or table.none is not None:
-        return Alternatives(table.schema, table.values, table.source, names, table.none)
-    values = np.vstack([table.values, np.full(len(table.schema), np.nan)])
-    none = np.arange(len(values)) == len(table)
-    return Alternatives(table.schema, values, table.source, np.append(names, NONE), none)
+    table = replace(table, names=table.require_complete().labels(), lines=None)
+    return table.with_none() if with_none and table.none is None else table

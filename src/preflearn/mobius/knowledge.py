@@ -14,8 +14,9 @@ from typing import ClassVar
 import numpy as np
 
 from preflearn.arrays import Floats
+from preflearn.data.attributes import one_or_many
 from preflearn.errors import PreflearnError, list_some, require_choice, require_size
-from preflearn.mobius.notation import one_or_many, typed_set
+from preflearn.mobius.notation import typed_set
 from preflearn.mobius.problem import Problem
 from preflearn.utility.indices import shares
 from preflearn.utility.masses import Masses

@@ -49,11 +49,6 @@ def typed_set(typed: Typed, attributes: Sequence[str]) -> Members:
     return _members(shape_and_names(typed, attributes)[1], columns)
 
 
-def one_or_many(given: object) -> tuple[object, ...]:
-    """The members of a collection; anything else, text included, stands alone."""
-    return tuple(given) if isinstance(given, Iterable) and not isinstance(given, str) else (given,)
-
-
 def split_entry(text: str) -> tuple[str, str]:
     """The two sides of ``SET=NUMBER``."""
     key, equals, number = text.rpartition("=")

@@ -16,11 +16,11 @@ import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.alternatives import Alternatives
-from preflearn.data.attributes import Schema
+from preflearn.data.attributes import Schema, one_or_many
 from preflearn.data.canonical import canonical_pairs
 from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.errors import PreflearnError, require_choice, require_count, require_size
-from preflearn.mobius.notation import one_or_many, typed_set
+from preflearn.mobius.notation import typed_set
 from preflearn.utility.model import Certificate, ScoringModel
 from preflearn.utility.sets import TermKey, interactions
 from preflearn.utility.terms import COMBINE, SHAPES, Members, Shape, Term

@@ -99,6 +99,4 @@ def _place_table(ranking: Columns, cardinal: bool) -> TextTable:
         score = Cell(f"{row['score']:z.3f}", share=None if "group" in row else shares[k])
         ends = dict.fromkeys(str(row[end]) for end in ("best_rank", "worst_rank") if end in row)
         rows.append((str(row["rank"]), item, score if cardinal else "", "–".join(ends)))
-    return TextTable(
-        ("#", "Item", "Score", "Range"), rows, "><<>", "ranking"
-    ).without_empty_columns()
+    return TextTable(("#", "Item", "Score", "Range"), rows, "><<>", "ranking").compact()

@@ -8,11 +8,10 @@ from itertools import pairwise
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
+from preflearn.data.alternatives import NONE
 from preflearn.data.attributes import Attribute, spelling
 from preflearn.utility.draws import Utilities
 from preflearn.utility.identification import Identification
-
-NONE = "none of these"
 
 
 @dataclass(frozen=True)

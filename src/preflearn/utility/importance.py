@@ -106,11 +106,8 @@ def _shapley(utilities: Utilities, attribute: Attribute, signed: bool) -> Floats
 
 def _swing(utilities: Utilities, attribute: Attribute) -> Floats:
     """Best less worst score over the attribute's values, averaged over evenly spread profiles."""
-    name, points, held = (
-        attribute.name,
-        utilities.points(attribute),
-        utilities.holding(attribute.name),
-    )
+    name, points = attribute.name, utilities.points(attribute)
+    held = utilities.holding(name)
     if not held:
         return np.asarray(np.ptp(utilities.own(name, points), axis=1))
     if attribute.kind == "number":

@@ -107,10 +107,8 @@ def _pivots(parent_sets: Sequence[ParentSet], example: Evidence) -> Iterator[tup
 
 def _swap(example: Evidence, variable: int, at_better: bool) -> Evidence:
     better, worse = np.array([example.better if at_better else example.worse] * 2)
-    better[0, variable], worse[0, variable] = (
-        example.better[0, variable],
-        example.worse[0, variable],
-    )
+    better[0, variable] = example.better[0, variable]
+    worse[0, variable] = example.worse[0, variable]
     return Evidence(better, worse, example.weight, example.origins, example.sizes)
 
 

@@ -114,14 +114,13 @@ def _unite(data: Comparisons, negative: Comparisons) -> Alternatives:
     """The alternatives of both, so that the variables have every value of either."""
     first, second = data.alternatives, negative.alternatives
     found = match_names(first.attributes, second.attributes, "the negative examples")
-    others = {a.name: Column(a, x) for a, x in zip(second.schema, second.values.T, strict=True)}
+    others = second.columns()
 
     def place(row: int) -> str:
         return first.place(row) if row < len(first) else second.place(row - len(first))
 
     columns = []
-    for attribute, values in zip(first.schema, first.values.T, strict=True):
-        other = others[found[attribute.name]]
-        renamed = Column(replace(other.attribute, name=attribute.name), other.values)
-        columns.append(stack(Column(attribute, values), renamed, place))
+    for name, column in first.columns().items():
+        attribute, values = others[found[name]]
+        columns.append(stack(column, Column(replace(attribute, name=name), values), place))
     return Alternatives.from_columns(columns, first.source)

@@ -35,9 +35,7 @@ class SwapQuestions:
 
     def question(self, history: History) -> tuple[RowOrValues, RowOrValues] | None:
         """A swap in the open variable with the fewest answers."""
-        unknown = [
-            own for own in self._version_spaces(history).values() if own.question is not None
-        ]
+        unknown = [x for x in self._version_spaces(history).values() if x.question is not None]
         if not unknown:
             return None
         own = min(unknown, key=lambda own: len(own.replies))

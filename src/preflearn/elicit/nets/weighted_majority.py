@@ -55,8 +55,6 @@ class WeightedMajority:
 
     def _leanings(self, first: Ints, second: Ints) -> tuple[Floats, tuple[int, Ints], int]:
         x, y = int(first[self.variable]), int(second[self.variable])
-        cells, sign = (
-            (pair_number(min(x, y), max(x, y)), self.sets.cells(first)),
-            1 if x > y else -1,
-        )
+        cells = pair_number(min(x, y), max(x, y)), self.sets.cells(first)
+        sign = 1 if x > y else -1
         return np.tanh(self.margins[cells] * (-sign * log(DISCOUNT) / 2)), cells, sign

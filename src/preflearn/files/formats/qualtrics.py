@@ -62,13 +62,13 @@ def conjoint_answers(sheet: Sheet, fields: _Fields, options: Options) -> Answers
     rows = np.tile(np.arange(len(sheet)), len(tasks))
     kept = {name: sheet[name].take(rows) for name in roles.values() if name != _CHOICE}
     kept[_CHOICE] = Cells.stack([sheet[name] for name in choices])
-    levels, spread = _levels(sheet, fields, tasks, profiles, slots)
+    levels, grid = _levels(sheet, fields, tasks, profiles, slots)
     table = replace(sheet, columns=kept | levels, lines=sheet.lines[rows])
-    picked = wide.picks(table, _CHOICE, spread, options)
+    picked = wide.picks(table, _CHOICE, grid, options)
     for task, name in enumerate(choices):
-        wide.require_known(sheet, name, spread, picked.reshape(len(tasks), -1)[task])
-    table, picked = _drop_unanswered(table, spread, picked, options)
-    answers = from_picks("wide", table, spread, picked, roles, options)
+        wide.require_known(sheet, name, grid, picked.reshape(len(tasks), -1)[task])
+    table, picked = _drop_unanswered(table, grid, picked, options)
+    answers = from_picks("wide", table, grid, picked, roles, options)
     told: Roles = {role: name for role, name in roles.items() if role != "chosen"}
     return answers._replace(told=told)
 
@@ -85,7 +85,7 @@ def _without_headings(sheet: Sheet, field: str) -> Sheet:
 
 def _levels(
     sheet: Sheet, fields: _Fields, tasks: list[int], profiles: list[int], slots: list[int]
-) -> tuple[dict[str, Cells], wide.WideColumns]:
+) -> tuple[dict[str, Cells], wide.Grid]:
     """A column for each attribute and profile, with a row for each task of each response."""
 
     def field(*key: int) -> Cells:
@@ -109,13 +109,13 @@ def _levels(
             f"{x} {profile}": Cells(row, labels) for x, row in zip(names, table, strict=True)
         }
     stems = {name: {str(p): f"{name} {p}" for p in profiles} for name in names}
-    return columns, wide.WideColumns(tuple(map(str, profiles)), stems)
+    return columns, wide.Grid(tuple(map(str, profiles)), stems)
 
 
 def _drop_unanswered(
-    table: Sheet, spread: wide.WideColumns, picked: Ints, options: Options
+    table: Sheet, grid: wide.Grid, picked: Ints, options: Options
 ) -> tuple[Sheet, Ints]:
-    unseen = table.empty(spread.columns)
+    unseen = table.empty(grid.columns)
     skipped = (picked == wide.UNANSWERED) & ~unseen & (options.no_choice == "skip")
     for left_out, reason in ((unseen, "without profiles"), (skipped, "without a choice")):
         if left_out.any():

@@ -93,10 +93,8 @@ def _performances(root: Element, source: str) -> Sheet | None:
         {_text(x, "criterionID", source): _value(x, source) for x in row.iterfind("performance")}
         for row in rows
     ]
-    given, inactive = (
-        {name for row in values for name in row},
-        _inactive(root, "criteria/criterion"),
-    )
+    given = {name for row in values for name in row}
+    inactive = _inactive(root, "criteria/criterion")
     declared = [x.get("id", "") for x in root.iterfind("criteria/criterion")]
     names = [x for x in dict.fromkeys([*declared, *sorted(given)]) if x in given - inactive]
     limits.require_within(limits.COLUMNS, len(names), "criteria", source)

@@ -54,32 +54,32 @@ def answers_in(sheet: Sheet, options: Options) -> Answers:
     sheet = with_ids_filled(sheet, roles, free)
     answer = claim_answer(sheet, roles, free)
     ignored = {*map(sheet.find, options.ignore), *roles.values()}
-    spreads = list(wide.spreads([name for name in sheet.columns if name not in ignored]))
-    decided = next((spread for spread in spreads if spread.decided), None)
+    grids = list(wide.grids([name for name in sheet.columns if name not in ignored]))
+    decided = next((grid for grid in grids if grid.decided), None)
     if answer == "winner" or (answer is None and decided):
         return _pairs(sheet, decided, roles, options)
     if answer is None:
-        return _answers_side_by_side(sheet, spreads, roles, options)
+        return _answers_side_by_side(sheet, grids, roles, options)
     long_roles = dict(roles)
     claim_ids(sheet, long_roles, free)
-    if answer == "chosen" and spreads and not _is_long(sheet, long_roles):
-        return _wide(sheet, spreads, roles, options)
+    if answer == "chosen" and grids and not _is_long(sheet, long_roles):
+        return _wide(sheet, grids, roles, options)
     return _long(sheet, long_roles, options)
 
 
 def _answers_side_by_side(
-    sheet: Sheet, spreads: Sequence[wide.WideColumns], roles: Roles, options: Options
+    sheet: Sheet, grids: Sequence[wide.Grid], roles: Roles, options: Options
 ) -> Answers:
     """A task in each row, with an answer for each alternative: ``rank_A, rank_B``."""
-    candidates = [x for x in spreads if len(x.stems) > 1 and x.positional]
-    candidates += [x for x in spreads if not x.positional and _has_attributes(x)]
+    candidates = [x for x in grids if len(x.stems) > 1 and x.positional]
+    candidates += [x for x in grids if not x.positional and _has_attributes(x)]
     if bare := wide.bare_answers(sheet, keep_empty=options.unranked == "last"):
-        sheet, spread = bare
-        candidates.append(spread)
-    for spread, role in product(candidates, ("chosen", "rank", "rating")):
-        if stems := role_columns(role, spread.stems):
+        sheet, grid = bare
+        candidates.append(grid)
+    for grid, role in product(candidates, ("chosen", "rank", "rating")):
+        if stems := role_columns(role, grid.stems):
             picked = np.full(len(sheet), wide.UNANSWERED)
-            _, long, roles, told, rest = _from_rows("wide", sheet, spread, picked, roles, options)
+            _, long, roles, told, rest = _from_rows("wide", sheet, grid, picked, roles, options)
             long.require(stems[0], role)
             marks = roles.pop("chosen")
             long = replace(long, columns={x: long[x] for x in long.columns if x != marks})
@@ -93,9 +93,9 @@ def _answers_side_by_side(
     )
 
 
-def _has_attributes(spread: wide.WideColumns) -> bool:
+def _has_attributes(grid: wide.Grid) -> bool:
     """Whether every alternative has a column that is no answer, as ``cost_bus, cost_cab`` are."""
-    whole = [stem for stem, columns in spread.stems.items() if len(columns) == len(spread.labels)]
+    whole = [stem for stem, columns in grid.stems.items() if len(columns) == len(grid.labels)]
     return any(not any(role_columns(role, [stem]) for role in ANSWERS) for stem in whole)
 
 
@@ -114,9 +114,7 @@ def _is_long(sheet: Sheet, roles: Roles) -> bool:
     return "task" in roles or bool((np.bincount(tasks, says > 0) == 1).mean() > 0.5)
 
 
-def _pairs(
-    sheet: Sheet, decided: wide.WideColumns | None, roles: Roles, options: Options
-) -> Answers:
+def _pairs(sheet: Sheet, decided: wide.Grid | None, roles: Roles, options: Options) -> Answers:
     stems = dict(decided.stems) if decided else {}
     labels = decided.labels if decided else ("winner", "loser")
     if "winner" in roles:
@@ -127,48 +125,36 @@ def _pairs(
         same = _same_ids(sheet, roles["winner"], roles["loser"])
         sheet = sheet.without(same, "in which an item meets itself")
     picked = np.zeros(len(sheet), dtype=np.int64)
-    return _from_rows("pairs", sheet, wide.WideColumns(labels, stems), picked, roles, options)
+    return _from_rows("pairs", sheet, wide.Grid(labels, stems), picked, roles, options)
 
 
-def _wide(
-    sheet: Sheet, spreads: Sequence[wide.WideColumns], roles: Roles, options: Options
-) -> Answers:
+def _wide(sheet: Sheet, grids: Sequence[wide.Grid], roles: Roles, options: Options) -> Answers:
     choice = roles["chosen"]
 
-    def merit(tried: tuple[wide.WideColumns, Ints]) -> tuple[int, bool, int]:
-        spread, picked = tried
-        return round(2 * (picked != wide.UNKNOWN).mean()), spread.positional, len(spread.columns)
+    def merit(tried: tuple[wide.Grid, Ints]) -> tuple[int, bool, int]:
+        grid, picked = tried
+        return round(2 * (picked != wide.UNKNOWN).mean()), grid.positional, len(grid.columns)
 
-    spread, picked = max(((x, wide.picks(sheet, choice, x, options)) for x in spreads), key=merit)
-    wide.require_known(sheet, choice, spread, picked)
-    return from_picks("wide", sheet, spread, picked, roles, options)
+    grid, picked = max(((x, wide.picks(sheet, choice, x, options)) for x in grids), key=merit)
+    wide.require_known(sheet, choice, grid, picked)
+    return from_picks("wide", sheet, grid, picked, roles, options)
 
 
 def from_picks(
-    layout: str,
-    sheet: Sheet,
-    spread: wide.WideColumns,
-    picked: Ints,
-    roles: Roles,
-    options: Options,
+    layout: str, sheet: Sheet, grid: wide.Grid, picked: Ints, roles: Roles, options: Options
 ) -> Answers:
     """Answers from a sheet with a task in each row, and the position picked in each."""
     if options.no_choice == "none":
         picked = np.where(picked == wide.UNANSWERED, wide.NONE, picked)
     unanswered = picked == wide.UNANSWERED
     sheet, picked = sheet.without(unanswered, "without a choice"), picked[~unanswered]
-    return _from_rows(layout, sheet, spread, picked, roles, options)
+    return _from_rows(layout, sheet, grid, picked, roles, options)
 
 
 def _from_rows(
-    layout: str,
-    sheet: Sheet,
-    spread: wide.WideColumns,
-    picked: Ints,
-    roles: Roles,
-    options: Options,
+    layout: str, sheet: Sheet, grid: wide.Grid, picked: Ints, roles: Roles, options: Options
 ) -> Answers:
-    described = spread.columns
+    described = grid.columns
     if "worst" in roles:
         raise PreflearnError(f"{sheet.source}: --worst needs a row for each alternative")
     free = [name for name in free_columns(sheet, roles, options) if name not in described]
@@ -178,7 +164,7 @@ def _from_rows(
         sheet.notes.append(
             f"Not used, as they describe no one alternative: {list_some(unused, 12)}."
         )
-    long, long_roles = wide.long_form(sheet, spread, picked, roles, options)
+    long, long_roles = wide.long_form(sheet, grid, picked, roles, options)
     if (picked == wide.NONE).any():
         long = with_none_added(long, long_roles)
     rest = replace(sheet, columns={x: sheet[x] for x in (*unused, *roles.values())})

@@ -1,10 +1,10 @@
 """What a user can say about a table, where its columns do not speak for themselves."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self, TypeAlias
 
-from preflearn.data.attributes import Level, Schema
+from preflearn.data.attributes import Level, Schema, one_or_many
 from preflearn.errors import require_choice
 
 Names: TypeAlias = str | Sequence[str]
@@ -41,10 +41,10 @@ class Options:
     def of(cls, **keywords: Any) -> Self:
         """From keywords in the forms that a user may give them. None means the default."""
         given = {name: x for name, x in keywords.items() if x is not None}
-        choices = several(given.pop("chosen", None))
+        choices = _texts(given.pop("chosen", None))
         roles = {"chosen": choices[0]} if choices else {}
         roles |= {role: str(given.pop(role)) for role in _ROLES.split() if role in given}
-        given |= {name: several(given.get(name)) for name in LISTS}
+        given |= {name: _texts(given.get(name)) for name in LISTS}
         if "none" in given:
             given["none"] = str(given["none"])
         return cls(roles=roles, choices=choices, **given)
@@ -66,15 +66,13 @@ class Options:
         return tuple(a.name for a in self.schema) if self.schema else self.attributes
 
 
-def several(given: MissingCodes | None) -> tuple[str, ...]:
+def _texts(given: MissingCodes | None) -> tuple[str, ...]:
     """One name or many, as a tuple.
 
-    >>> several("price"), several([-99, "?"]), several(None)
+    >>> _texts("price"), _texts([-99, "?"]), _texts(None)
     (('price',), ('-99', '?'), ())
     """
-    if isinstance(given, Iterable) and not isinstance(given, str):
-        return tuple(map(str, given))
-    return () if given is None else (str(given),)
+    return () if given is None else tuple(map(str, one_or_many(given)))
 
 
 def column_options(schema: Schema | None, **keywords: Any) -> Options:

@@ -88,11 +88,5 @@ def append_none(
     rows = np.empty(len(none), dtype=np.int64)
     rows[~none] = np.arange(len(real)) if real_rows is None else real_rows
     rows[none] = len(real) + np.arange(count)
-    joined = replace(
-        real,
-        values=np.vstack([real.values, np.full((count, len(real.schema)), np.nan)]),
-        names=None if real.names is None else np.append(real.names, ["none of these"] * count),
-        none=np.arange(len(real) + count) >= len(real),
-        lines=None if real.lines is None else np.append(real.lines, lines[none]),
-    )
-    return joined, rows
+    own_lines = None if real.lines is None else np.append(real.lines, lines[none])
+    return replace(real.with_none(count), lines=own_lines), rows

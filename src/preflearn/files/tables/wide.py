@@ -59,7 +59,7 @@ _BARE_ANSWER = re.compile(r"(rank|rating)(?:[\W_]+|(?=\d))(\w.*)", re.IGNORECASE
 _LONGEST_NAME = 200
 
 
-class WideColumns(NamedTuple):
+class Grid(NamedTuple):
     """The alternatives' labels, and for each attribute its column under each label.
 
     ``spellings`` has the labels as the header writes them.
@@ -90,7 +90,7 @@ class WideColumns(NamedTuple):
         return self.labels in _SIDES[-2:]
 
 
-def spreads(columns: Sequence[str]) -> Iterator[WideColumns]:
+def grids(columns: Sequence[str]) -> Iterator[Grid]:
     """Each way in which the columns' names split into attribute and alternative."""
     for split in _SPLITS:
         stems: dict[str, dict[str, str]] = {}
@@ -101,15 +101,15 @@ def spreads(columns: Sequence[str]) -> Iterator[WideColumns]:
                 stem = spelled.setdefault(level_key(parts["stem"]), parts["stem"])
                 stems.setdefault(stem, {})[_bare(parts["label"])] = name
                 spellings.setdefault(_bare(parts["label"]), _SET_OFF_PREFIX.sub("", parts["label"]))
-        if (spread := _largest(stems)) and not all(map(str.isdecimal, spread.stems)):
-            yield spread._replace(spellings=spellings)
+        if (grid := _largest(stems)) and not all(map(str.isdecimal, grid.stems)):
+            yield grid._replace(spellings=spellings)
     keys = {name_key(name): name for name in columns}
     for sides in _SIDES[:-2]:
         if all(side in keys for side in sides):
-            yield WideColumns(sides, {"item": {side: keys[side] for side in sides}})
+            yield Grid(sides, {"item": {side: keys[side] for side in sides}})
 
 
-def _largest(stems: Mapping[str, Mapping[str, str]]) -> WideColumns | None:
+def _largest(stems: Mapping[str, Mapping[str, str]]) -> Grid | None:
     """The labels that most stems have, with the stems that use only those."""
     uses = Counter(frozenset(columns) for columns in stems.values() if len(columns) > 1)
     if not uses:
@@ -119,7 +119,7 @@ def _largest(stems: Mapping[str, Mapping[str, str]]) -> WideColumns | None:
     labels = tuple(next(columns for columns in kept.values() if len(columns) == len(best)))
     if all(label.isdecimal() or len(label) == 1 for label in labels):
         labels = tuple(sorted(labels, key=lambda label: (len(label), label)))
-    return WideColumns(next((sides for sides in _SIDES if set(sides) == best), labels), kept)
+    return Grid(next((sides for sides in _SIDES if set(sides) == best), labels), kept)
 
 
 def _bare(label: object) -> str:
@@ -128,7 +128,7 @@ def _bare(label: object) -> str:
     return bare.lstrip("0") or "0" if bare.isdecimal() else bare
 
 
-def bare_answers(sheet: Sheet, *, keep_empty: bool) -> tuple[Sheet, WideColumns] | None:
+def bare_answers(sheet: Sheet, *, keep_empty: bool) -> tuple[Sheet, Grid] | None:
     """Answers about mere names: ``rank_tea, rank_coffee``, or ``rank1, rank2`` that hold names.
 
     What the header says of each column, an item or a rank, becomes a column of its own. With
@@ -147,24 +147,24 @@ def bare_answers(sheet: Sheet, *, keep_empty: bool) -> tuple[Sheet, WideColumns]
     if holds_names or not keep_empty:
         added = {f" {x}": added[f" {x}"].blank(sheet[name].empty()) for x, name in columns.items()}
     stems = {held: columns, headed: {label: f" {label}" for label in columns}}
-    return sheet.with_columns(added), WideColumns(tuple(columns), stems)
+    return sheet.with_columns(added), Grid(tuple(columns), stems)
 
 
-def picks(sheet: Sheet, choice: str, spread: WideColumns, options: Options) -> Ints:
+def picks(sheet: Sheet, choice: str, grid: Grid, options: Options) -> Ints:
     """Per row: the position of the chosen alternative, or a pick such as `NONE`."""
-    positions = {label: position for position, label in enumerate(spread.labels)}
-    if not any(label.isdecimal() for label in spread.labels):
-        positions |= {str(position + 1): position for position in range(len(spread.labels))}
-    elif len(spread.labels) <= 26 and spread.labels[0] == "1":
-        positions |= {chr(ord("a") + position): position for position in range(len(spread.labels))}
+    positions = {label: position for position, label in enumerate(grid.labels)}
+    if not any(label.isdecimal() for label in grid.labels):
+        positions |= {str(position + 1): position for position in range(len(grid.labels))}
+    elif len(grid.labels) <= 26 and grid.labels[0] == "1":
+        positions |= {chr(ord("a") + position): position for position in range(len(grid.labels))}
 
-    if spread.labels in _SIDES:
-        positions |= {label[0]: position for position, label in enumerate(spread.labels)}
-    for columns in spread.stems.values():  # Such as model_a for the first of model_a, model_b.
-        positions |= {_bare(name): spread.labels.index(label) for label, name in columns.items()}
+    if grid.labels in _SIDES:
+        positions |= {label[0]: position for position, label in enumerate(grid.labels)}
+    for columns in grid.stems.values():  # Such as model_a for the first of model_a, model_b.
+        positions |= {_bare(name): grid.labels.index(label) for label, name in columns.items()}
 
     if codes := sheet.order_of(choice, options.order):
-        positions = {_bare(code): at for at, code in enumerate(codes[: len(spread.labels)])}
+        positions = {_bare(code): at for at, code in enumerate(codes[: len(grid.labels)])}
 
     def pick(label: Level) -> int:
         if options.none is not None and level_key(id_text(label)) == level_key(options.none):
@@ -173,16 +173,14 @@ def picks(sheet: Sheet, choice: str, spread: WideColumns, options: Options) -> I
             return UNANSWERED
         if _bare(label) in positions and not id_text(label).startswith("-"):
             return positions[_bare(label)]
-        if name_key(str(label).partition("(")[0]) in TIED and len(spread.labels) == 2:
+        if name_key(str(label).partition("(")[0]) in TIED and len(grid.labels) == 2:
             return TIE
         return NONE if name_key(label) in NONE_OF_THESE else UNKNOWN
 
     picked: Ints = sheet[choice].map(pick, UNANSWERED)
-    stems = list(spread.stems) if len(spread.stems) == 1 else item_stems(spread.stems)
+    stems = list(grid.stems) if len(grid.stems) == 1 else item_stems(grid.stems)
     if stems and (picked == UNKNOWN).any():
-        return _by_name(
-            sheet, choice, [spread.stems[stems[0]].get(x) for x in spread.labels], picked
-        )
+        return _by_name(sheet, choice, [grid.stems[stems[0]].get(x) for x in grid.labels], picked)
     if (picked == UNKNOWN).any():  # Such as "Hotel 2".
         last = sheet[choice].map(lambda x: positions.get(_bare(str(x).split()[-1]), UNKNOWN), 0)
         picked = np.where(picked == UNKNOWN, last, picked)
@@ -205,41 +203,41 @@ def _by_name(sheet: Sheet, choice: str, columns: Sequence[str | None], picked: I
     return by_name if (by_name == UNKNOWN).sum() < (picked == UNKNOWN).sum() else picked
 
 
-def require_known(sheet: Sheet, choice: str, spread: WideColumns, picked: Ints) -> None:
+def require_known(sheet: Sheet, choice: str, grid: Grid, picked: Ints) -> None:
     """Refuse a choice that names no alternative."""
     if (unknown := picked == UNKNOWN).any():
         raise sheet.fault(
             int(unknown.argmax()),
             choice,
-            f"is none of the alternatives {list_some(spread.labels)}. If it means none of these, "
+            f"is none of the alternatives {list_some(grid.labels)}. If it means none of these, "
             "say so with --none; if no answer, with --missing. If they have other codes, list "
             f"those with --order {choice}=first,second",
         )
 
 
-def side(sheet: Sheet, spread: WideColumns, stem: str, label: str) -> Cells:
+def side(sheet: Sheet, grid: Grid, stem: str, label: str) -> Cells:
     """One attribute's column for one alternative."""
-    if label not in spread.stems[stem]:
-        example = next(iter(spread.stems[stem].values()))
+    if label not in grid.stems[stem]:
+        example = next(iter(grid.stems[stem].values()))
         raise sheet.lacks(
             f"column like {example!r} for the alternative {label!r}; add it, or use --ignore"
         )
-    return sheet[spread.stems[stem][label]]
+    return sheet[grid.stems[stem][label]]
 
 
 def long_form(
-    sheet: Sheet, spread: WideColumns, picked: Ints, roles: Roles, options: Options
+    sheet: Sheet, grid: Grid, picked: Ints, roles: Roles, options: Options
 ) -> tuple[Sheet, Roles]:
     """A row for each alternative that was on offer, and the roles of the new columns."""
-    rows, width = len(sheet), len(spread.labels)
-    stems = [stem for stem in spread.stems if _is_needed(stem, spread, options)]
+    rows, width = len(sheet), len(grid.labels)
+    stems = [stem for stem in grid.stems if _is_needed(stem, grid, options)]
     limits.require_within(limits.CELLS, rows * width * len(stems), "cells", sheet.source)
     task, position = np.divmod(np.arange(rows * width), width)
     columns = {}
-    if constants := _constants(sheet, spread, roles, options):
+    if constants := _constants(sheet, grid, roles, options):
         columns[constants[0]] = Cells(position, constants[1], "category")
     for stem in stems:
-        sides = Cells.stack([side(sheet, spread, stem, label) for label in spread.labels])
+        sides = Cells.stack([side(sheet, grid, stem, label) for label in grid.labels])
         columns[stem] = sides.take(position * rows + task)
     roles = {x: name for x, name in roles.items() if x not in ("task", "chosen", "winner", "loser")}
     for name in (*roles.values(), *map(sheet.find, options.wanted)):
@@ -249,8 +247,8 @@ def long_form(
             )
         if name and name not in columns:
             columns[name] = sheet[name].take(task)
-    columns[_LABEL] = Cells(position, spread.labels, "category")
-    for stem in spread.stems:  # A stand-in shows that --ignore has named something real.
+    columns[_LABEL] = Cells(position, grid.labels, "category")
+    for stem in grid.stems:  # A stand-in shows that --ignore has named something real.
         if level_key(stem) in map(level_key, options.ignore):
             columns.setdefault(stem, Cells.from_marks(position < 0))
     chosen = np.where(picked == TIE, 0, picked)[task] == position
@@ -266,41 +264,41 @@ def long_form(
 
 
 def _constants(
-    sheet: Sheet, spread: WideColumns, roles: Roles, options: Options
+    sheet: Sheet, grid: Grid, roles: Roles, options: Options
 ) -> tuple[str, list[Level]] | None:
     """The attribute that holds the alternatives' labels, if one is due, and its values."""
     others = (name for role, name in roles.items() if role != "chosen")
-    taken = {level_key(name) for name in (*spread.stems, *others)}
-    labels: list[Level] = [spread.spellings.get(label, label) for label in spread.labels]
+    taken = {level_key(name) for name in (*grid.stems, *others)}
+    labels: list[Level] = [grid.spellings.get(label, label) for label in grid.labels]
     # A model that was fitted to a long table has its own name for the attribute.
     for attribute in options.schema or ():
         levels = {_bare(level): level for level in attribute.levels}
         absent = level_key(attribute.name) not in taken and not sheet.find(attribute.name)
-        if absent and spread.labelled and levels.keys() & set(spread.labels):
-            return attribute.name, list(map(levels.get, spread.labels, labels))
+        if absent and grid.labelled and levels.keys() & set(grid.labels):
+            return attribute.name, list(map(levels.get, grid.labels, labels))
     if CONSTANTS in taken:
         return None
     if options.wanted:
         return next(((x, labels) for x in options.wanted if level_key(x) == CONSTANTS), None)
-    return (CONSTANTS, labels) if spread.labelled and _describes(sheet, spread, roles) else None
+    return (CONSTANTS, labels) if grid.labelled and _describes(sheet, grid, roles) else None
 
 
-def _describes(sheet: Sheet, spread: WideColumns, roles: Roles) -> bool:
+def _describes(sheet: Sheet, grid: Grid, roles: Roles) -> bool:
     """Whether the columns hold attributes, and not just names as ``team_host, team_guest`` do."""
-    described = len(spread.stems) - len(item_stems(spread.stems))
+    described = len(grid.stems) - len(item_stems(grid.stems))
     if "chosen" not in roles:  # One stem holds the answers.
         return described > 1
-    if len(spread.stems) > 1 or not described:
+    if len(grid.stems) > 1 or not described:
         return described > 0
-    cells, picked = sheet[min(spread.columns)], sheet[roles["chosen"]].factorise()[0]
+    cells, picked = sheet[min(grid.columns)], sheet[roles["chosen"]].factorise()[0]
     numbers = any(numeral(label).found for label in (cells.labels or (0,))[:10])
-    return numbers or any(_bare(label) in spread.labels for label in picked)
+    return numbers or any(_bare(label) in grid.labels for label in picked)
 
 
-def _is_needed(stem: str, spread: WideColumns, options: Options) -> bool:
+def _is_needed(stem: str, grid: Grid, options: Options) -> bool:
     if level_key(stem) in map(level_key, options.ignore):
         return False
-    whole = len(spread.stems[stem]) == len(spread.labels)
+    whole = len(grid.stems[stem]) == len(grid.labels)
     return whole or not options.wanted or level_key(stem) in map(level_key, options.wanted)
 
 
