@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from preflearn.arrays import Floats
+from preflearn.data.alternatives import NONE
 from preflearn.data.comparisons import Comparisons
 from preflearn.errors import list_some
 from preflearn.fitting.model import FittedModel
 from preflearn.logit.learner import Learner, Solution
 from preflearn.progress import log
-from preflearn.utility.coefficients import NONE, Coefficient, coefficient_rows
+from preflearn.utility.coefficients import Coefficient, coefficient_rows
 from preflearn.utility.draws import Draws, Utilities, intervals
 from preflearn.utility.effects import Margins
 from preflearn.utility.families import FAMILIES
