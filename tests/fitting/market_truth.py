@@ -34,8 +34,11 @@ class Truth:
         brand = self.brands[np.searchsorted(BRANDS, table["brand"].to_numpy())]
         return self.weights @ values + brand + self.mass * values[:2].min(axis=0)
 
-    def coefficients(self):
-        slopes = dict(zip(("price", "quality", "size"), self.weights / [-40, 10, 4], strict=True))
+    def coefficients(self, model):
+        """Where the model lacks the interaction, its lines stand for the average slopes."""
+        held = any(term.attributes == ("price", "quality") for term in model.terms)
+        weights = self.weights + (0 if held else self.mass / 2) * np.array([1, 1, 0])
+        slopes = dict(zip(("price", "quality", "size"), weights / [-40, 10, 4], strict=True))
         return slopes | dict(zip(BRANDS[1:], self.brands[1:], strict=True))
 
     def importances(self):
@@ -107,7 +110,7 @@ def covered(model, truth, table, rng):
 
     shares = dict(zip("123", odds / odds.sum(), strict=True))
     return {
-        "coefficients": hits(model.coefficients(), truth.coefficients(), "attribute", "level"),
+        "coefficients": hits(model.coefficients(), truth.coefficients(model), "attribute", "level"),
         "payments": hits(
             model.willingness_to_pay("price"), truth.payments(table), "attribute", "value"
         ),

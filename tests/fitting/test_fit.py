@@ -7,7 +7,6 @@ import pytest
 import preflearn
 from preflearn import Comparisons, PreflearnError
 from preflearn.fitting import procedure
-from preflearn.logit import factors
 from preflearn.mobius.planted import planted_comparisons, planted_model
 from tests.fitting.simulated import choices, hotel_utility, hotels
 
@@ -173,7 +172,6 @@ def test_after_a_pilot_all_the_data_choose_the_terms(monkeypatch):
     data = choices(hotels, utility, 20_000)
     direct = fit(data)
     monkeypatch.setattr(procedure, "PILOT_ENTRIES", 600)
-    monkeypatch.setattr(factors, "KEPT_VALUES", 10_000)
     found = fit(data)
     assert [term.attributes for term in interactions(found)] == [("price", "size")]
     assert found.log_likelihood == pytest.approx(direct.log_likelihood, abs=2)

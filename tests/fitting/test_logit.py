@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit, log_softmax, logsumexp
 
 import preflearn
+from preflearn import PreflearnError
 from tests.fitting.twins import Maximum, bradley_terry, choice_table, games, item_names
 
 TASKS, SIZE, TRUTH = 400, 4, np.array([-0.04, 0.8, 0.5, -0.6])
@@ -125,9 +126,9 @@ def pick(utility, chosen, among):
 
 
 def tied_middle(u):
-    """Efron's: the second of two tied picks faces the rest, and half of each of the two."""
-    second = u[:, 2] - logsumexp(u[:, 1:], axis=1, b=[0.5, 0.5, 1])
-    return pick(u, 0, [0, 1, 2, 3]) + pick(u, 1, [1, 2, 3]) + second
+    """The two tied picks came in either order."""
+    orders = (pick(u, a, [1, 2, 3]) + pick(u, b, [b, 3]) for a, b in ((1, 2), (2, 1)))
+    return pick(u, 0, [0, 1, 2, 3]) + np.logaddexp(*orders)
 
 
 ORDERS = {
@@ -224,21 +225,21 @@ def test_items_by_name_follow_bradley_terry(count):
         )
 
 
-def test_a_level_that_always_loses_has_no_estimate_and_the_others_keep_theirs(survey, caplog):
+@pytest.mark.parametrize("level", ["d", "0 first"])
+def test_a_level_that_always_loses_is_named(survey, level):
     extra = (
         survey[0].filter(pl.col("chosen") == 1).head(30).with_columns(chosen=pl.col("chosen") * 0)
     )
-    rows = logit(pl.concat([survey[0], extra.with_columns(brand=pl.lit("d"))])).coefficients()
-    assert rows.filter(level="d")["estimate"].to_list() == [None]
-    assert "separated" in caplog.text
-    found = rows.drop_nulls("std_error")["estimate"].to_numpy()
-    assert found == pytest.approx(Maximum(survey[1], TRUTH).point, rel=1e-3)
+    table = pl.concat([survey[0], extra.with_columns(brand=pl.lit(level))])
+    with pytest.raises(PreflearnError, match=rf"estimate for 'brand' \({level}\): .* separated"):
+        logit(table)
 
 
 @pytest.mark.parametrize("tasks", [5, 50, 3000])
-def test_perfectly_separated_answers_have_no_estimates(tasks, caplog):
+def test_perfectly_separated_answers_have_no_estimates(tasks):
     rng = np.random.default_rng(0)
     a, b = rng.random((2, 2 * tasks))
-    model = logit(choice_table({"a": a, "b": b}, 1e9 * (a - b), 2, rng))
-    assert model.coefficients()["estimate"].to_list() == [None, None]
-    assert "separated" in caplog.text
+    table = choice_table({"a": a, "b": b}, 1e9 * (a - b), 2, rng)
+    with pytest.raises(PreflearnError, match="no maximum likelihood estimate for 'a', 'b'"):
+        logit(table)
+    assert preflearn.compare(preflearn.read(table.head(200)))["model"][0] == "logit"

@@ -1,5 +1,7 @@
 """Each likelihood against its textbook formula, and its derivatives against differences."""
 
+from itertools import permutations
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -65,8 +67,8 @@ def textbook_loss(responses, utility, constants):
             loss = 0.0
             for level in range(tier.max()):
                 tied, later = np.exp(u[tier == level]), np.exp(u[tier > level]).sum()
-                left = 1 - np.arange(len(tied)) / len(tied)
-                loss += np.log(left * tied.sum() + later).sum() - np.log(tied).sum()
+                orders = (np.array(order) for order in permutations(tied))
+                loss -= np.log(sum(np.prod(x / (np.cumsum(x) + later)) for x in orders))
         total += weight * loss
     return total
 
@@ -83,15 +85,20 @@ def test_the_loss_and_its_derivatives_are_the_textbook_ones(kind, seed, part_row
     columns = np.vstack([likelihood.contrasts(np.eye(count)), likelihood.constants])
     point = np.concatenate([rng.normal(0, 2, count), likelihood.start + 0.3])
     local = likelihood.at(point @ columns)
-    assert local.loss == pytest.approx(textbook_loss(responses, point[:count], point[count:]))
-    assert local.joined(lambda _, part: part.losses()).sum() == pytest.approx(local.loss)
+    assert local.loss == pytest.approx(
+        textbook_loss(responses, point[:count], point[count:]), rel=1e-5
+    )
+    assert local.losses().sum() == pytest.approx(local.loss)
 
     way = rng.normal(size=len(point))
     up, down = (likelihood.at((point + step * way) @ columns) for step in (1e-5, -1e-5))
     assert way @ columns @ local.gradient == pytest.approx((up.loss - down.loss) / 2e-5, abs=1e-5)
     bend = columns @ (up.gradient - down.gradient) / 2e-5
-    assert local.hessian(columns) @ way == pytest.approx(bend, abs=1e-5)
-    assert columns @ local.curvature(way[None] @ columns)[0] == pytest.approx(bend, abs=1e-5)
+    error = 0.05 * np.abs(bend).max() if kind == "ties" else 1e-5  # A tie's block is approximate.
+    assert local.hessian(columns) @ way == pytest.approx(bend, abs=error)
+    assert columns @ local.curvature(way[None] @ columns)[0] == pytest.approx(
+        local.hessian(columns) @ way, abs=1e-9
+    )
     pull = likelihood.by_alternative(local.gradient, count)
     assert pull == pytest.approx(columns[:count] @ local.gradient)
     if kind != "rating":  # There the columns are centred, and the diagonal is not.

@@ -76,8 +76,14 @@ def test_no_set_that_was_left_out_would_gain_much(family, shape):
 def test_pricing_in_blocks_finds_the_best_extensions(seed, shape, signed):
     rng = np.random.default_rng(seed)
     values, weights = rng.random((5, 100)), rng.normal(size=100)
-    sets = [*combinations(range(5), 2), (0, 1, 2), (1, 2, 3), (1, 2, 4)]
-    gains = {members: weights @ combine(shape, values[list(members)]) for members in sets}
+    spread = {
+        x: combine(shape, values[list(x), ::4]).std() + 0.01 for x in [*zip(range(5)), (1, 2)]
+    }
+    joins = [*combinations(zip(range(5)), 2), *(((1, 2), (j,)) for j in (0, 3, 4))]
+    gains = {
+        tuple(sorted(a + b)): weights @ combine(shape, values[list(a + b)]) / spread[a] / spread[b]
+        for a, b in joins
+    }
     wanted = sorted(gains, key=lambda x: -abs(gains[x]) if signed else -gains[x])[:4]
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(blocks, "_BLOCK", 30)

@@ -8,7 +8,9 @@ from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.data.missing import complete
 from preflearn.display.frames import frame
 from preflearn.errors import PreflearnError
-from preflearn.fitting.fit import MODELS, fit
+from preflearn.fitting.fit import MODELS, fit, fit_scoring_model
+from preflearn.fitting.parallel import workers
+from preflearn.fitting.procedure import Recipe
 from preflearn.mobius.planted import planted_comparisons, planted_model
 from preflearn.model import Model
 from preflearn.progress import advance, log, quiet
@@ -48,6 +50,9 @@ def entries(
     data = complete(require_comparisons(data))
 
     def fit_family(name: str) -> Model:
+        if name == "logit":  # It predicts well enough even where it has no finite estimates.
+            with workers(jobs or 1, scheduler) as team:
+                return fit_scoring_model(data, Recipe(name, seed), False, None, team)
         own = name == "personal"
         family = "auto" if own else name
         return fit(data, family, own, seed, resamples=0, jobs=jobs, scheduler=scheduler)

@@ -1,18 +1,15 @@
 """From coefficients to what a model holds: its terms, its draws and its table of estimates."""
 
-from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
 from preflearn.arrays import Floats
-from preflearn.data.alternatives import NONE
 from preflearn.data.comparisons import Comparisons
-from preflearn.errors import list_some
+from preflearn.errors import PreflearnError, list_some
 from preflearn.fitting.model import FittedModel
 from preflearn.logit.learner import Learner, Solution
-from preflearn.progress import log
-from preflearn.utility.coefficients import Coefficient, coefficient_rows
+from preflearn.utility.coefficients import Coefficient
 from preflearn.utility.draws import Draws, Utilities, intervals
 from preflearn.utility.effects import Margins
 from preflearn.utility.families import FAMILIES
@@ -22,7 +19,8 @@ from preflearn.validation.intervals import Uncertainty
 from preflearn.validation.student import student_quantile
 
 _AVERAGED_ROWS = 200_000
-_UNBOUNDED = 100.0  # A standard error, in log odds over a range, that no finite estimate has.
+_FAR = 8.0  # In log odds.
+_UNBOUNDED = 500.0  # A standard error, in log odds over a range, that no finite estimate has.
 _TINY = 1e-10
 
 
@@ -31,7 +29,7 @@ def terms_of(
 ) -> tuple[tuple[Term, ...], float | None, float]:
     """A solution's normalised terms and score for "none of these", and its logit scale."""
     bases, parts = learner.encoding.bases, learner.parts(solution)
-    shared = learner.oriented if solution.factors and FAMILIES[family].capacity else {}
+    shared = learner.orientation if solution.factors and FAMILIES[family].capacity else {}
     for j in (
         j
         for j in shared
@@ -152,14 +150,12 @@ class _Layout:
         terms += [replace(x, mass=mass) for x, mass in zip(self.interactions, masses, strict=True)]
         score = float(last[0]) if none is not None or model.none_score is not None else None
         knots = tuple(map(tuple, self.points))
-        utilities = Utilities(
-            model.schema, tuple(terms), score, knots, self.interactions, rows[1:] - 0
-        )
-        labels, values = coefficient_rows(utilities, dict(model.reference), model.identification)
+        utilities = Utilities(model.schema, tuple(terms), score, knots, self.interactions, rows[1:])
+        labels, values = model.coefficient_values(utilities)
         constants = points[:, learner.constants(solution)]
         constants[1:] += constants[0]
         if none is not None:
-            assert labels.pop() == (NONE, None)
+            labels.pop()
             values, constants = values[:, :-1], constants + values[:, -1:]
         return [*labels, *learner.likelihood.names], np.hstack([values, constants])
 
@@ -185,37 +181,34 @@ def _estimates(
         for x in blocks
     )
     ends = np.array(intervals(np.vstack([estimate, drawn])), dtype=np.float64).T[1:]
-    reach = student_quantile(0.975, units - 1) * np.fmax(classical, robust)
     if layout.learner.plain:
+        reach = student_quantile(0.975, units - 1) * np.fmax(classical, robust)
         ends = estimate + np.array([-reach, reach])
-    elif len(drawn):  # A draw's extra interaction can only take from own terms, never add to them.
-        ends = np.array(
-            [np.fmin(ends[0], estimate[0] - reach), np.fmax(ends[1], estimate[0] + reach)]
-        )
     figures = np.vstack([estimate, classical, robust, ends])
     figures[1:, (estimate[0] == 0) & ~(np.abs(values).max(axis=0) > 1e-12)] = np.nan  # References.
-    if layout.learner.plain:
-        _without_unbounded(figures, labels, _ranges(layout))
     return tuple(
         Coefficient.of(*x, *row) for x, row in zip(labels, figures.T.tolist(), strict=True)
     )
 
 
-def _ranges(layout: _Layout) -> dict[str, float]:
-    numbers = (x for x in layout.learner.encoding.bases if x.attribute.kind == "number")
-    return {x.attribute.name: x.knots[-1] - x.knots[0] for x in numbers}
-
-
-def _without_unbounded(
-    figures: Floats, labels: list[tuple[str, str | None]], ranges: Mapping[str, float]
-) -> None:
-    """Where the likelihood has no maximum, the solver's last point is no estimate."""
-    unbounded = np.fmax(*figures[1:3]) * [ranges.get(name, 1.0) for name, _ in labels] > _UNBOUNDED
-    figures[:, unbounded] = np.nan
-    if unbounded.any():
-        names = (" = ".join(filter(None, labels[k])) for k in np.flatnonzero(unbounded))
-        log.warning(
-            "No maximum likelihood estimate for %s: the answers are perfectly separated there, or "
-            "the effects cannot be told apart. --model additive shrinks them and gives one.",
-            list_some(names),
+def require_maximum(model: FittedModel) -> None:
+    """Refuse a plain logit whose likelihood has no maximum, where any numbers would mislead."""
+    widths = {x.name: np.ptp(model.utilities.points(x)) for x in model.schema if x.kind == "number"}
+    unbounded = [
+        x
+        for x in model.estimates
+        if (x.std_error or x.robust_std_error or 0) * widths.get(x.attribute, 1) > _UNBOUNDED
+    ]
+    names = []
+    for name in dict.fromkeys(x.attribute for x in unbounded):
+        levels = [x for x in model.estimates if x.attribute == name and x.level]
+        # If the reference level is at fault, every other one seems to be.
+        middle = np.median([x.estimate or 0.0 for x in levels] or [0.0])
+        far = [x.level for x in levels if abs((x.estimate or 0.0) - middle) > _FAR]
+        names.append(f"{name!r} ({list_some(far, 5)})" if far else repr(name))
+    if names:
+        raise PreflearnError(
+            f"there is no maximum likelihood estimate for {list_some(names)}: the answers are "
+            "perfectly separated there, as when a level always wins or always loses, or the "
+            "effects cannot be told apart. --model additive shrinks them, and gives one"
         )

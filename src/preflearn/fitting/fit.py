@@ -13,6 +13,7 @@ from preflearn.data.folds import folds_within_respondents
 from preflearn.data.frames import match_names
 from preflearn.data.missing import complete
 from preflearn.errors import PreflearnError, list_some, require_choice
+from preflearn.fitting.estimates import require_maximum
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.parallel import Workers, workers
 from preflearn.fitting.prepare import point_out_tails, prepare, some_tasks, without_unseen_levels
@@ -82,22 +83,29 @@ def fit(
             "Name the column with --respondent, or pass group="
         )
     recipe = Recipe(model, int(seed), directions or {}, ranges or {}, reference or {})
+    with workers(jobs, scheduler) as team:
+        return fit_scoring_model(data, recipe, personal, int(resamples), team)
+
+
+def fit_scoring_model(
+    data: Comparisons, recipe: Recipe, personal: bool, resamples: int | None, team: Workers
+) -> FittedModel:
+    """With ``resamples`` None, for predictions alone: no estimates are made, or refused."""
     pairs = len(data := complete(data))
     data = without_unseen_levels(prepare(data))
-    with workers(jobs, scheduler) as team:
-        procedure = Procedure(data, recipe)
-        for sentence in procedure.encoding.identification.sentences(data.schema):
-            log.warning("%s", sentence)
-        if model != "logit":
-            declared = match_names(list(recipe.ranges), data.attributes, data.source).values()
-            point_out_tails(data.alternatives, procedure.encoding.bases, set(declared))
-        validation = Validation.of(data, procedure.model, recipe.seed)
-        whole = partial(procedure.model, data, int(resamples), validation.folds.units)
-        fitted, *results = team.run([whole, *validation.tasks], "Fitting")
-        found: FittedModel = replace(
-            fitted, comparisons=pairs, guarantee=validation.guarantee(results)
-        )
-        return _with_personal_models(found, data, procedure, team) if personal else found
+    procedure = Procedure(data, recipe)
+    for sentence in procedure.encoding.identification.sentences(data.schema):
+        log.warning("%s", sentence)
+    if recipe.model != "logit":
+        declared = match_names(list(recipe.ranges), data.attributes, data.source).values()
+        point_out_tails(data.alternatives, procedure.encoding.bases, set(declared))
+    validation = Validation.of(data, procedure.model, recipe.seed)
+    whole = partial(procedure.model, data, resamples, validation.folds.units)
+    fitted, *results = team.run([whole, *validation.tasks], "Fitting")
+    model: FittedModel = replace(fitted, comparisons=pairs, guarantee=validation.guarantee(results))
+    if recipe.model == "logit":
+        require_maximum(model)
+    return _with_personal_models(model, data, procedure, team) if personal else model
 
 
 def _with_personal_models(

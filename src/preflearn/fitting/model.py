@@ -166,9 +166,16 @@ class FittedModel(ScoringModel):
         """The rows of `coefficients`. A model that stores none gives them without errors."""
         if self.estimates:
             return list(self.estimates)
-        labels, values = coefficient_rows(self.utilities, dict(self.reference), self.identification)
+        labels, values = self.coefficient_values(self.utilities)
         found = zip(labels, intervals(self.sharpness * values), strict=True)
         return [Coefficient.of(*label, x, math.nan, math.nan, *ends) for label, (x, *ends) in found]
+
+    def coefficient_values(
+        self, utilities: Utilities
+    ) -> tuple[list[tuple[str, str | None]], Floats]:
+        """Each coefficient's attribute and level, and its value in some functions of this form."""
+        reference, name_of = dict(self.reference), self._wording().term_formula
+        return coefficient_rows(utilities, reference, self.identification, name_of)
 
     def importances(self) -> "pl.DataFrame":
         """Each attribute's share of the score, with a 95% interval."""

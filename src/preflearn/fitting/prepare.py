@@ -33,7 +33,7 @@ def prepare(data: Comparisons) -> Comparisons:
 
 
 def without_unseen_levels(data: Comparisons) -> Comparisons:
-    """Canonical data without the levels that are in no answer: their worth would be invented."""
+    """Canonical data without the levels that are in no answer: an estimate would be invented."""
     table, schema = data.alternatives, list(data.schema)
     for column, attribute in enumerate(schema):
         if not attribute.ordered:

@@ -1,7 +1,7 @@
 """The whole procedure for scoring models: choose a family and a penalty, fit, and add intervals."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -58,20 +58,19 @@ class Procedure:
         ``held`` are the data's units, if they are at hand.
         """
         data, learner = self._learner(data)
-        clusters, search = Clusters(learner, held := held or units(data)), None
-        path, solution, factor = "additive", learner.base[0], 1.0
-        paths = paths_of(self.recipe.model, self.encoding)
-        if learner.plain or (learner.levels is not None and len(paths) == 1):
-            pass
-        elif _enough(data, held):
-            search = self._search(data, learner, clusters, paths)
-            chosen = search.chosen
-            path, solution, factor = chosen.path, chosen.solution, chosen.factor
-        elif self.recipe.model != "auto" and paths[-1] in THRESHOLDS:
-            start = learner.start_of(path := paths[-1], solution)
-            solution = generate(learner, start, THRESHOLDS[path][-1])[0]
+        clusters = Clusters(learner, held := held or units(data))
+        path, solution, factor, search = self._choose(data, learner, clusters, held)
         solution, loss = learner.finish(solution, factor)
         family = self.recipe.model if self.recipe.model in FAMILIES else path.replace(CURVES, "gai")
+        found = None
+        if draws is not None:
+            values = sum(len(basis.points) for basis in self.encoding.bases)
+            draws = min(draws, max(_DRAWN_VALUES // values, FEWEST_DRAWS))
+            rivals = list(search.loosest.values()) if search else []
+            found = uncertainty(learner, clusters, solution, rivals, draws, self.recipe.seed)
+            if (marginal := learner.marginal_fit(solution)) is not None:  # It changes no order.
+                solution, loss = learner.rescale(solution, marginal), marginal.loss
+                found = found.rescale(learner, marginal)
         terms, none_score, total = terms_of(learner, solution, family)
         model = FittedModel(
             schema=data.schema,
@@ -87,14 +86,28 @@ class Procedure:
             identification=self.encoding.identification,
             trials=_trials(search, float(data.responses.weight.sum())),
         )
-        if draws is None:
-            return model
-        values = sum(len(basis.points) for basis in self.encoding.bases)
-        draws = min(draws, max(_DRAWN_VALUES // values, FEWEST_DRAWS))
-        found = uncertainty(
-            learner, clusters, solution, _rivals(search, family), draws, self.recipe.seed
+        return (
+            model if found is None else with_estimates(model, learner, found, data, clusters.count)
         )
-        return with_estimates(model, learner, found, data, clusters.count)
+
+    def _choose(
+        self, data: Comparisons, learner: Learner, clusters: Clusters, held: Units
+    ) -> tuple[str, Solution, float, Search | None]:
+        """A path, its fit, the factor on that fit, and the search if there was one."""
+        paths, base = paths_of(self.recipe.model, self.encoding), learner.base[0]
+        if learner.plain or (learner.levels is not None and len(paths) == 1):
+            return "additive", base, 1.0, None
+        if held.kind == "respondent" and clusters.effective < FEWEST_UNITS - 1:
+            # One or two people gave most answers, and the rest cannot stand in for them.
+            data = data.with_responses(replace(data.responses, group=None))
+            clusters = Clusters(learner, held := units(data))
+        if _enough(data, held):
+            search = self._search(data, learner, clusters, paths)
+            return search.chosen.path, search.chosen.solution, search.chosen.factor, search
+        if self.recipe.model == "auto" or paths[-1] not in THRESHOLDS:
+            return "additive", base, 1.0, None
+        start = learner.start_of(path := paths[-1], base)
+        return path, generate(learner, start, THRESHOLDS[path][-1])[0], 1.0, None
 
     def _learner(self, data: Comparisons) -> tuple[Comparisons, Learner]:
         encoding = self.encoding
@@ -126,9 +139,3 @@ def _trials(search: Search | None, tasks: float) -> tuple[Trial, ...]:
         Trial(x.path, x.strength, None, x.loss / tasks, x.interactions, x is search.chosen)
         for x in search.best.values()
     ) if search else ()  # fmt: skip
-
-
-def _rivals(search: Search | None, family: str) -> list[Solution]:
-    """The loosest fit of each path whose terms suit the family's kind of importance."""
-    loosest = search.loosest.items() if search else ()
-    return [x for path, x in loosest if FAMILIES[path].capacity or not FAMILIES[family].capacity]

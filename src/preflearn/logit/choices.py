@@ -25,12 +25,12 @@ class Choices:
     def __len__(self) -> int:
         return self.rivals * len(self.weight)
 
-    def at(self, rows: Floats) -> "_Expansion":
+    def at(self, rows: Floats) -> "_ChoiceExpansion":
         """The loss at these rows."""
-        return _Expansion(self, rows.reshape(self.rivals, -1))
+        return _ChoiceExpansion(self, rows.reshape(self.rivals, -1))
 
 
-class _Expansion:
+class _ChoiceExpansion:
     def __init__(self, choices: Choices, rows: Floats) -> None:
         weight, self._sides = choices.weight, -1 if choices.worst else 1
         top = rows.max(axis=0, initial=0.0)

@@ -18,6 +18,7 @@ KEPT_VALUES = 8 * 10**6
 
 # A tail's slope may differ from the range's by about 5 log odds a range, and then by 1 a segment.
 _TAIL_PRECISIONS = (0.04, 1.0)
+_RANK_VARIANCE = 16.0  # Of the whole rise of a curve that is straight in rank, at a stiffness of 1.
 _CONSTANT_PRECISION = 1e-4
 
 
@@ -154,9 +155,18 @@ def require_few_columns(table: Alternatives, bases: tuple[Basis, ...]) -> None:
 
 
 def bends(basis: Basis) -> Floats:
-    """From a curve's rises over its segments to what each has beyond its share of their sum."""
+    """From a curve's rises over its segments to what each has beyond its share of their sum.
+
+    Where the knots lie unevenly, rising with the rank of a value is as natural as rising with the
+    value, so that one way of bending counts for less.
+    """
     widths = np.diff(basis.positions[basis.inside])
-    return np.asarray(np.eye(len(widths)) - widths[:, None])
+    by_rank, identity = 1 / len(widths) - widths, np.eye(len(widths))
+    size = by_rank @ by_rank + 1e-12
+    relief = 1 - 1 / np.sqrt(1 + _RANK_VARIANCE * len(widths) * size)
+    return np.asarray(
+        (identity - relief * np.outer(by_rank, by_rank) / size) @ (identity - widths[:, None])
+    )
 
 
 def _block(j: int, basis: Basis, stiffness: float | None, fixed: Floats | None) -> Block:

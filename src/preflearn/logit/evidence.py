@@ -55,7 +55,7 @@ def fit_curves(learner: Learner, dispersion: float) -> tuple[Solution, Optimum]:
     """Let all attributes bend, and keep the curves for which there is evidence."""
     encoding, loosest = learner.encoding, _STIFFNESSES[0]
     every = encoding.own_terms(dict.fromkeys(bendable(encoding), loosest))
-    free, optimum = learner.refit(learner.rewritten(learner.base[0], every))
+    free, optimum = learner.refit(learner.rewrite(learner.base[0], every))
     covariance, curves, most = np.linalg.inv(optimum.hessian), {}, 0.0
     del optimum
     for span, block in (x for x in every.blocks if x[1].attribute in every.curves):
@@ -74,4 +74,4 @@ def fit_curves(learner: Learner, dispersion: float) -> tuple[Solution, Optimum]:
         most = max(most, evidence.max())
     if most <= _BENDING_EVIDENCE + np.log(len(every.curves)):
         return learner.base
-    return learner.refit(learner.rewritten(free, encoding.own_terms(curves)))
+    return learner.refit(learner.rewrite(free, encoding.own_terms(curves)))

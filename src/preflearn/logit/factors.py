@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import combinations
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -57,16 +58,28 @@ class Factors:
         self, pull: Floats, seeds: Sequence[Members], floor: float, count: int
     ) -> list[tuple[Members, int]]:
         """Up to ``count`` sets with their signs, whose column times ``pull`` exceeds ``floor``."""
+        weights = -pull if self.sign < 0 else pull
+        return self._with_signs(
+            self._pricer.near(weights, seeds, floor, count, not self.sign, steps=1)
+        )
+
+    def scorers(
+        self, pull: Floats, seeds: Sequence[Members], floor: float, count: int
+    ) -> list[tuple[Members, int]]:
+        """The same for columns of about unit variance, among pairs and the seeds' neighbours.
+
+        So a rare condition has the same chance as a common one.
+        """
         from preflearn.pricing.blocks import best_extensions
 
-        weights, signed = -pull if self.sign < 0 else pull, not self.sign
-        if len(self.owners) * len(pull) <= KEPT_VALUES:
-            priced = self._pricer.near(weights, seeds, floor, count, signed, steps=1)
-        else:
-            seeds = [seed for seed in seeds if len(seed) < (self._largest or len(self.owners))]
-            priced = best_extensions(
-                self._columns, self.shape, weights, seeds, floor, count, signed
-            )
+        bases = {seed for seed in seeds if len(seed) < (self._largest or len(self.owners))}
+        bases |= {x for seed in seeds if seed[2:] for x in combinations(seed, len(seed) - 1)}
+        weights = -pull if self.sign < 0 else pull
+        return self._with_signs(
+            best_extensions(self._columns, self.shape, weights, bases, floor, count, not self.sign)
+        )
+
+    def _with_signs(self, priced: list[tuple[Members, float]]) -> list[tuple[Members, int]]:
         return [(x, self.sign or int(np.sign(gain))) for x, gain in priced if self._allows(x, gain)]
 
     def _allows(self, members: Members, gain: float) -> bool:
@@ -96,21 +109,23 @@ class Interaction(NamedTuple):
     sign: int
 
 
-def family_factors(encoding: Encoding, family: str, oriented: dict[int, Floats]) -> list[Factors]:
-    """``oriented`` holds each attribute's value function, from its worst value to its best.
+def family_factors(
+    encoding: Encoding, family: str, orientation: dict[int, Floats]
+) -> list[Factors]:
+    """``orientation`` holds each attribute's value function, from its worst value to its best.
 
     With masses of 0 or more, minima, maxima and products of those are monotone, and so is a cost
     on the product of their shortfalls.
     """
     form = FAMILIES[family]
-    key = family, b"".join(x.tobytes() for x in oriented.values() if form.capacity)
+    key = family, b"".join(x.tobytes() for x in orientation.values() if form.capacity)
     if isinstance(found := encoding.shared.get(key), list):  # Folds mostly agree on them.
         return found
     if form.capacity:
-        found = [Factors(encoding, list(oriented.items()), shape, 1) for shape in form.shapes]
+        found = [Factors(encoding, list(orientation.items()), shape, 1) for shape in form.shapes]
         if "product" in form.shapes:
             found.append(
-                Factors(encoding, [(j, 1 - x) for j, x in oriented.items()], "product", -1)
+                Factors(encoding, [(j, 1 - x) for j, x in orientation.items()], "product", -1)
             )
     else:
         found = [

@@ -71,10 +71,13 @@ def generate(
         search += 1
 
 
-def distinct(own: NDArray[Any], interactions: NDArray[Any], first: int) -> Bools:
+def distinct(
+    own: NDArray[Any], interactions: NDArray[Any], first: int, novelty: float = 0.0
+) -> Bools:
     """Per interaction: whether it says more than an earlier one does with the ``own`` terms.
 
-    The ``first`` ones are kept anyway. "A bonus for white with fish" and "a cost for red with
+    The own terms must also leave the share ``novelty`` of it unexplained. The ``first`` ones are
+    kept anyway. "A bonus for white with fish" and "a cost for red with
     fish" are one interaction, and a formula that held both would share its mass between them.
     """
     rows = slice(None, None, own.shape[1] // _COMPARED_ROWS + 1)
@@ -84,6 +87,7 @@ def distinct(own: NDArray[Any], interactions: NDArray[Any], first: int) -> Bools
     left = whole - cross.T @ np.linalg.solve(gram + _ALIKE**2 * np.diag(np.diag(gram) + 1), cross)
     sizes = np.sqrt(np.diag(left).clip(0)) + 1e-100
     repeats = np.tril(left / np.outer(sizes, sizes) > 1 - _ALIKE, -1).any(axis=1)
+    repeats |= sizes**2 < novelty * np.diag(whole)
     return np.asarray(~repeats | (np.arange(len(left)) < first))
 
 

@@ -8,6 +8,7 @@ from preflearn.arrays import Floats, Ints
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.folds import components
 from preflearn.data.numbering import first_positions, renumber
+from preflearn.data.responses import Responses
 from preflearn.errors import list_some
 from preflearn.progress import log
 from preflearn.utility.basis import Basis
@@ -16,13 +17,14 @@ from preflearn.utility.identification import Identification, Unidentified
 _COPY = 0.999  # Of shared variance: one price in two currencies, each rounded, has more.
 _FEWEST_TO_TELL_COPIES = 8
 _BLOCK = 1 << 15
+_BEYOND_DOUBT = 3.0  # In standard errors; the two entries of a pair count as one.
 _NULL = 1e-9
 
 
 def identify(data: Comparisons, bases: tuple[Basis, ...]) -> Identification:
     """Of attributes that stand for each other, the last gives way, unless it has a direction."""
     responses, table = data.responses, data.alternatives
-    scope = responses.task if responses.rater is None else renumber(responses.rater)[1]
+    scope = _scopes(responses)
     edges = np.stack([responses.rows, responses.rows[first_positions(scope)[scope]]])
     edges = edges[:, edges[0] != edges[1]]
     within = "each task" if responses.rater is None else "each respondent's ratings"
@@ -57,7 +59,7 @@ def identify(data: Comparisons, bases: tuple[Basis, ...]) -> Identification:
             gram = _gram(data, bases, columns, edges) if edges.shape[1] >= _BLOCK else gram
             # With few alternatives columns depend on each other by chance, and a ridge serves.
             enough = min(len(table), edges.shape[1]) > 2 * len(gram)
-            unknown += _dependent(bases, np.array(owners), gram, enough)
+            unknown += _dependent(data, bases, np.array(owners), gram, enough)
     names = {each.attribute for each in unknown}
     return Identification(tuple(unknown), tuple(x for x in groups if x[0] not in names))
 
@@ -82,8 +84,23 @@ def _gram(
     return gram if gram[-1, -1] else gram[:-1, :-1]
 
 
+def _scopes(responses: Responses) -> Ints:
+    """Per entry: a number that is equal where entries are compared."""
+    return responses.task if responses.rater is None else renumber(responses.rater)[1]
+
+
+def _foretells(values: Floats, data: Comparisons) -> bool:
+    """Whether a column goes with the answers beyond doubt, as rounding errors never would."""
+    responses, scope = data.responses, _scopes(data.responses)
+    answers = -responses.tier if responses.rating is None else responses.rating
+    both = np.nan_to_num(values - np.nanmean(values))[responses.rows], answers
+    a, b = (x - (np.bincount(scope, x) / np.bincount(scope))[scope] for x in both)
+    weight = responses.weight[responses.task]
+    return bool(abs(weight @ (a * b)) > _BEYOND_DOUBT * np.sqrt(2 * weight @ (a * b) ** 2))
+
+
 def _dependent(
-    bases: tuple[Basis, ...], owners: Ints, gram: Floats, enough: bool
+    data: Comparisons, bases: tuple[Basis, ...], owners: Ints, gram: Floats, enough: bool
 ) -> list[Unidentified]:
     sizes = np.sqrt(np.diag(gram))
     correlation, kept, found = gram / np.outer(sizes, sizes), np.ones(len(gram), dtype=bool), []
@@ -92,12 +109,17 @@ def _dependent(
     ordered.sort(key=lambda k: not bases[owners[k]].direction)
     copies = np.triu(correlation[np.ix_(ordered, ordered)] ** 2 > _COPY, 1)
     for first, k in np.take(ordered, np.argwhere(copies)).tolist() if ordered else ():
-        if kept[first] and kept[k]:
-            original, copy = (bases[owners[x]] for x in (first, k))
-            widths = [np.ptp(x.points[x.inside]) for x in (original, copy)]
-            unit = float(gram[first, k] / gram[k, k] * widths[0] / widths[1])
+        original, copy = (bases[owners[x]] for x in (first, k))
+        widths = [np.ptp(x.points[x.inside]) for x in (original, copy)]
+        unit = float(gram[first, k] / gram[k, k] * widths[0] / widths[1])
+        exact, (x, y) = (
+            correlation[first, k] ** 2 > 1 - _NULL,
+            data.alternatives.values.T[owners[[first, k]]],
+        )
+        if kept[first] and kept[k] and (exact or not _foretells(x - unit * y, data)):
             name, kept[k] = original.attribute.name, False
-            reason = f"is {name!r} in other units, so only {name!r} is used"
+            reason = f"is {name!r} in other units{', as far as the answers tell' * (not exact)}"
+            reason += f", so only {name!r} is used"
             found.append(Unidentified(copy.attribute.name, reason, name, unit))
     owners = np.pad(owners, (0, len(gram) - len(owners)), constant_values=-1)
     while enough:
@@ -118,9 +140,8 @@ def _dependent(
         others = list_some(
             repr(names[j]) for j in sorted(set(held[relation].tolist()) - {last, -1})
         )
-        reason = (
-            f"follows from {others or 'what is on offer'}, so no effect of its own can be estimated"
-        )
+        reason = f"follows from {others or 'what is on offer'}, so its effect is counted there"
+        reason += " and none of its own can be estimated"
         found.append(Unidentified(names[last], reason))
         kept &= owners != last
     return found

@@ -15,12 +15,14 @@ from preflearn.logit.factors import Factors, Interaction, family_factors
 from preflearn.logit.levels import Levels
 from preflearn.logit.likelihood import Likelihood
 from preflearn.logit.newton import Objective, Optimum, minimise
+from preflearn.logit.raters import MarginalFit, marginal_fit
 from preflearn.utility.families import FAMILIES
 
 LIGHT_RIDGE = 1.0
 """About what four comparisons tell of one attribute."""
 
 _NO_RIDGE = 1e-9
+_RATINGS_A_LEVEL = 20  # With fewer, a factor on the levels would only undo their shrinkage.
 _EXACT = 1e-7  # In log-likelihood.
 _INTERACTION_RIDGE = 0.002
 _SINGLE_ROWS = 4000  # From this many rows single precision pays,
@@ -49,6 +51,12 @@ class Solution:
         """Those of them that are above 0."""
         return {term: mass for term, mass in self.masses.items() if mass > 0}
 
+    def prune(self) -> "Solution":
+        """Without the interactions that have no mass."""
+        held, own = self.held, len(self.point) - len(self.interactions)
+        point = np.concatenate([self.point[:own], list(held.values())])
+        return replace(self, point=point, interactions=tuple(held))
+
 
 class Learner:
     """Coefficients are the own terms', the likelihood's constants, and then the interactions'.
@@ -62,7 +70,7 @@ class Learner:
         self.likelihood = Likelihood.of(responses)
         single = len(self.likelihood) > _SINGLE_ROWS and responses.weight.mean() < _SINGLE_COUNT
         self._type = np.float32 if single and not plain else np.float64
-        needed = Levels.needed(encoding, responses)
+        needed = Levels.has_blocks(encoding, responses)
         self.levels = Levels(encoding, responses, self.likelihood) if needed else None
         self._offset: Floats | float = 0.0
         self._kept: tuple[OwnTerms, NDArray[Any]] | None = None
@@ -138,7 +146,7 @@ class Learner:
         optimum = minimise(self.objective(start), start.point)
         return replace(start, point=optimum.point), optimum
 
-    def rewritten(self, solution: Solution, own: OwnTerms) -> Solution:
+    def rewrite(self, solution: Solution, own: OwnTerms) -> Solution:
         """As nearly the same utility function as other own terms allow."""
         point, old = own.closest(solution.own.parts(solution.point)), solution.own.count
         if self.encoding.none is not None:  # Keep its distance from the alternatives' mean.
@@ -150,7 +158,7 @@ class Learner:
         return replace(solution, own=own, point=np.concatenate([point, solution.point[old:]]))
 
     @cached_property
-    def oriented(self) -> dict[int, Floats]:
+    def orientation(self) -> dict[int, Floats]:
         """Each attribute's one value function in a Choquet or multilinear model, from 0 to 1."""
         found = {}
         for j, part in self.parts(self.base[0]).items():
@@ -166,9 +174,9 @@ class Learner:
 
     def start_of(self, family: str, additive: Solution) -> Solution:
         """An additive fit in a family's own terms, ready for its interactions."""
-        factors = family_factors(self.encoding, family, self.oriented)
+        factors = family_factors(self.encoding, family, self.orientation)
         if FAMILIES[family].capacity:
-            additive = self.rewritten(additive, self._oriented_terms)
+            additive = self.rewrite(additive, self._capacity_terms)
         return replace(additive, factors=factors, ridge=LIGHT_RIDGE)
 
     def finish(self, solution: Solution, factor: float) -> tuple[Solution, float]:
@@ -177,24 +185,41 @@ class Learner:
         The utilities are multiplied by ``factor``, and the constants fitted again. A fit that held
         levels as an offset is instead repeated with them free, and with no L1 penalty.
         """
-        held, own = solution.held, len(solution.point) - len(solution.interactions)
-        point = np.concatenate([solution.point[:own], list(held.values())])
-        solution = replace(solution, point=point, interactions=tuple(held))
-        objective = self.objective(solution)
+        solution = solution.prune()
+        objective, point = self.objective(solution), solution.point
         if self.levels is not None:
             joint = minimise(
-                self.levels.joined(objective), np.concatenate([point, solution.levels])
+                self.levels.add_to(objective), np.concatenate([point, solution.levels])
             )
             point, levels = np.split(joint.point, [len(point)])
             return replace(solution, point=point, levels=levels), joint.local.loss
         constants, scaled = self.constants(solution), factor * point
         scaled[constants] = 0
-        alone = self.scaled(np.zeros((0, len(self.likelihood))), objective.rows(scaled))
+        alone = self.scaling(np.zeros((0, len(self.likelihood))), objective.rows(scaled))
         found = minimise(alone, point[constants] * max(factor, 1), _EXACT)
         scaled[constants] = found.point
         return replace(solution, point=scaled), found.local.loss
 
-    def scaled(self, rows: Floats, offset: Floats | float) -> Objective:
+    def marginal_fit(self, solution: Solution) -> MarginalFit | None:
+        """A finished fit's scale and thresholds with its raters integrated out, if it has any."""
+        if self.levels is None or self.levels.rater is None or not len(self.likelihood.start):
+            return None
+        point, constants = solution.point.copy(), self.constants(solution)
+        levels, shifts = np.split(solution.levels, [-self.levels.sizes[-1]])
+        if len(levels) * _RATINGS_A_LEVEL > self.responses.weight.sum():
+            return None
+        point[constants] = 0
+        rows = self.objective(solution).rows(point) + self.levels.matrix[: len(levels)].T @ levels
+        thresholds, precision = solution.point[constants], self.levels.precisions[-1]
+        return marginal_fit(self.likelihood, rows, thresholds, self.levels.rater, shifts, precision)
+
+    def rescale(self, solution: Solution, marginal: MarginalFit) -> Solution:
+        """A solution on the scale, and with the thresholds, of its marginal fit."""
+        point = marginal.factor * solution.point
+        point[self.constants(solution)] = marginal.thresholds
+        return replace(solution, point=point, levels=marginal.factor * solution.levels)
+
+    def scaling(self, rows: Floats, offset: Floats | float) -> Objective:
         """Over multiples of some rows, and the constants; all nearly free."""
         columns = np.vstack([rows, self.likelihood.constants])
         return Objective(self.likelihood, columns, _NO_RIDGE * np.eye(len(columns)), offset=offset)
@@ -221,5 +246,5 @@ class Learner:
         return solution.own.parts(solution.point) | dict(wide)
 
     @cached_property
-    def _oriented_terms(self) -> OwnTerms:
-        return self.encoding.own_terms(fixed=self.oriented)
+    def _capacity_terms(self) -> OwnTerms:
+        return self.encoding.own_terms(fixed=self.orientation)

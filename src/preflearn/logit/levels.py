@@ -10,7 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from preflearn.arrays import Floats
+from preflearn.arrays import Floats, Ints
+from preflearn.data.numbering import renumber
 from preflearn.data.responses import Responses
 from preflearn.logit.encoding import Encoding
 from preflearn.logit.likelihood import Likelihood
@@ -18,10 +19,8 @@ from preflearn.logit.newton import TOLERANCE, Objective, Optimum, minimise
 
 _LEAST_PRECISION = 0.02  # Keeps a level that never lost within about 7 log odds of its rivals.
 _MOST_PRECISION = 1000.0
-# Close neighbours would make the evidence ask for a strong prior, which shrinks distant items too.
-_MOST_ITEM_PRECISION = 1.0
 _NO_PRECISION = 1e-8
-_ORIGIN = 1e-6  # Of a ridge beside the Laplacian, which alone leaves a constant free.
+_ORIGIN = 1e-9  # Of a ridge beside the Laplacian, which alone leaves a constant free.
 _ROUNDS = 12
 _SETTLED = 0.15
 
@@ -43,21 +42,24 @@ class Levels:
             blocks.append(sparse.csr_array(entries, shape=(len(basis.points), len(rows))))
             blocks[-1].eliminate_zeros()
         task = responses.task[likelihood.entries[0]]
-        if responses.rater is not None and responses.rater.any():
-            blocks.append(sparse.csr_array((scale, (responses.rater[task], rows))))
+        self.rater: Ints | None = None
+        """By row, where the last block is the raters'."""
+        if responses.rater is not None and responses.rater.min() < responses.rater.max():
+            self.rater = renumber(responses.rater)[1][task]
+            blocks.append(sparse.csr_array((scale, (self.rater, rows))))
         self.matrix: Any = sparse.vstack(blocks, format="csr")
         self.sizes = [block.shape[0] for block in blocks]
         self._roots = [_laplacian_root(block, responses.influence()[task]) for block in blocks]
-        named = [basis.attribute.kind == "item" for basis in bases] + [False]
-        self._most = np.where(named[: len(blocks)], _MOST_ITEM_PRECISION, _MOST_PRECISION)
         self.precisions: Floats = np.ones(len(blocks))
 
     @staticmethod
-    def needed(encoding: Encoding, responses: Responses) -> bool:
+    def has_blocks(encoding: Encoding, responses: Responses) -> bool:
         """Whether there is any block."""
-        return bool(encoding.wide) or (responses.rater is not None and bool(responses.rater.any()))
+        return bool(encoding.wide) or (
+            responses.rater is not None and bool(np.ptp(responses.rater))
+        )
 
-    def joined(self, dense: Objective) -> Objective:
+    def add_to(self, dense: Objective) -> Objective:
         """An objective over dense columns, with the blocks in place of its offset."""
         from scipy import sparse
 
@@ -74,19 +76,22 @@ class Levels:
 
         The first ``plain`` blocks get no prior.
         """
-        least, most = np.full(len(self.sizes), _LEAST_PRECISION), self._most.copy()
+        least, most = (np.full(len(self.sizes), x) for x in (_LEAST_PRECISION, _MOST_PRECISION))
         self.precisions[:plain] = least[:plain] = most[:plain] = _NO_PRECISION
         point, block = (
             np.pad(start, (0, sum(self.sizes))),
             np.repeat(np.arange(len(self.sizes)), self.sizes),
         )
         for _ in range(_ROUNDS):
-            optimum = minimise(objective := self.joined(dense), point, tolerance)
+            optimum = minimise(objective := self.add_to(dense), point, tolerance)
             point, information = optimum.point, objective.sparse_information(optimum.local)
             determined = information / (information + objective.sparse_ridge.diagonal())
-            energy = (point * objective.pull(point))[len(start) :]
-            ratio = np.bincount(block, determined) / (np.bincount(block, energy) + 1e-12)
-            wanted = (self.precisions * ratio).clip(least, most)
+            energy = (
+                np.bincount(block, (point * objective.pull(point))[len(start) :]) / self.precisions
+            )
+            # Close neighbours alone would ask for a strong prior, which shrinks distant levels too.
+            squares = np.maximum(energy, np.bincount(block, point[len(start) :] ** 2)) + 1e-12
+            wanted = (np.bincount(block, determined) / squares).clip(least, most)
             if np.abs(np.log(wanted / self.precisions)).max() < _SETTLED:
                 break
             self.precisions = wanted

@@ -68,9 +68,13 @@ class Local:
     @cached_property
     def gradient(self) -> Floats:
         """By row."""
-        return self.joined(lambda _, part: part.gradient())
+        return self.join(lambda _, part: part.gradient())
 
-    def joined(self, each: Callable[[slice, Expansion], NDArray[Any]]) -> NDArray[Any]:
+    def losses(self) -> Floats:
+        """The loss, shared out among the rows."""
+        return self.join(lambda _, part: part.losses())
+
+    def join(self, each: Callable[[slice, Expansion], NDArray[Any]]) -> NDArray[Any]:
         """Something of each part, joined along the rows."""
         found = [each(span, part) for span, part in self.parts]
         return found[0] if len(found) == 1 else np.concatenate(found, axis=-1)
@@ -85,7 +89,7 @@ class Local:
 
     def curvature(self, columns: NDArray[Any]) -> NDArray[Any]:
         """The Hessian in the rows, times each of (columns, rows)."""
-        return self.joined(lambda span, part: part.transposed_roots(part.roots(columns[:, span])))
+        return self.join(lambda span, part: part.transposed_roots(part.roots(columns[:, span])))
 
 
 @dataclass(frozen=True, eq=False)
@@ -167,7 +171,7 @@ class Likelihood:
                 return part.diagonal()
             return np.repeat(part.roots(scale[None, span]) ** 2, 2, axis=0)
 
-        return local.joined(diagonal)
+        return local.join(diagonal)
 
 
 def _end_to_end(parts: Sequence[Part]) -> list[tuple[slice, Part]]:

@@ -50,7 +50,7 @@ class Objective:
         rows = (dense.astype(self.columns.dtype) @ self.columns).astype(np.float64, copy=False)
         return np.asarray(rows if self.sparse is None else rows + (self.sparse.T @ rest.T).T)
 
-    def transposed(self, rows: Floats) -> Floats:
+    def transpose(self, rows: Floats) -> Floats:
         """The transpose of `rows`."""
         dense = rows.astype(self.columns.dtype, copy=False) @ self.columns.T
         if self.sparse is None:
@@ -90,7 +90,7 @@ class Objective:
 
         def times(flat: Floats) -> Floats:
             points = flat.reshape(targets.shape)
-            bent = self.transposed(local.curvature(self.rows(points))) + self.pull(points)
+            bent = self.transpose(local.curvature(self.rows(points))) + self.pull(points)
             return (bent * free).ravel()
 
         def precondition(flat: Floats) -> Floats:
@@ -122,7 +122,7 @@ def minimise(objective: Objective, start: Floats, tolerance: float = TOLERANCE) 
     for _ in range(_MOST_STEPS):
         pressure = objective.pull(point) + objective.linear
         gradient, hessian = (
-            pressure + objective.transposed(local.gradient),
+            pressure + objective.transpose(local.gradient),
             objective.hessian(local),
         )
         step = _step(objective, local, hessian, gradient, point)

@@ -29,9 +29,9 @@ class Ratings:
     def __len__(self) -> int:
         return self.bounded.size
 
-    def at(self, rows: Floats) -> "_Expansion":
+    def at(self, rows: Floats) -> "_RatingExpansion":
         """The loss at these rows; it is infinite where thresholds cross."""
-        return _Expansion(self, rows.reshape(2, -1))
+        return _RatingExpansion(self, rows.reshape(2, -1))
 
 
 def classes(ratings: Floats, weight: Floats) -> tuple[Ints, Floats]:
@@ -45,7 +45,7 @@ def classes(ratings: Floats, weight: Floats) -> tuple[Ints, Floats]:
     return np.repeat(np.arange(len(counts)), counts)[codes], values[np.cumsum(counts) - 1]
 
 
-class _Expansion:
+class _RatingExpansion:
     """The chance of a class is F(a) − F(b) = F(a) F(−b) (1 − exp(b − a)), for the logistic F."""
 
     def __init__(self, ratings: Ratings, rows: Floats) -> None:

@@ -1,40 +1,45 @@
-"""Pricing for more alternatives than fit in memory as columns: gains add up over blocks."""
+"""Pricing by standardised gains, a block of alternatives at a time, so that any number fit."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
 
 import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.pricing import kernels
 from preflearn.utility.sets import largest, membership
-from preflearn.utility.terms import Members, Shape
+from preflearn.utility.terms import Members, Shape, combine
 
 _BLOCK = 1 << 14
 _GROUP = 4
+_LEAST_SPREAD = 0.01
 
 
 def best_extensions(
     columns: Callable[[slice], Floats],
     shape: Shape,
     weights: Floats,
-    seeds: Sequence[Members],
+    seeds: Collection[Members],
     threshold: float,
     count: int,
     signed: bool,
 ) -> list[tuple[Members, float]]:
-    """As `Pricer.near`, over all pairs and the seeds with one more member.
+    """The best of all pairs, and of the seeds with one more member, as `Pricer` gives them.
 
-    ``columns`` gives (attributes, alternatives) for a slice of the alternatives.
+    Each gain is divided by the standard deviations of the two columns that it joins, as that of
+    their interaction is about their product. ``columns`` gives (attributes, alternatives) for a
+    slice of the alternatives.
     """
-    width = len(columns(slice(1)))
-    bases = [*((j,) for j in range(width)), *sorted(set(seeds))]
+    sample = columns(slice(None, None, len(weights) // _BLOCK + 1))
+    width = len(sample)
+    bases = [*((j,) for j in range(width)), *sorted(seeds)]
     held = membership(bases, width)
     # A pair is reached from its first member alone, so later singles skip the earlier columns.
     groups = [(slice(j, min(j + _GROUP, width)), j) for j in range(0, width, _GROUP)]
     groups.append((slice(width, None), 0))
     parts = [(held[rows, j:].copy(), np.zeros(held[rows, j:].shape)) for rows, j in groups]
     for start in range(0, len(weights), _BLOCK):
-        values, own = columns(slice(start, start + _BLOCK)), weights[start : start + _BLOCK]
+        own = weights[start : start + _BLOCK]
+        values = sample if len(weights) < _BLOCK else columns(slice(start, start + _BLOCK))
         if shape == "max":  # max(x) = 1 - min(1 - x)
             values, own = 1 - values, -own
         for (_, j), (some, sums) in zip(groups, parts, strict=True):
@@ -43,6 +48,8 @@ def best_extensions(
     for (rows, j), (_, sums) in zip(groups, parts, strict=True):
         gains[rows, j:], held[rows, :j] = sums, True
     gains += weights.sum() * (shape == "max")
+    spreads = np.array([combine(shape, sample[list(base)]).std() for base in bases]) + _LEAST_SPREAD
+    gains /= np.outer(spreads, spreads[:width])
     sizes = np.where(held, -np.inf, np.abs(gains) if signed else gains).ravel()
     places = sorted(largest(sizes, threshold, 3 * count).tolist(), key=lambda x: -sizes[x])
     found = {tuple(sorted((*bases[x // width], x % width))): gains.flat[x] for x in places}

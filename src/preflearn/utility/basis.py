@@ -189,11 +189,17 @@ def _is_range(span: object) -> bool:
 
 def _usual_range(values: Floats, rising: Floats) -> tuple[float, float]:
     """The range without outliers, one of which would squeeze all other values together."""
-    tail = max(len(rising) // 20, 1) if len(rising) >= 20 else 0
-    low, high = rising[tail], rising[-1 - tail]
+    low, high = _middle(rising)
+    if low == high and (rising != low).any():  # Nearly all are one value, such as 0.
+        low, high = np.sort([low, *_middle(rising[rising != low])])[[0, -1]]
     reach = _FENCE * (high - low) or np.inf
     usual = values[(values >= low - reach) & (values <= high + reach)]
     return float(usual.min()), float(usual.max())
+
+
+def _middle(rising: Floats) -> tuple[float, float]:
+    tail = max(len(rising) // 20, 1) if len(rising) >= 20 else 0
+    return rising[tail], rising[-1 - tail]
 
 
 def _knots(rising: Floats, low: float, high: float, segments: int) -> Floats:
@@ -201,6 +207,16 @@ def _knots(rising: Floats, low: float, high: float, segments: int) -> Floats:
     distinct = np.unique([low, *np.unique(rising)[: segments + 2], high]).astype(np.float64)
     if len(distinct) <= segments + 1:
         return distinct
+    if 2 * np.count_nonzero(rising == (common := rising[len(rising) // 2])) > len(rising):
+        rising = rising[rising != common]  # Else one value would take most of the quantiles.
+        nearest = np.searchsorted(rising, common) + np.array([-1, 0])
+        return np.unique(
+            [
+                common,
+                *rising.take(nearest, mode="clip"),
+                *_knots(rising, low, high, max(segments - 2, 2)),
+            ]
+        )
     knots = np.unique([low, *rising[np.arange(1, segments) * len(rising) // segments], high])
     for _ in range(segments // 2 if segments > 2 else 0):
         widest = int(np.diff(knots).argmax())

@@ -1,7 +1,7 @@
 """A utility function as a table of coefficients, in the user's units."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -12,6 +12,7 @@ from preflearn.data.alternatives import NONE
 from preflearn.data.attributes import Attribute, spelling
 from preflearn.utility.draws import Utilities
 from preflearn.utility.identification import Identification
+from preflearn.utility.terms import Term
 
 
 @dataclass(frozen=True)
@@ -48,7 +49,10 @@ def reference_levels(
 
 
 def coefficient_rows(
-    utilities: Utilities, reference: Mapping[str, int], identification: Identification
+    utilities: Utilities,
+    reference: Mapping[str, int],
+    identification: Identification,
+    name_of: Callable[[Term], str],
 ) -> tuple[list[tuple[str, str | None]], Floats]:
     """Each coefficient's attribute and level, and its value in each utility function, or NaN."""
     labels: list[tuple[str, str | None]] = []
@@ -60,7 +64,7 @@ def coefficient_rows(
         elif attribute.kind == "number":
             levels, block = _slopes(utilities, attribute)
         else:
-            own = utilities.own(name, utilities.points(attribute))
+            own = utilities.main(name, utilities.points(attribute))
             against = reference_levels(attribute, reference, identification)
             shown = 1 - against[:1] if attribute.kind == "flag" else np.arange(len(against))
             levels = [spelling(attribute.levels[k]) for k in shown]
@@ -69,7 +73,7 @@ def coefficient_rows(
         blocks.append(block)
     for term, masses in utilities.interactions.items():
         if masses[0]:
-            labels.append((f"{term.shape}({', '.join(term.attributes)})", None))
+            labels.append((name_of(term), None))
             blocks.append(masses[:, None])
     if utilities.none_score is not None:
         labels.append((NONE, None))
@@ -79,7 +83,7 @@ def coefficient_rows(
 
 def _slopes(utilities: Utilities, attribute: Attribute) -> tuple[list[str | None], Floats]:
     points = utilities.points(attribute, tails=True)
-    slopes = np.diff(utilities.own(attribute.name, points)) / np.diff(points)
+    slopes = np.diff(utilities.main(attribute.name, points)) / np.diff(points)
     if np.allclose(slopes[0], slopes[0, 0], rtol=1e-9, atol=0):
         return [None], slopes[:, [int(np.searchsorted(points, utilities.points(attribute)[0]))]]
     return [f"{low:.6g} to {high:.6g}" for low, high in pairwise(points)], slopes
@@ -88,4 +92,4 @@ def _slopes(utilities: Utilities, attribute: Attribute) -> tuple[list[str | None
 def _origin(utilities: Utilities, reference: Mapping[str, int]) -> Floats:
     """The own terms' score with every number at 0 and every level at its reference."""
     at = {x.name: np.array([float(reference.get(x.name, 0))]) for x in utilities.schema}
-    return np.asarray(sum(utilities.own(name, value)[:, 0] for name, value in at.items()))
+    return np.asarray(sum(utilities.main(name, value)[:, 0] for name, value in at.items()))

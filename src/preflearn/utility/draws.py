@@ -1,6 +1,6 @@
 """A utility function with its uncertainty: the estimate and its draws, evaluated together."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeAlias
@@ -135,6 +135,13 @@ class Utilities:
             estimate + differences[:, left] * (1 - share) + differences[:, right] * share
         )
 
+    def main(self, name: str, values: Floats) -> Floats:
+        """`own`, plus the mean effect of the interactions that a draw has and the estimate lacks.
+
+        In the estimate, the own term does their work too.
+        """
+        return self.average(name, values, lambda masses: not masses[0])
+
     def own_function(self, attribute: Attribute) -> ValueFunction:
         """The estimate's own terms of an attribute, added up."""
         inner = self.points(attribute)
@@ -173,10 +180,15 @@ class Utilities:
             columns[attribute.name] = spread if attribute.kind == "number" else level
         return columns
 
-    def average(self, name: str, values: Floats) -> Floats:
-        """What an attribute's values add to the score through all terms, averaged over profiles."""
+    def average(
+        self, name: str, values: Floats, among: Callable[[Floats], bool] = lambda _: True
+    ) -> Floats:
+        """What an attribute's values add to the score through all terms, averaged over profiles.
+
+        Only interactions whose masses are ``among`` count.
+        """
         part = self.own(name, values)
-        for term, masses in self.holding(name).items():
+        for term, masses in (x for x in self.holding(name).items() if among(x[1])):
             crossed = term_values(term, self.profiles | {name: values[:, None]})
             part = part + np.outer(masses, crossed.mean(axis=1))
         return part

@@ -24,7 +24,7 @@ def part_worths(utilities: Utilities, identification: Identification) -> list[Pa
     rows = []
     for attribute in (x for x in utilities.schema if x.name not in identification.unknown):
         points = utilities.points(attribute)
-        part = identification.centre(attribute, utilities.own(attribute.name, points))
+        part = identification.centre(attribute, utilities.main(attribute.name, points))
         found = zip(points.tolist(), intervals(part), strict=True)
         rows += [PartWorth(attribute.name, attribute.decode(x), *row) for x, row in found]
     return rows

@@ -76,7 +76,7 @@ class Clusters:
                 some = np.matmul(inverse, scores, out=steps[:, start : start + _BLOCK])
                 gained[start : start + _BLOCK] *= np.einsum("ju,ju->u", scores, some)
             along = _paired_products(columns, steps, units)
-            lost = local.joined(lambda span, part: part.roots(along[None, span])[0] ** 2)
+            lost = local.join(lambda span, part: part.roots(along[None, span])[0] ** 2)
             leverage = np.bincount(units, lost, self._size) / (gained + 1e-30)
             if not moved.all():
                 along -= _paired_products(columns[~moved], steps[~moved], units)

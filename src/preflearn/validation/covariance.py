@@ -35,7 +35,7 @@ class Covariance(NamedTuple):
             count = len(hessian) + objective.sparse.shape[0]
             each = np.array_split(np.eye(count), count * len(local.rows) // _BLOCK_VALUES + 1)
             prior = objective.pull(np.eye(count))
-            bent = [objective.transposed(local.curvature(objective.rows(x))) for x in each]
+            bent = [objective.transpose(local.curvature(objective.rows(x))) for x in each]
             hessian = np.vstack(bent) + prior
             rounding = np.where(np.arange(count) < len(objective.ridge), objective.rounding, 1e-14)
             hessian = (hessian + hessian.T) / 2 + np.diag(np.diag(hessian) * rounding)
@@ -93,9 +93,9 @@ def perturbations(
 
     def batch(size: int) -> Floats:
         noise = rng.standard_normal((size, len(local.rows)))
-        rows = local.joined(lambda span, part: part.transposed_roots(noise[:, span]))
+        rows = local.join(lambda span, part: part.transposed_roots(noise[:, span]))
         prior = np.vstack([root @ rng.standard_normal((root.shape[1], size)) for root in roots]).T
-        gradients = objective.transposed(rows) * widening + prior
+        gradients = objective.transpose(rows) * widening + prior
         return objective.solve(local, gradients, free, _DRAW_TOLERANCE)
 
     step = _BLOCK_VALUES // len(local.rows) + 1

@@ -13,14 +13,16 @@ from preflearn.logit.factors import Interaction
 from preflearn.logit.generation import distinct
 from preflearn.logit.learner import Learner, Solution
 from preflearn.logit.newton import Objective, Optimum, minimise
+from preflearn.logit.raters import MarginalFit
 from preflearn.validation.averaging import spike_and_slab
 from preflearn.validation.clusters import Clusters
 from preflearn.validation.covariance import Covariance, perturbations
 
 # Set on simulated data.
 _WEAK_RIDGE = 0.1
-_PRIOR_INTERACTIONS = 1.0  # Among the sets of one size and shape; half as many for each size more.
+_PRIOR_INTERACTIONS = 0.5  # Among the sets of one size and shape; half as many for each size more.
 _LEAST_SLAB = 1.0
+_NOVELTY = 0.08  # Of a rival's variance. With less, it is the own terms under another name.
 
 _RIVALS = 12  # From each path.
 _MOST_IN_MATRIX = 400  # Levels; with more, draws come from conjugate gradients.
@@ -46,6 +48,13 @@ class Uncertainty:
     robust: Floats
     parameters: float
 
+    def rescale(self, learner: Learner, marginal: MarginalFit) -> "Uncertainty":
+        """About the marginal fit, in which one deviation stands for all the raters' shifts."""
+        model, factor = learner.rescale(self.model, marginal), marginal.factor
+        moved = np.pad(model.point - factor * self.model.point, (0, len(model.levels)))
+        errors = factor * self.classical, factor * self.robust
+        return Uncertainty(model, factor * self.draws + moved, *errors, self.parameters + 1)
+
 
 def uncertainty(
     learner: Learner,
@@ -62,9 +71,7 @@ def uncertainty(
     rng, chosen = np.random.default_rng(seed), len(fit.interactions)
     if not learner.plain:
         weak = min(_WEAK_RIDGE, evident_ridge(*learner.base, 1.0) / 4)
-        fit = replace(
-            learner.rewritten(fit, learner.encoding.own_terms(fit.own.curves)), ridge=weak
-        )
+        fit = replace(learner.rewrite(fit, learner.encoding.own_terms(fit.own.curves)), ridge=weak)
     most = _MOST_IN_PLAIN_MATRIX if learner.plain else _MOST_IN_MATRIX
     in_matrix = len(fit.levels) <= min(most, _MATRIX_WORK / len(learner.likelihood))
     model, objective = _with_rivals(learner, fit, rivals if in_matrix and count else ())
@@ -78,7 +85,7 @@ def uncertainty(
     )
     narrow = replace(narrow, bounded=np.arange(len(fit.point)) >= own)
     if learner.levels is not None:
-        narrow, objective = learner.levels.joined(narrow), learner.levels.joined(objective)
+        narrow, objective = learner.levels.add_to(narrow), learner.levels.add_to(objective)
     optimum = minimise(narrow, np.concatenate([fit.point, fit.levels]))
     if not in_matrix:
         count = min(count, max(_DRAWN_ROWS // len(learner.likelihood), FEWEST_DRAWS))
@@ -88,10 +95,11 @@ def uncertainty(
     kept = np.delete(np.arange(len(point)), slice(len(fit.point), dense))
     alone, errors = covariance.among(kept), np.zeros((2, len(kept), len(point)))
     errors[..., kept] = alone.roots()
-    parameters = len(kept) - float(np.sum(errors[0][:, kept] @ alone.prior * errors[0][:, kept]))
+    determined = 1 - np.sum(errors[0][:, kept] @ alone.prior * errors[0][:, kept], axis=0)
+    parameters = _parameters(learner, determined)
     draws = np.zeros((0, len(point)))
     if count:
-        gradient = objective.pull(point) + objective.transposed(optimum.local.gradient)
+        gradient = objective.pull(point) + objective.transpose(optimum.local.gradient)
         centre, root = (
             point - np.linalg.solve(covariance.hessian, gradient),
             covariance.interval_root(),
@@ -120,17 +128,26 @@ def _without_matrix(
 ) -> Uncertainty:
     objective = optimum.objective
     information = objective.sparse_information(optimum.local)
-    levels = (information / (information + objective.sparse_ridge.diagonal())).sum()
-    bases, known = learner.encoding.bases, learner.encoding.identification
-    # Each group of levels has a constant that no answer tells.
-    levels -= sum(
-        known.level_groups(bases[j].attribute, 1).max() + 1 for j in learner.encoding.wide
-    )
+    determined = information / (information + objective.sparse_ridge.diagonal())
+    levels = _parameters(learner, determined)
     moves = (
         perturbations(optimum, clusters, count, rng) if count else np.zeros((0, len(optimum.point)))
     )
     root, draws = moves / math.sqrt(count or 1), _within_bounds(model, optimum.point + moves)
     return Uncertainty(model, draws, root[:0], root, len(model.point) + float(levels))
+
+
+def _parameters(learner: Learner, determined: Floats) -> float:
+    """From how far the data determine each coefficient, but for the last ones: raters' shifts."""
+    levels, bases, known = learner.levels, learner.encoding.bases, learner.encoding.identification
+    counted = determined[
+        : len(determined) - (levels.sizes[-1] if levels and levels.rater is not None else 0)
+    ]
+    if not learner.plain:
+        return float(counted.sum())
+    # Each group of levels has a constant that no answer tells.
+    groups = (known.level_groups(bases[j].attribute, 1).max() + 1 for j in learner.encoding.wide)
+    return float(len(counted) - sum(groups))
 
 
 def _with_rivals(
@@ -142,7 +159,7 @@ def _with_rivals(
         for term in sorted(rival.held, key=lambda term: -rival.held[term])[:_RIVALS]:
             interactions[term._replace(kind=factors.index(rival.factors[term.kind]))] = None
     rows = learner.interaction_rows(factors, interactions)
-    kept = distinct(learner.own_rows(fit.own), rows, len(fit.interactions))
+    kept = distinct(learner.own_rows(fit.own), rows, len(fit.interactions), _NOVELTY)
     point = np.pad(fit.point, (0, kept.sum() - len(fit.interactions)))
     model = replace(
         fit, point=point, factors=factors, interactions=tuple(compress(interactions, kept))

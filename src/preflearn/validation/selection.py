@@ -15,6 +15,7 @@ from preflearn.logit.generation import generate
 from preflearn.logit.learner import LIGHT_RIDGE, Learner, Solution
 from preflearn.logit.likelihood import Local
 from preflearn.logit.newton import Objective, Optimum, minimise
+from preflearn.logit.stepwise import stepwise
 from preflearn.utility.families import FAMILIES
 from preflearn.validation.clusters import Clusters
 
@@ -22,25 +23,27 @@ CURVES = "curves"
 """The path of a general additive model without interactions."""
 
 THRESHOLDS = {
-    "choquet": (5.0, 2.5, 1.2, 0.4),
-    "multilinear": (2.4, 1.0, 0.4),
-    "gai": (6.0, 3.0, 1.3),
+    "choquet": (2.5, 1.2, 0.5),
+    "multilinear": (1.1, 0.4),
+    "gai": (3.0, 1.3),
 }
 """For `generate`, in order. Products leave less unexplained than minima do, and conditions more."""
 
-_AFTER_PILOT = {"choquet": 3.5, "multilinear": 2.0, "gai": 7.0}
 
 # Leaving a unit out does not undo the search that found a term, so each is charged this much loss.
-_SEARCH_CHARGE = {"choquet": 0.5, "multilinear": 0.7, "gai": 1.8}
+_SEARCH_CHARGE = {"choquet": 0.2, "multilinear": 0.7, "gai": 1.8}
+
+_CROWD = 25  # Terms, among which each pays double: the search for so many has been cut short.
+_UNSHRUNK_CHARGE = 3  # Times as much for a stepwise fit, which no penalty holds back.
 
 # In standard errors of the difference in held-out loss; set on simulated data.
 _CLEAR_GAIN = 2.0  # For interactions over an additive fit.
-_SOME_GAIN = 1.0  # For GAI's over the choice so far.
+_SOME_GAIN = 1.4  # For GAI's over the choice so far, and a stepwise fit over a penalised one.
 _SLIGHT_GAIN = 0.7  # For anything else.
 _HOPELESS = 4.0
 _OVERSHRINKING = 2.0  # The evidence does not know that rescaling undoes most of a ridge's harm.
 _UNNOTICED = 0.1  # In standard errors: a ridge that moves the fit less is not tried.
-_LEAST_FACTOR = 1e-3  # Where validation finds no signal, probabilities come out near one half.
+_LEAST_FACTOR = 0.1  # Where validation finds no signal, probabilities come out near one half.
 _JUDGED_INTERACTIONS = 3  # With fewer, a step tells little of where its path is going.
 _HOPED_STEPS = 2
 _SCALE_PRECISION = 0.005  # Of a prior on the utilities' spread, which keeps a clean record finite.
@@ -78,7 +81,7 @@ def paths_of(model: str, encoding: Encoding) -> list[str]:
 
 
 class Search:
-    """Walks each path from its strongest penalty.
+    """Walks each path: a stepwise fit, whose ``strength`` is 0, then ever looser L1 penalties.
 
     ``seeds`` are the interactions that a pilot found. Data that need a pilot take one step: later
     ones add terms at the level of noise, which gain nothing there.
@@ -122,11 +125,11 @@ class Search:
         if all(len(x.functions(curved=False)) < 2 for x in bases):
             return 0.0
         fixed = learner.refit(learner.start_of("choquet", learner.base[0]))
-        return self._light.losses - self._validated("additive", LIGHT_RIDGE, *fixed).losses
+        return self._light.losses - self._validate("additive", LIGHT_RIDGE, *fixed).losses
 
     @cached_property
     def _light(self) -> Candidate:
-        return self._validated("additive", LIGHT_RIDGE, *self.learner.base)
+        return self._validate("additive", LIGHT_RIDGE, *self.learner.base)
 
     def hopeful(self) -> list[str]:
         """The paths that more data might favour, with those that they start from."""
@@ -142,10 +145,13 @@ class Search:
             solution, optimum = fit_curves(self.learner, self._dispersion)
             if not solution.own.curves:
                 return replace(self._light, path=path)
-            return self._validated(path, len(solution.own.curves), solution, optimum)
+            return self._validate(path, len(solution.own.curves), solution, optimum)
         walked = list(self._thresholds(path))
         self.loosest[path] = walked[-1].solution
-        return min(walked, key=lambda candidate: candidate.loss)
+        unshrunk, best = walked[0], min(walked[1:] or walked, key=lambda candidate: candidate.loss)
+        # Several clear terms hint at weaker ones, which only the penalised fits can hold.
+        errors = _SOME_GAIN if unshrunk.interactions > 1 else 0.0
+        return unshrunk if self._beats(unshrunk, best, errors) else best
 
     def _additive(self) -> Candidate:
         """The light fit and a shrunk one, each weighted by the chance that it predicts better."""
@@ -157,7 +163,7 @@ class Search:
         if pull @ np.linalg.solve(optimum.hessian, pull) < _UNNOTICED**2:
             return self._light
         light, fit = self._light, self.learner.refit(replace(self._light.solution, ridge=ridge))
-        shrunk = self._validated("additive", ridge, *fit)
+        shrunk = self._validate("additive", ridge, *fit)
         error = self.clusters.error(light.losses - shrunk.losses) + 1e-9
         chance = NormalDist().cdf((light.loss - shrunk.loss) / error)
         point = chance * shrunk.factor * shrunk.solution.point
@@ -170,27 +176,29 @@ class Search:
         learner, rivals = self.learner, [candidate.loss for candidate in self.best.values()]
         curved = not FAMILIES[path].capacity and CURVES in self.best
         additive = self.best[CURVES] if curved else self._light
-        solution = learner.start_of(path, additive.solution)
-        seeds, before = self._seeds[path] if self._seeds else (), np.inf
-        solution = replace(
-            solution, interactions=seeds, point=np.pad(solution.point, (0, len(seeds)))
-        )
-        for threshold in (_AFTER_PILOT[path],) if self._seeds else THRESHOLDS[path]:
-            solution, optimum = generate(learner, solution, threshold, self._dispersion)
+        solution = start = learner.start_of(path, additive.solution)
+        seeds = self._seeds[path] if self._seeds else ()
+        point, before = np.pad(solution.point, (0, len(seeds))), np.inf
+        solution = replace(solution, interactions=seeds, point=point)
+        for threshold in (0.0, *(() if self._seeds else THRESHOLDS[path])):
+            if threshold:
+                solution = start if threshold == THRESHOLDS[path][0] else solution
+                solution, optimum = generate(learner, solution, threshold, self._dispersion)
+            else:
+                solution, optimum = stepwise(learner, solution, self._dispersion)
             if solution.held:
-                candidate = self._validated(path, threshold, solution, optimum)
+                candidate = self._validate(path, threshold, solution, optimum)
             else:
                 candidate = replace(additive, path=path, strength=threshold)
             del optimum
             yield candidate
             rivals.append(loss := candidate.loss)
-            if candidate.interactions >= _JUDGED_INTERACTIONS and (
-                loss - _HOPED_STEPS * (before - loss) > min(rivals)
-            ):
+            hoped = loss - _HOPED_STEPS * (before - loss)
+            if candidate.interactions >= _JUDGED_INTERACTIONS and hoped > min(rivals):
                 break
-            before = loss
+            before = loss if threshold else np.inf
 
-    def _validated(
+    def _validate(
         self, path: str, strength: float, solution: Solution, optimum: Optimum
     ) -> Candidate:
         objective, point, constants = (
@@ -205,28 +213,30 @@ class Search:
         inverse[np.ix_(free, free)] = np.linalg.inv(optimum.hessian[np.ix_(free, free)])
         shifts = self.clusters.shifts(optimum.local, objective.columns, inverse, moved)
         held_out = objective.rows(point * moved) + shifts
-        factor, local = self._rescaled(held_out, objective, point[constants])
-        losses = local.joined(lambda _, part: part.losses())
+        factor, local = self._rescale(held_out, objective, point[constants])
+        losses = local.losses()
         if path in THRESHOLDS:
             # Noise misleads less in a fit that leaves less of it, and more in one that is too bold.
             risk = (
                 self._dispersion * min(local.loss / self._light.loss, 1.0) / max(factor, 0.3) ** 2
             )
-            charge = _SEARCH_CHARGE[path] * risk * len(solution.held)
+            terms = len(solution.held)
+            charge = _SEARCH_CHARGE[path] * risk * terms * (1 + terms / _CROWD)
+            charge *= 1 if strength else _UNSHRUNK_CHARGE
             losses = losses + charge * self.clusters.shares
             losses += self._level_losses if FAMILIES[path].capacity else 0.0
         return Candidate(path, strength, solution, losses, float(losses.sum()), factor)
 
-    def _rescaled(self, rows: Floats, fitted: Objective, constants: Floats) -> tuple[float, Local]:
+    def _rescale(self, rows: Floats, fitted: Objective, constants: Floats) -> tuple[float, Local]:
         """The factor on some rows, above 0, with the least loss, and that loss."""
-        objective = self.learner.scaled(rows[None], fitted.offset)
+        objective = self.learner.scaling(rows[None], fitted.offset)
         objective.ridge[0, 0] += _SCALE_PRECISION * float(rows @ rows) / len(rows)
         linear = np.append(-objective.ridge[0, 0], 0 * constants)
         found = minimise(replace(objective, linear=linear), np.append(1.0, constants))
         if found.point[0] > _LEAST_FACTOR:
             return float(found.point[0]), found.local
         return _LEAST_FACTOR, minimise(
-            self.learner.scaled(rows[None][:0], fitted.offset), constants
+            self.learner.scaling(rows[None][:0], fitted.offset), constants
         ).local
 
     def _beats(self, leader: Candidate, other: Candidate, errors: float) -> bool:

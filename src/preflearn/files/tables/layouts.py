@@ -185,10 +185,12 @@ def _long(sheet: Sheet, roles: Roles, options: Options) -> Answers:
     sheet = _with_ids_and_answers(sheet, roles, ["task", "respondent", answer])
     free = free_columns(sheet, roles, options)
     claim_task_columns(sheet, roles, free, lambda: tasks_of(sheet, roles))
-    if layout == "long":
+    if layout != "ratings":
         claim("none", roles, role_columns("none", free))
+    if layout == "long":
         sheet = _with_choice_marked(sheet, roles, options)
         claim_worst(sheet, roles, free)
+    if layout == "long" or (layout == "ranking" and options.no_choice != "none"):
         sheet = with_none_marked(sheet, roles, options)
     return Answers(layout, sheet, roles, roles)
 
