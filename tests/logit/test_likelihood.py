@@ -106,6 +106,36 @@ def test_the_loss_and_its_derivatives_are_the_textbook_ones(kind, seed, part_row
         assert own == pytest.approx(np.diag(local.hessian(columns))[:count], abs=1e-9)
 
 
+def chance_of_tier(odds, counts):
+    """That ``counts[k]`` entries with the odds ``odds[k]`` against the rest all come before it."""
+    chance = np.ones(counts + 1)
+    for left in list(np.ndindex(chance.shape))[1:]:
+        rates, fewer = odds * left, left - np.eye(len(odds), dtype=int)
+        chance[left] = rates @ chance[tuple(fewer.T)] / (1 + rates.sum())
+    return chance[tuple(counts)]
+
+
+@pytest.mark.parametrize("counts", [(50, 5, 5), (12, 12, 12), (1, 1, 200)])
+@pytest.mark.parametrize("utilities", [(0, 0.5, 1), (-4, 0, 4), (3, 6, 12), (-30, 30, 2)])
+def test_a_large_tier_has_the_chance_that_all_its_members_come_first(counts, utilities):
+    counts, size = np.array(counts), sum(counts)
+    if utilities[0] * counts[0] < -300:  # The recursion would underflow.
+        counts = counts[::-1]
+    utility, tier = np.append(np.repeat(utilities, counts), [-1, 0.5]), np.arange(size + 2) >= size
+    responses = Responses(np.arange(size + 2), np.array([0, size + 2]), 1 * tier, tier, np.ones(1))
+    likelihood = Likelihood.of(responses)
+    local = likelihood.at(likelihood.contrasts(utility))
+
+    def loss(values):
+        return -np.log(chance_of_tier(np.exp(values - logsumexp(utility[tier])), counts))
+
+    assert local.loss == pytest.approx(loss(np.array(utilities)), abs=1e-4)
+    way = np.array([1.0, -2.0, 0.5])
+    slope = (loss(utilities + 1e-5 * way) - loss(utilities - 1e-5 * way)) / 2e-5
+    along = likelihood.contrasts(np.append(way.repeat(counts), [0, 0]))
+    assert along @ local.gradient == pytest.approx(slope, abs=1e-3)
+
+
 @pytest.mark.parametrize("kind", KINDS)
 def test_huge_utilities_give_a_finite_loss(kind):
     responses = responses_of(kind, rng := np.random.default_rng(0))

@@ -320,6 +320,21 @@ def test_none_of_these(table, options):
 
 
 @pytest.mark.parametrize(
+    ("table", "options"),
+    [
+        ("task,rank,x,y,none 1,1,5,1,0 1,3,6,2,0 1,2,,,1 2,2,7,1,0 2,3,8,2,0 2,1,,,1", {}),
+        ("task,rank,x,y 1,1,5,1 1,3,6,2 1,2,, 2,2,7,1 2,3,8,2 2,1,,", {}),
+        ("task,rank,x,out 1,1,5,0 1,3,6,0 1,2,0,1 2,2,7,0 2,3,8,0 2,1,0,1", {"none": "out"}),
+    ],
+)
+def test_none_of_these_has_its_place_in_a_ranking(table, options):
+    data = read(typed(table), **options)
+    assert set(column(data, "x")) == {(5, None), (None, 6), (5, 6), (None, 7), (None, 8), (7, 8)}
+    assert data.alternatives.none.tolist() == np.isnan(data.alternatives.values[:, 0]).tolist()
+    assert set(data.attributes) <= {"x", "y"}
+
+
+@pytest.mark.parametrize(
     ("table", "count", "note"),
     [
         ("task,chosen,x 1,1,5 1,0,6 7,0,7 7,0,8", 1, "without a choice (task 7): rows 4, 5"),
