@@ -41,15 +41,15 @@ def survey():
     return table, lambda b: log_softmax((design @ b).reshape(-1, SIZE), axis=1)[chosen]
 
 
-def assert_agree(model, twin, unit=None, signs=1):
+def assert_agree(model, twin, unit=None, signs=1, errors=2e-3):
     rows = model.coefficients().drop_nulls("std_error")
     assert model.log_likelihood == pytest.approx(twin.log_likelihood, abs=1e-3)
     assert rows["estimate"].to_numpy() == pytest.approx(signs * twin.point, rel=1e-3, abs=1e-4)
-    assert rows["std_error"].to_numpy() == pytest.approx(twin.errors, rel=2e-3)
+    assert rows["std_error"].to_numpy() == pytest.approx(twin.errors, rel=errors)
     assert model.aic == pytest.approx(2 * len(twin.point) - 2 * twin.log_likelihood, abs=0.01)
     if unit is not None:
         robust = rows["robust_std_error"].to_numpy()
-        assert robust == pytest.approx(twin.robust_errors(unit), rel=5e-3)
+        assert robust == pytest.approx(twin.robust_errors(unit), rel=2.5 * errors)
 
 
 def test_choices_with_errors_clustered_by_respondent(survey):
@@ -158,7 +158,8 @@ def test_rankings_and_best_and_worst(kind):
         table.sample(fraction=1, shuffle=True, seed=0),
         unranked="last" if kind == "top two" else "skip",
     )
-    assert_agree(model, twin, np.arange(TASKS))
+    errors = 5e-3 if kind == "tied" else 2e-3  # A tie's block of the Hessian is approximate.
+    assert_agree(model, twin, np.arange(TASKS), errors=errors)
 
 
 def test_pairs_with_ties_follow_davidsons_model():

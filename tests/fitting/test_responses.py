@@ -125,7 +125,12 @@ def odd_data(kind):
 )
 def test_odd_data_give_a_usable_model(kind, family, tmp_path):
     table, data = odd_data(kind)
-    assert_usable(preflearn.fit(data, family, resamples=100), table, tmp_path)
+    separated = ("one task", "all ties", "100 levels beside none", "none is never chosen")
+    if family == "logit" and kind in separated:
+        with pytest.raises(preflearn.PreflearnError, match="no maximum likelihood estimate"):
+            preflearn.fit(data, family)
+    else:
+        assert_usable(preflearn.fit(data, family, resamples=100), table, tmp_path)
 
 
 @pytest.mark.parametrize("family", ["auto", "gai", "logit"])

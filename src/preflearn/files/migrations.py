@@ -39,7 +39,7 @@ def fitted_from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
         for term in terms[len(schema) :]
     ]
     draws = Draws.of(points, interactions, differences, frequencies)
-    return fields | {"draws": to_builtins(draws)}
+    return fields | {"draws": to_builtins(replace(draws, refits=True))}
 
 
 def _identity(term: Term) -> object:

@@ -103,8 +103,10 @@ class FittedModel(ScoringModel):
     @cached_property
     def utilities(self) -> Utilities:
         """The utility function and its draws, for analysis."""
-        drawn = self.draws and (self.draws.points, self.draws.interactions, self.draws.matrix)
-        return Utilities(self.schema, self.terms, self.none_score, *drawn or ())
+        if (x := self.draws) is None:
+            return Utilities(self.schema, self.terms, self.none_score)
+        drawn = x.points, x.interactions, x.matrix, x.refits
+        return Utilities(self.schema, self.terms, self.none_score, *drawn)
 
     @property
     def logit_scale(self) -> float:

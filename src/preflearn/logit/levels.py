@@ -85,13 +85,20 @@ class Levels:
         for _ in range(_ROUNDS):
             optimum = minimise(objective := self.add_to(dense), point, tolerance)
             point, information = optimum.point, objective.sparse_information(optimum.local)
-            determined = information / (information + objective.sparse_ridge.diagonal())
-            energy = (
-                np.bincount(block, (point * objective.pull(point))[len(start) :]) / self.precisions
-            )
+            levels, prior = point[len(start) :], objective.sparse_ridge.diagonal()
+            energy = np.bincount(block, levels * objective.pull(point)[len(start) :])
             # Close neighbours alone would ask for a strong prior, which shrinks distant levels too.
-            squares = np.maximum(energy, np.bincount(block, point[len(start) :] ** 2)) + 1e-12
-            wanted = (np.bincount(block, determined) / squares).clip(least, most)
+            squares = np.maximum(energy / self.precisions, np.bincount(block, levels**2)) + 1e-12
+            wanted = self.precisions
+            for _ in range(_ROUNDS):  # Between fits, each level is taken to shrink by itself.
+                total = information + prior * (wanted / self.precisions)[block]
+                before, after = (
+                    np.bincount(block, x**2) + 1e-12
+                    for x in (levels, levels * (information + prior) / total)
+                )
+                wanted = (
+                    np.bincount(block, information / total) * before / (squares * after)
+                ).clip(least, most)
             if np.abs(np.log(wanted / self.precisions)).max() < _SETTLED:
                 break
             self.precisions = wanted

@@ -12,7 +12,10 @@ import numpy as np
 from preflearn.arrays import Floats, Ints
 from preflearn.logit.likelihood import Likelihood
 
-_NODES = 9
+_NODES = 11
+_ROUNDS = 5
+_REACH = 0.5  # Of a round, in the logs of the factor and of the deviation.
+_SETTLED = 0.1
 _LEAST_GAP = 1e-6
 
 
@@ -22,6 +25,14 @@ class MarginalFit(NamedTuple):
     factor: float
     thresholds: Floats
     loss: float
+
+
+class _Raters(NamedTuple):
+    """Each shift's posterior mean and standard deviation, and the prior's deviation."""
+
+    shifts: Floats
+    widths: Floats
+    deviation: float
 
 
 def marginal_fit(
@@ -36,16 +47,30 @@ def marginal_fit(
 
     ``utilities`` and ``rater`` are by row, and ``precision`` is that of the shifts' prior.
     """
+    local = likelihood.at(utilities + shifts[rater] + thresholds @ likelihood.constants)
+    information = np.bincount(rater, likelihood.information(local)[0], len(shifts))
+    raters, factor = _Raters(shifts, 1 / np.sqrt(information + precision), precision**-0.5), 1.0
+    for _ in range(_ROUNDS):  # Nodes suit only a neighbourhood, so they follow the posteriors.
+        found, moved = _nearby_fit(likelihood, factor * utilities, thresholds, rater, raters)
+        change = np.log([found.factor, moved.deviation / raters.deviation])
+        raters, factor, thresholds = moved, factor * found.factor, found.thresholds
+        if np.abs(change).max() < _SETTLED:
+            break
+    return found._replace(factor=factor)
+
+
+def _nearby_fit(
+    likelihood: Likelihood, utilities: Floats, thresholds: Floats, rater: Ints, raters: _Raters
+) -> tuple[MarginalFit, _Raters]:
     from scipy.optimize import minimize
 
-    column, constants, count = utilities + shifts[rater], likelihood.constants, len(shifts)
-    local = likelihood.at(column + thresholds @ constants)
-    widths = 1 / np.sqrt(np.bincount(rater, likelihood.information(local)[0], count) + precision)
+    (shifts, widths, _), constants, count = raters, likelihood.constants, len(raters.shifts)
+    column = utilities + shifts[rater]
     nodes, weights = np.polynomial.hermite_e.hermegauss(_NODES)
     offsets = nodes[:, None] * widths
     log_weights = (np.log(weights) + nodes**2 / 2)[:, None] + np.log(widths / np.sqrt(2 * np.pi))
 
-    def loss(point: Floats) -> tuple[float, Floats]:
+    def loss(point: Floats) -> tuple[float, Floats, Floats]:
         """At the logs of the factor and of the deviation, the first threshold, and log gaps."""
         (factor, deviation), gaps = np.exp(point[:2]), np.exp(point[3:])
         rows = factor * column + np.cumsum([point[2], *gaps]) @ constants
@@ -59,16 +84,16 @@ def marginal_fit(
         by_factor = factor * (column @ pull + (shares * standard * shifts).sum() / deviation)
         by_step = np.cumsum((constants @ pull)[::-1])[::-1] * np.append(1, gaps)
         gradient = np.append([by_factor, (shares * (1 - standard**2)).sum()], by_step)
-        return -totals.sum() / count, gradient / count
+        return -totals.sum() / count, gradient / count, shares
 
     gaps = np.log(np.diff(thresholds).clip(_LEAST_GAP))
-    start = np.concatenate([[0.0, -np.log(precision) / 2, thresholds[0]], gaps])
-    # The nodes suit only a neighbourhood of the joint fit, and with perfect raters nothing else
-    # would keep the factor finite.
-    reach = np.append([0.7, 0.7], np.full(len(thresholds), np.inf))
-    bounds = np.column_stack([start - reach, start + reach])
-    found = minimize(
-        loss, start, jac=True, method="L-BFGS-B", bounds=bounds, options={"ftol": 1e-8}
-    )
-    steps = np.append(found.x[2], np.exp(found.x[3:]))
-    return MarginalFit(float(np.exp(found.x[0])), np.cumsum(steps), float(found.fun * count))
+    start = np.concatenate([[0.0, np.log(raters.deviation), thresholds[0]], gaps])
+    reach = np.append([_REACH, _REACH], np.full(len(thresholds), np.inf))
+    options = {"bounds": np.column_stack([start - reach, start + reach]), "options": {"ftol": 1e-8}}
+    best = minimize(lambda x: loss(x)[:2], start, jac=True, method="L-BFGS-B", **options).x
+    (factor, deviation), (least, _, shares) = np.exp(best[:2]).tolist(), loss(best)
+    mean = (shares * offsets).sum(axis=0)
+    spread = np.sqrt((shares * (offsets - mean) ** 2).sum(axis=0)).clip(widths / 2)
+    steps = np.append(best[2], np.exp(best[3:]))
+    fit = MarginalFit(factor, np.cumsum(steps), float(least * count))
+    return fit, _Raters(factor * shifts + mean, spread, deviation)

@@ -31,12 +31,14 @@ class Draws:
     A row of ``differences`` holds each attribute's own part at its ``points`` (a number's knots, or
     the positions of its levels), then the masses of ``interactions``, then the score of "none of
     these". ``frequencies`` are the selection frequencies of the model's own interactions.
+    In ``refits``, from release 0.1.0, ``interactions`` replace the model's and are no rivals.
     """
 
     points: Matrix
     interactions: tuple[Term, ...]
     differences: Matrix
     frequencies: tuple[float, ...] = ()
+    refits: bool = False
 
     def __post_init__(self) -> None:
         width = sum(map(len, self.points)) + len(self.interactions) + 1
@@ -79,10 +81,11 @@ class Utilities:
         points: Matrix = (),
         interactions: tuple[Term, ...] = (),
         differences: Floats | None = None,
+        refits: bool = False,
     ) -> None:
         self.schema, self.terms, self.none_score = schema, terms, none_score
         given = np.zeros((0, 1)) if differences is None else differences
-        self._layout, self._differences = (points, interactions), given
+        self._layout, self._differences, self._refits = (points, interactions), given, refits
         padded = np.vstack([np.zeros(given.shape[1]), given])
         *own, masses, none = np.split(
             padded, np.cumsum([*map(len, points), len(interactions)]), axis=1
@@ -107,7 +110,12 @@ class Utilities:
     def head(self, draws: int) -> "Utilities":
         """With only the first ``draws`` draws."""
         return Utilities(
-            self.schema, self.terms, self.none_score, *self._layout, self._differences[:draws]
+            self.schema,
+            self.terms,
+            self.none_score,
+            *self._layout,
+            self._differences[:draws],
+            self._refits,
         )
 
     def points(self, attribute: Attribute, *, tails: bool = False) -> Floats:
@@ -135,12 +143,16 @@ class Utilities:
             estimate + differences[:, left] * (1 - share) + differences[:, right] * share
         )
 
+    def is_rival(self, masses: Floats) -> bool:
+        """Whether these are the masses of an interaction that some draws add to the estimate."""
+        return not masses[0] and not self._refits
+
     def main(self, name: str, values: Floats) -> Floats:
         """`own`, plus the mean effect of the interactions that a draw has and the estimate lacks.
 
         In the estimate, the own term does their work too.
         """
-        return self.average(name, values, lambda masses: not masses[0])
+        return self.average(name, values, self.is_rival)
 
     def own_function(self, attribute: Attribute) -> ValueFunction:
         """The estimate's own terms of an attribute, added up."""

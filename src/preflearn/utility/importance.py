@@ -85,7 +85,9 @@ def _shapley_part(utilities: Utilities, attribute: Attribute) -> Floats:
     """The attribute's own part at its points, plus its Shapley share of each interaction."""
     name, points = attribute.name, utilities.points(attribute)
     part = utilities.main(name, points)
-    if held := {term: x for term, x in utilities.holding(name).items() if x[0]}:
+    if held := {
+        term: x for term, x in utilities.holding(name).items() if not utilities.is_rival(x)
+    }:
         members = np.array([[x.name in term.attributes for x in utilities.schema] for term in held])
         maximum = np.array([term.shape == "max" for term in held])
         shares = indices.shares(Masses(members, np.ones(len(held)), maximum), 1, "shapley")

@@ -71,6 +71,23 @@ class Covariance(NamedTuple):
         return np.asarray((axes * np.sqrt(values.clip(1)) * widening).T @ whiten)
 
 
+def dense_roots(optimum: Optimum, clusters: Clusters) -> tuple[Floats, Floats]:
+    """As `Covariance.roots`, for the dense coefficients alone: the others are a nuisance."""
+    objective, local, size = optimum.objective, optimum.local, len(optimum.point)
+    count = len(objective.columns)
+    inverse = objective.solve(local, np.eye(count, size), np.ones(size, dtype=bool), 1e-8)
+    classical = (inverse[:, :count] + inverse[:, :count].T) / 2
+    # The coefficients' influence on the rows serves as columns whose meat is the sandwich.
+    influence = replace(objective, columns=objective.rows(inverse), sparse=None, sparse_root=None)
+    whiten = np.linalg.inv(np.linalg.cholesky(classical))
+    robust = clusters.meat(local, influence, classical, whiten)[0]
+    values, axes = np.linalg.eigh([classical, robust])
+    roots = np.pad(
+        np.sqrt(values.clip(0))[..., None] * axes.mT, ((0, 0), (0, 0), (0, size - count))
+    )
+    return roots[0], roots[1]
+
+
 def perturbations(
     optimum: Optimum, clusters: Clusters, count: int, rng: np.random.Generator
 ) -> Floats:

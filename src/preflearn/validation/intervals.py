@@ -16,7 +16,7 @@ from preflearn.logit.newton import Objective, Optimum, minimise
 from preflearn.logit.raters import MarginalFit
 from preflearn.validation.averaging import spike_and_slab
 from preflearn.validation.clusters import Clusters
-from preflearn.validation.covariance import Covariance, perturbations
+from preflearn.validation.covariance import Covariance, dense_roots, perturbations
 
 # Set on simulated data.
 _WEAK_RIDGE = 0.1
@@ -72,7 +72,7 @@ def uncertainty(
     if not learner.plain:
         weak = min(_WEAK_RIDGE, evident_ridge(*learner.base, 1.0) / 4)
         fit = replace(learner.rewrite(fit, learner.encoding.own_terms(fit.own.curves)), ridge=weak)
-    most = _MOST_IN_PLAIN_MATRIX if learner.plain else _MOST_IN_MATRIX
+    most = _MOST_IN_PLAIN_MATRIX if learner.plain and learner.encoding.wide else _MOST_IN_MATRIX
     in_matrix = len(fit.levels) <= min(most, _MATRIX_WORK / len(learner.likelihood))
     model, objective = _with_rivals(learner, fit, rivals if in_matrix and count else ())
     own, dense = len(fit.point) - chosen, len(model.point)
@@ -134,7 +134,8 @@ def _without_matrix(
         perturbations(optimum, clusters, count, rng) if count else np.zeros((0, len(optimum.point)))
     )
     root, draws = moves / math.sqrt(count or 1), _within_bounds(model, optimum.point + moves)
-    return Uncertainty(model, draws, root[:0], root, len(model.point) + float(levels))
+    roots = (root[:0], root) if learner.encoding.wide else dense_roots(optimum, clusters)
+    return Uncertainty(model, draws, *roots, len(model.point) + float(levels))
 
 
 def _parameters(learner: Learner, determined: Floats) -> float:
@@ -157,6 +158,9 @@ def _with_rivals(
     for rival in rivals:
         factors += [each for each in rival.factors if each not in factors]
         for term in sorted(rival.held, key=lambda term: -rival.held[term])[:_RIVALS]:
+            owners = rival.factors[term.kind].owners
+            if any(owners[k] in learner.encoding.wide for k in term.members):
+                continue  # Its value function is this fit's own, so it would undo their shrinkage.
             interactions[term._replace(kind=factors.index(rival.factors[term.kind]))] = None
     rows = learner.interaction_rows(factors, interactions)
     kept = distinct(learner.own_rows(fit.own), rows, len(fit.interactions), _NOVELTY)

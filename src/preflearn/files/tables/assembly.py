@@ -182,7 +182,8 @@ def _rank_places(sheet: Sheet, roles: Roles, tasks: Ints, options: Options) -> t
         sheet.notes.append("No rank is empty, so --unranked changes nothing.")
     if unranked.all():
         raise sheet.nothing_left("Every rank is empty.")
-    if not roles.keys() >= set(_GROUPING) and roles.get("task", "task")[0] != " ":
+    told = roles.keys() >= set(_GROUPING) or "task" in options.roles
+    if not told and roles.get("task", "task")[0] != " ":
         places, codes = np.unique(ranks[~unranked], return_inverse=True)
         shared = np.unique(tasks[~unranked] * len(places) + codes, return_counts=True)[1]
         # Ties skip ranks or vary in size; rankings that lie on top of each other do neither.
