@@ -6,7 +6,6 @@ from joblib import Parallel, delayed
 import preflearn
 from benchmarks.harness import Figure
 from preflearn.mobius.planted import planted_comparisons, planted_model
-from tests.fitting.simulated import choices, hotel_utility, hotels
 
 PROBLEMS = 200
 
@@ -44,23 +43,7 @@ def trial(draw, seed):
     return model.guarantee.lower, np.mean(model.prefers(*fresh.sides()) > 0)
 
 
-def intervals(seed):
-    """Whether the interval of a lopsided share holds the truth, and how many amounts' do."""
-    model = preflearn.fit(choices(hotels, hotel_utility, 400, seed, group=np.arange(400) // 8))
-    offer = {"price": [100, 180], "size": [25, 20], "pool": [False] * 2, "view": ["garden"] * 2}
-    share, amounts = model.shares(offer)[0], model.willingness_to_pay("price")
-    return [
-        np.mean((table["low"].to_numpy() <= true) & (true <= table["high"].to_numpy()))
-        for table, true in ((share, 1 / (1 + np.exp(-2.5))), (amounts, np.array([4, 40, 60, -30])))
-    ]
-
-
 def figures():
-    share, paid = np.mean(Parallel(-1)(delayed(intervals)(x) for x in range(PROBLEMS)), axis=0)
-    yield Figure(
-        f"95% intervals that hold the truth, {PROBLEMS} surveys of 50 people with 8 answers",
-        f"a share of 92%: {share:.0%}; willingness to pay: {paid:.0%}",
-    )
     for draw in (separate_pairs, repeated_respondents, shared_alternatives):
         lower, true = np.array(Parallel(-1)(delayed(trial)(draw, x) for x in range(PROBLEMS))).T
         broken, gap = int((lower > true).sum()), 100 * (true - lower).mean()

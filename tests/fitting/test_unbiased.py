@@ -42,7 +42,8 @@ def first_share(model, **scenario):
 def test_an_additive_fits_intervals_are_as_wide_as_its_standard_errors(brands, rng):
     brand, (price, x) = rng.integers(brands, size=9000), rng.random((2, 9000))
     columns = {"brand": item_names(brands)[brand], "price": price, "x": x}
-    model = fit(choice_table(columns, rng.normal(size=brands)[brand] - 2 * price + x, 3, rng))
+    table = choice_table(columns, rng.normal(size=brands)[brand] - 2 * price + x, 3, rng)
+    model = fit(table, resamples=1000)
     for name, truth in (("price", -2), ("x", 1)):
         assert_recovers(model, name, truth, 0.4)
         row = coefficient(model, name)
@@ -172,3 +173,13 @@ def test_ties_in_rankings_do_not_shrink_coefficients(tiers, rng):
     model = fit(table)
     assert model.family == "additive"
     assert_recovers(model, "a", 4, 0.5)
+
+
+def test_a_wide_category_on_an_additive_truth_gets_no_interaction(rng):
+    brand, (price, x) = rng.integers(300, size=9000), rng.random((2, 9000))
+    worth, names = rng.normal(size=300), item_names(300)
+    columns = {"brand": names[brand], "price": price, "x": x}
+    model = fit(choice_table(columns, worth[brand] - 2 * price + x, 3, rng), resamples=0)
+    for name in names[[worth.argmin(), worth.argmax()]]:
+        share = first_share(model, brand=[name] * 2, price=[0.0, 1.0], x=[0.5, 0.5])[0]
+        assert share == pytest.approx(expit(2), abs=0.025)

@@ -159,9 +159,12 @@ class Learner:
 
     @cached_property
     def orientation(self) -> dict[int, Floats]:
-        """Each attribute's one value function in a Choquet or multilinear model, from 0 to 1."""
-        found = {}
-        for j, part in self.parts(self.base[0]).items():
+        """Each attribute's one value function in a Choquet or multilinear model, from 0 to 1.
+
+        A wide category has none: an interaction with it would gain by undoing its shrinkage.
+        """
+        found, base = {}, self.base[0]
+        for j, part in base.own.parts(base.point).items():
             basis = self.encoding.bases[j]
             if basis.attribute.ordered:
                 ends = part[basis.inside][[0, -1]]
@@ -170,7 +173,7 @@ class Learner:
                 )
             else:
                 found[j] = (part - part.min()) / (np.ptp(part) or 1.0)
-        return dict(sorted(found.items()))
+        return found
 
     def start_of(self, family: str, additive: Solution) -> Solution:
         """An additive fit in a family's own terms, ready for its interactions."""

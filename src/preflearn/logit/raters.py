@@ -13,6 +13,7 @@ from preflearn.arrays import Floats, Ints
 from preflearn.logit.likelihood import Likelihood
 
 _NODES = 11
+_NODES_A_DEVIATION = 7  # Raters who differ much have lopsided posteriors, which need more.
 _ROUNDS = 5
 _REACH = 0.5  # Of a round, in the logs of the factor and of the deviation.
 _SETTLED = 0.1
@@ -66,7 +67,9 @@ def _nearby_fit(
 
     (shifts, widths, _), constants, count = raters, likelihood.constants, len(raters.shifts)
     column = utilities + shifts[rater]
-    nodes, weights = np.polynomial.hermite_e.hermegauss(_NODES)
+    nodes, weights = np.polynomial.hermite_e.hermegauss(
+        int(np.clip(_NODES_A_DEVIATION * raters.deviation, _NODES, 4 * _NODES))
+    )
     offsets = nodes[:, None] * widths
     log_weights = (np.log(weights) + nodes**2 / 2)[:, None] + np.log(widths / np.sqrt(2 * np.pi))
 

@@ -158,9 +158,6 @@ def _with_rivals(
     for rival in rivals:
         factors += [each for each in rival.factors if each not in factors]
         for term in sorted(rival.held, key=lambda term: -rival.held[term])[:_RIVALS]:
-            owners = rival.factors[term.kind].owners
-            if any(owners[k] in learner.encoding.wide for k in term.members):
-                continue  # Its value function is this fit's own, so it would undo their shrinkage.
             interactions[term._replace(kind=factors.index(rival.factors[term.kind]))] = None
     rows = learner.interaction_rows(factors, interactions)
     kept = distinct(learner.own_rows(fit.own), rows, len(fit.interactions), _NOVELTY)
