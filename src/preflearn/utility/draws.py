@@ -18,6 +18,7 @@ Matrix: TypeAlias = tuple[tuple[float, ...], ...]
 Interval: TypeAlias = tuple[float, float | None, float | None]
 """An estimate, and the ends of its 95% interval if there are draws."""
 
+_FEW_POINTS = 30  # With no more, one matrix product is faster than looking values up.
 _PROFILES = 512
 _TAILS = (0.025, 0.975)
 _RANKED_SCORES = 2 * 10**6  # Ranks take fewer draws where all would give more scores than this,
@@ -139,9 +140,13 @@ class Utilities:
             return estimate[None]
         points, differences = self._own[name]
         left, right, share = segments(points, values)
-        return np.asarray(
-            estimate + differences[:, left] * (1 - share) + differences[:, right] * share
-        )
+        if len(points) > _FEW_POINTS:
+            return np.asarray(
+                estimate + differences[:, left] * (1 - share) + differences[:, right] * share
+            )
+        each = np.arange(len(points))[:, None]
+        hats = np.vstack([estimate, (left == each) * (1 - share) + (right == each) * share])
+        return np.asarray(np.insert(differences, 0, 1, axis=1) @ hats)
 
     def is_rival(self, masses: Floats) -> bool:
         """Whether these are the masses of an interaction that some draws add to the estimate."""
