@@ -7,6 +7,7 @@ from scipy.special import expit
 
 import preflearn
 from preflearn import PreflearnError
+from tests.fitting.market_truth import Truth, survey
 from tests.fitting.twins import choice_table, item_names
 
 
@@ -183,3 +184,14 @@ def test_a_wide_category_on_an_additive_truth_gets_no_interaction(rng):
     for name in names[[worth.argmin(), worth.argmax()]]:
         share = first_share(model, brand=[name] * 2, price=[0.0, 1.0], x=[0.5, 0.5])[0]
         assert share == pytest.approx(expit(2), abs=0.025)
+
+
+def test_willingness_to_pay_averages_slopes_over_every_row_of_a_large_table():
+    rng = np.random.default_rng(3)
+    data, table = survey(Truth.draw(rng, choquet=True), "choices", 100_000, rng)
+    model = preflearn.fit(data, "choquet", resamples=0)
+    found = model.coefficients()["estimate"].to_numpy()
+    assert len(found) == 7
+    exact = Truth(found[:3] * [-40, 10, 4], found[3:6], found[6]).payments(table)
+    amounts = model.willingness_to_pay("price")["amount"].to_list()
+    assert amounts == pytest.approx(list(exact.values()), rel=5e-5)

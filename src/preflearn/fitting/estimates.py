@@ -18,7 +18,9 @@ from preflearn.utility.values import ValueFunction
 from preflearn.validation.intervals import Uncertainty
 from preflearn.validation.student import student_quantile
 
-_AVERAGED_ROWS = 200_000
+_AVERAGED_VALUES = (
+    5 * 10**7
+)  # Rows times the terms' members; beyond, effects average over a sample.
 _FAR = 8.0  # In log odds.
 _UNBOUNDED = 500.0  # A standard error, in log odds over a range, that no finite estimate has.
 _TINY = 1e-10
@@ -82,8 +84,9 @@ def with_estimates(
     responses, table = data.responses, data.alternatives
     weight = np.bincount(responses.rows, responses.influence()[responses.task], len(table))
     rows = np.flatnonzero(weight if table.none is None else weight * ~table.none)
-    if len(rows) > _AVERAGED_ROWS:
-        rows = np.sort(np.random.default_rng(0).choice(rows, _AVERAGED_ROWS, replace=False))
+    members = len(model.schema) + sum(len(x.attributes) for x in model.utilities.interactions)
+    if len(rows) > (most := _AVERAGED_VALUES // members):
+        rows = np.sort(np.random.default_rng(0).choice(rows, most, replace=False))
     columns = {name: x[rows] for name, x in zip(table.attributes, table.values.T, strict=True)}
     return replace(
         model, margins=Margins.over(model.utilities, columns, weight[rows].astype(np.float64))
