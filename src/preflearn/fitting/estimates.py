@@ -18,9 +18,7 @@ from preflearn.utility.values import ValueFunction
 from preflearn.validation.intervals import Uncertainty
 from preflearn.validation.student import student_quantile
 
-_AVERAGED_VALUES = (
-    5 * 10**7
-)  # Rows times the terms' members; beyond, effects average over a sample.
+_AVERAGED_VALUES = 5 * 10**7  # Rows times terms' members; beyond, effects average over a sample.
 _FAR = 8.0  # In log odds.
 _UNBOUNDED = 500.0  # A standard error, in log odds over a range, that no finite estimate has.
 _TINY = 1e-10

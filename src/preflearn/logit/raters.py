@@ -14,7 +14,7 @@ from preflearn.logit.likelihood import Likelihood
 
 _NODES = 11
 _NODES_A_DEVIATION = 7  # Raters who differ much have lopsided posteriors, which need more.
-_ROUNDS = 5
+_ROUNDS = 5  # With perfect raters, only these and their reach keep the factor finite.
 _REACH = 0.5  # Of a round, in the logs of the factor and of the deviation.
 _SETTLED = 0.1
 _LEAST_GAP = 1e-6
@@ -92,8 +92,15 @@ def _nearby_fit(
     gaps = np.log(np.diff(thresholds).clip(_LEAST_GAP))
     start = np.concatenate([[0.0, np.log(raters.deviation), thresholds[0]], gaps])
     reach = np.append([_REACH, _REACH], np.full(len(thresholds), np.inf))
-    options = {"bounds": np.column_stack([start - reach, start + reach]), "options": {"ftol": 1e-8}}
-    best = minimize(lambda x: loss(x)[:2], start, jac=True, method="L-BFGS-B", **options).x
+    bounds = np.column_stack([start - reach, start + reach])
+    best = minimize(
+        lambda x: loss(x)[:2],
+        start,
+        jac=True,
+        method="L-BFGS-B",
+        bounds=bounds,
+        options={"ftol": 1e-8},
+    ).x
     (factor, deviation), (least, _, shares) = np.exp(best[:2]).tolist(), loss(best)
     mean = (shares * offsets).sum(axis=0)
     spread = np.sqrt((shares * (offsets - mean) ** 2).sum(axis=0)).clip(widths / 2)
