@@ -9,7 +9,7 @@ import preflearn
 from benchmarks.harness import Figure
 from tests.fitting.market_truth import Truth, covered, survey, true_accuracy
 
-RUNS = {300: 200, 10_000: 60, 10**6: 8}
+RUNS = {300: 200, 10_000: 60, 10**6: 40}
 RUNS_ON_COUNTS = 200  # Their cost does not grow with the answers.
 
 

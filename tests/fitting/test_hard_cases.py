@@ -68,6 +68,38 @@ def test_players_who_meet_only_near_neighbours_are_ordered(window, count):
     assert kendalltau(item_scores(fit(table), 300), strength).statistic > max(plain - 0.02, 0.9)
 
 
+@pytest.mark.parametrize("deviation", [0.3, 0.7, 1.5])
+def test_a_sparse_leaderboard_is_as_spread_as_its_games_warrant(deviation):
+    rng, found, truth, held = np.random.default_rng(1), [], [], []
+    for _ in range(4):
+        strength, a = rng.normal(0, deviation, 500), rng.integers(500, size=1500)
+        table = games(a, (a + rng.integers(1, 500, 1500)) % 500, strength, rng)[-1]
+        model = preflearn.fit(preflearn.read(table), resamples=100)
+        worths = model.worths()
+        named = dict(zip(item_names(500), strength, strict=True))
+        true = np.array([named[name] for name in worths["value"]])
+        worth, low, high = (
+            worths[x].to_numpy() * model.sharpness for x in ("worth", "low", "high")
+        )
+        true += worth.mean() - true.mean()
+        found += list(worth - worth.mean())
+        truth += list(true - true.mean())
+        held += list((low <= true) & (true <= high))
+    assert 0.6 < np.polyfit(found, truth, 1)[0] < 1.35
+    assert np.mean(held) > 0.93
+
+
+@pytest.mark.parametrize("size", [20, 300])
+def test_one_game_between_two_leagues_counts_as_one_game(size):
+    rng = np.random.default_rng(size)
+    a, league = rng.integers(size, size=8000), size * (np.arange(8000) % 2)
+    b = (a + rng.integers(1, size, 8000)) % size
+    strength = rng.normal(size=2 * size)
+    model = fit(games(np.append(a + league, 0), np.append(b + league, size), strength, rng)[-1])
+    _, share, low, high = model.shares({model.attributes[0]: item_names(size + 1)[::size]}).row(0)
+    assert 0.01 < low < 0.25 < share < 0.75 < high < 0.99
+
+
 @pytest.mark.parametrize("family", ["auto", "logit"])
 @pytest.mark.parametrize("size", [4, 70])
 def test_leagues_that_never_meet_get_no_order_across_them(family, size, command, tmp_path):

@@ -22,7 +22,13 @@ _MOST_PRECISION = 1000.0
 _NO_PRECISION = 1e-8
 _ORIGIN = 1e-9  # Of a ridge beside the Laplacian, which alone leaves a constant free.
 _ROUNDS = 12
-_SETTLED = 0.15
+_SETTLED = 0.05
+_DISTANT_SPREAD = 3.0  # In a sparse graph, noise alone spreads levels up to this much more.
+_FAR = 8.0  # Times the prior's variance for a level. Two that meet are typically at 2.
+_PROBES = 16
+_MOST_STEPS = 200  # Of conjugate gradients. Stopping early can only underrate a variance.
+_CAUTION = 1.5  # Laplace's approximation underrates a variance; set on simulated data.
+_NUDGE = 0.01
 
 
 class Levels:
@@ -51,6 +57,7 @@ class Levels:
         self.sizes = [block.shape[0] for block in blocks]
         self._roots = [_laplacian_root(block, responses.influence()[task]) for block in blocks]
         self.precisions: Floats = np.ones(len(blocks))
+        self._information: Floats = np.ones(len(blocks))
 
     @staticmethod
     def has_blocks(encoding: Encoding, responses: Responses) -> bool:
@@ -59,11 +66,12 @@ class Levels:
             responses.rater is not None and bool(np.ptp(responses.rater))
         )
 
-    def add_to(self, dense: Objective) -> Objective:
+    def add_to(self, dense: Objective, precisions: Floats | None = None) -> Objective:
         """An objective over dense columns, with the blocks in place of its offset."""
         from scipy import sparse
 
-        each = zip(np.sqrt(self.precisions), self._roots, strict=True)
+        sizes = np.sqrt(self.precisions if precisions is None else precisions)
+        each = zip(sizes, self._roots, strict=True)
         laplacian = sparse.block_diag([size * root for size, root in each])
         root = sparse.hstack([laplacian, _ORIGIN**0.5 * sparse.eye_array(sum(self.sizes))], "csr")
         linear = np.pad(np.broadcast_to(dense.linear, len(dense.columns)), (0, sum(self.sizes)))
@@ -78,31 +86,45 @@ class Levels:
         """
         least, most = (np.full(len(self.sizes), x) for x in (_LEAST_PRECISION, _MOST_PRECISION))
         self.precisions[:plain] = least[:plain] = most[:plain] = _NO_PRECISION
-        point, block = (
-            np.pad(start, (0, sum(self.sizes))),
-            np.repeat(np.arange(len(self.sizes)), self.sizes),
-        )
+        point = np.pad(start, (0, sum(self.sizes)))
         for _ in range(_ROUNDS):
             optimum = minimise(objective := self.add_to(dense), point, tolerance)
             point, information = optimum.point, objective.sparse_information(optimum.local)
-            levels, prior = point[len(start) :], objective.sparse_ridge.diagonal()
-            energy = np.bincount(block, levels * objective.pull(point)[len(start) :])
-            # Close neighbours alone would ask for a strong prior, which shrinks distant levels too.
-            squares = np.maximum(energy / self.precisions, np.bincount(block, levels**2)) + 1e-12
-            wanted = self.precisions
-            for _ in range(_ROUNDS):  # Between fits, each level is taken to shrink by itself.
-                total = information + prior * (wanted / self.precisions)[block]
-                before, after = (
-                    np.bincount(block, x**2) + 1e-12
-                    for x in (levels, levels * (information + prior) / total)
-                )
-                wanted = (
-                    np.bincount(block, information / total) * before / (squares * after)
-                ).clip(least, most)
+            wanted = self._evident_precisions(optimum, information).clip(least, most)
             if np.abs(np.log(wanted / self.precisions)).max() < _SETTLED:
                 break
             self.precisions = wanted
+        self._information = self._sums(information) + 1e-12
         return optimum
+
+    def cautious_precisions(self) -> Floats:
+        """For intervals: each wide attribute's prior variance at the high end of its estimate."""
+        error = np.sqrt(2 * np.array(self.sizes)) / self._information
+        cautious = 1 / (_CAUTION / self.precisions + 2 * error)
+        return cautious if self.rater is None else np.append(cautious[:-1], self.precisions[-1])
+
+    def _evident_precisions(self, optimum: Optimum, information: Floats) -> Floats:
+        objective, first = optimum.objective, len(optimum.objective.columns)
+        levels, prior = optimum.point[first:], objective.sparse_ridge.diagonal()
+        energy = self._sums(levels * objective.pull(optimum.point)[first:]) / self.precisions
+        # Close neighbours alone would ask for a strong prior, which shrinks distant levels too.
+        squares = np.maximum(energy, self._sums(levels**2) / _DISTANT_SPREAD) + 1e-12
+        # Shrinking makes chances more even and so raises the information, at a cost in evidence.
+        total = information + prior
+        rows = optimum.local.rows - self.matrix.T @ (_NUDGE * levels * prior / total)
+        rise = (objective.sparse_information(objective.likelihood.at(rows)) - information) / _NUDGE
+        lost = self._sums(rise / total) / (self._sums(information / total) + 1e-12)
+        scale = (1 - lost.clip(0, 0.5)) * (self._sums(levels**2) + 1e-12) / squares
+        wanted = self.precisions
+        for _ in range(_ROUNDS):  # Between fits, each level is taken to shrink by itself.
+            later = information + prior * np.repeat(wanted / self.precisions, self.sizes)
+            after = self._sums((levels * total / later) ** 2) + 1e-12
+            wanted = scale * self._sums(information / later) / after
+            wanted = wanted.clip(_NO_PRECISION, _MOST_PRECISION)
+        return wanted
+
+    def _sums(self, by_level: Floats) -> Floats:
+        return np.add.reduceat(by_level, np.cumsum([0, *self.sizes[:-1]]))
 
 
 def _laplacian_root(block: Any, weight: Floats) -> Any:
@@ -112,6 +134,21 @@ def _laplacian_root(block: Any, weight: Floats) -> Any:
     degrees = squares @ weight
     shares = squares.T @ (1 / np.maximum(degrees, 1e-300)) / np.maximum(squares.sum(axis=0), 1e-300)
     alone = np.where(degrees > 0, 0.0, 1.0)  # A level that meets none has just a ridge.
-    return sparse.hstack(
-        [block.multiply(np.sqrt(weight * shares)), sparse.diags_array(np.sqrt(alone))]
-    )
+    weight = weight * shares
+    # One game between two leagues has next to no weight among the many within them.
+    variances = _resistances(block, weight)
+    weight = weight * np.where(variances > _FAR, variances / 2, 1.0)
+    return sparse.hstack([block.multiply(np.sqrt(weight)), sparse.diags_array(np.sqrt(alone))])
+
+
+def _resistances(block: Any, weight: Floats) -> Floats:
+    """Each row's variance under the prior, from draws of it (Spielman and Srivastava, 2011)."""
+    from scipy.sparse.linalg import cg
+
+    root, rng = block.multiply(np.sqrt(weight)).tocsr(), np.random.default_rng(0)
+    laplacian, squares = root @ root.T, np.zeros(len(weight))
+    for _ in range(_PROBES):
+        signs = rng.choice([-1.0, 1.0], len(weight))
+        draw = cg(laplacian, root @ signs, rtol=1e-6, maxiter=_MOST_STEPS)[0]
+        squares += (block.T @ draw) ** 2
+    return squares / _PROBES

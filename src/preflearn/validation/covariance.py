@@ -12,7 +12,7 @@ from preflearn.validation.clusters import Clusters
 from preflearn.validation.student import student_quantile
 
 _BLOCK_VALUES = 4 * 10**6
-_DRAW_TOLERANCE = 0.01
+_DRAW_TOLERANCE = 3e-5  # What few games decide, such as the gap between leagues, is resolved last.
 
 
 class Covariance(NamedTuple):

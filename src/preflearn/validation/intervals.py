@@ -85,7 +85,8 @@ def uncertainty(
     )
     narrow = replace(narrow, bounded=np.arange(len(fit.point)) >= own)
     if learner.levels is not None:
-        narrow, objective = learner.levels.add_to(narrow), learner.levels.add_to(objective)
+        precisions = learner.levels.cautious_precisions()
+        narrow, objective = (learner.levels.add_to(x, precisions) for x in (narrow, objective))
     optimum = minimise(narrow, np.concatenate([fit.point, fit.levels]))
     if not in_matrix:
         count = min(count, max(_DRAWN_ROWS // len(learner.likelihood), FEWEST_DRAWS))
