@@ -38,6 +38,7 @@ SheetName = Annotated[str | None, _option("NAME", "The workbook's sheet, or its 
 Encoding = Annotated[
     str | None, _option("NAME", "If not UTF-8, UTF-16 or Windows-1252: cp1251, cp932, ...")
 ]
+Separator = Annotated[str | None, _option("MARK", "Between the cells, such as ; or tab.")]
 Decimal = Annotated[str | None, _option(".|,", "The decimal mark, where it is unclear.")]
 
 
@@ -84,7 +85,11 @@ class Source:
     ] = "skip"
     sheet: SheetName = None
     encoding: Encoding = None
+    separator: Separator = None
     decimal: Decimal = None
+    conjoint: Annotated[
+        str | None, _option("LETTER", "Which of a Qualtrics export's conjoints: F, G, ...")
+    ] = None
 
     def read(
         self, schema: "Schema | None" = None, keep_missing: bool = False, seed: int = 0
@@ -108,6 +113,7 @@ class Spelling:
     missing: Missing = None
     sheet: SheetName = None
     encoding: Encoding = None
+    separator: Separator = None
     decimal: Decimal = None
 
     def keywords(self) -> dict[str, Any]:

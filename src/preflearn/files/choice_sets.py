@@ -14,7 +14,6 @@ from preflearn.files.tables import wide
 from preflearn.files.tables.items import ids_of, listed_alternatives, row_alternatives
 from preflearn.files.tables.layouts import with_ids_filled
 from preflearn.files.tables.names import role_columns
-from preflearn.files.tables.options import Options, column_options
 from preflearn.files.tables.outside import with_none_marked
 from preflearn.files.tables.roles import (
     ANSWERS,
@@ -27,6 +26,7 @@ from preflearn.files.tables.roles import (
     tasks_of,
 )
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 
 
 class ChoiceSets(NamedTuple):
@@ -48,7 +48,7 @@ def read_choice_sets(
     **options: Any,
 ) -> ChoiceSets:
     """A table in any layout, in a model's columns. Answers in it are passed over."""
-    settings = column_options(schema, **options)
+    settings = TableSpec.of(schema=schema, **options)
     sheet, catalogue = open_with_items(source, items, settings)
     roles = given_roles(sheet, settings)
     free = free_columns(sheet, roles, settings)
@@ -109,7 +109,9 @@ def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.Grid | No
     return wide.Grid(("a", "b"), {"item": {"a": ids[0], "b": ids[1]}})
 
 
-def _one_a_row(sheet: Sheet, catalogue: Sheet | None, roles: Roles, options: Options) -> ChoiceSets:
+def _one_a_row(
+    sheet: Sheet, catalogue: Sheet | None, roles: Roles, options: TableSpec
+) -> ChoiceSets:
     free = free_columns(sheet, roles, options)
     for role in ("chosen", "rank", "rating", "none"):
         claim(role, roles, role_columns(role, free))
@@ -128,7 +130,7 @@ def _one_a_row(sheet: Sheet, catalogue: Sheet | None, roles: Roles, options: Opt
 
 
 def _several_a_row(
-    sheet: Sheet, grid: wide.Grid, catalogue: Sheet | None, roles: Roles, options: Options
+    sheet: Sheet, grid: wide.Grid, catalogue: Sheet | None, roles: Roles, options: TableSpec
 ) -> ChoiceSets:
     free = [name for name in free_columns(sheet, roles, options) if name not in grid.columns]
     claim_ids_of_rows(roles, free)
@@ -146,7 +148,7 @@ def _several_a_row(
 
 
 def _each_row(
-    sheet: Sheet, roles: Roles, catalogue: Sheet | None, options: Options
+    sheet: Sheet, roles: Roles, catalogue: Sheet | None, options: TableSpec
 ) -> Alternatives:
     alternatives, rows = row_alternatives(sheet, roles, catalogue, options)
     if rows is None:

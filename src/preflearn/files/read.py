@@ -1,10 +1,10 @@
 """Reading choices, rankings and ratings, and tables of alternatives that await an answer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from preflearn.data.alternatives import Alternatives
-from preflearn.data.attributes import Level, Schema, level_key
+from preflearn.data.attributes import Schema, level_key
 from preflearn.data.comparisons import Comparisons
 from preflearn.errors import count_of, list_some
 from preflearn.files.formats.qualtrics import conjoint_answers, conjoint_fields
@@ -14,42 +14,12 @@ from preflearn.files.tables.items import listed_alternatives
 from preflearn.files.tables.layouts import Answers, answers_in
 from preflearn.files.tables.leaks import without_leaks
 from preflearn.files.tables.names import ROLES
-from preflearn.files.tables.options import MissingCodes, Names, Options, column_options
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 from preflearn.progress import log
 
 
-def read(
-    source: Origin,
-    *,
-    items: Origin | None = None,
-    chosen: Names | None = None,
-    worst: str | None = None,
-    task: str | None = None,
-    respondent: str | None = None,
-    rating: str | None = None,
-    rank: str | None = None,
-    winner: str | None = None,
-    loser: str | None = None,
-    tie: str | None = None,
-    item: str | None = None,
-    weight: str | None = None,
-    sampling_weight: str | None = None,
-    attributes: Names | None = None,
-    ignore: Names | None = None,
-    categorical: Names | None = None,
-    order: Mapping[str, Sequence[Level]] | None = None,
-    missing: MissingCodes | None = None,
-    none: Level | None = None,
-    no_choice: str = "skip",
-    unranked: str = "skip",
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    decimal: str | None = None,
-    schema: Schema | None = None,
-    keep_missing: bool = False,
-    seed: int = 0,
-) -> Comparisons:
+def read(source: Origin, *, items: Origin | None = None, **settings: Any) -> Comparisons:
     """Comparisons from a file, ``"-"`` (standard input), an open file or a data frame.
 
     The layout (long, wide, pairs, ranking or ratings) and the columns' roles follow from their
@@ -66,15 +36,13 @@ def read(
     >>> read({"task": [1, 1, 2, 2], "chosen": [1, 0, 0, 1], "price": [20, 30, 45, 25]})
     Comparisons(2 choices; price)
     """
-    keywords = dict(locals())  # So far these are just the parameters.
-    del keywords["source"], keywords["items"]
-    options = Options.of(**keywords)
+    options = TableSpec.of(**settings)
     table, catalogue = open_with_items(source, items, options)
     fields = conjoint_fields(table)
     answers = conjoint_answers(table, fields, options) if fields else answers_in(table, options)
     _require_named(options, [table, answers.sheet, catalogue])
     data = assemble(answers, catalogue, options)
-    if schema is None:
+    if options.schema is None:
         data = without_leaks(data, table.notes, keep=bool(options.attributes))
     data.notes = (_summary(data, answers), *table.notes)
     log.info(data.notes[0])
@@ -91,7 +59,7 @@ def read_alternatives(source: Origin, schema: Schema | None = None, **options: A
     >>> read_alternatives({"id": ["a", "b"], "price": [20, 30]}).names.tolist()
     ['a', 'b']
     """
-    settings = column_options(schema, **options)
+    settings = TableSpec.of(schema=schema, **options)
     sheet = open_sheet(source, settings)
     _require_named(settings, [sheet])
     alternatives = listed_alternatives(sheet, settings)
@@ -99,7 +67,7 @@ def read_alternatives(source: Origin, schema: Schema | None = None, **options: A
     return alternatives
 
 
-def _require_named(options: Options, sheets: Sequence[Sheet | None]) -> None:
+def _require_named(options: TableSpec, sheets: Sequence[Sheet | None]) -> None:
     """A misspelt name in an option would otherwise do nothing."""
     given = {"ignore": options.ignore, "categorical": options.categorical, "order": options.order}
     present = [sheet for sheet in sheets if sheet is not None]

@@ -18,9 +18,9 @@ from preflearn.disk import read_bytes
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.tables.delimited import decode, read_delimited
-from preflearn.files.tables.options import Options
 from preflearn.files.tables.roles import id_columns
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 from preflearn.progress import log
 
 Origin: TypeAlias = Any
@@ -40,7 +40,7 @@ _OTHERS = {
 
 
 def open_sheet(
-    origin: Origin, options: Options, unnamed: str = "the table", *, answers: bool = False
+    origin: Origin, options: TableSpec, unnamed: str = "the table", *, answers: bool = False
 ) -> Sheet:
     """The table in ``origin``, with the user's missing-value codes made empty.
 
@@ -71,7 +71,7 @@ def _with_index(table: Any) -> Any:
     return table.reset_index(names=names)
 
 
-def _as_declared(sheet: Sheet, options: Options) -> Sheet:
+def _as_declared(sheet: Sheet, options: TableSpec) -> Sheet:
     sheet = sheet.without_headings().without_total()
     sheet = replace(sheet, decimal=options.decimal or _decimal_mark(sheet))
     if options.missing:
@@ -81,7 +81,7 @@ def _as_declared(sheet: Sheet, options: Options) -> Sheet:
     return replace(sheet, items=sheet.items and _as_declared(sheet.items, options))
 
 
-def _from_path(path: Path, options: Options, answers: bool) -> Sheet:
+def _from_path(path: Path, options: TableSpec, answers: bool) -> Sheet:
     try:
         if path.is_dir():
             return _from_file(path, b"<?xml", str(path), options, answers)
@@ -95,7 +95,7 @@ def _from_path(path: Path, options: Options, answers: bool) -> Sheet:
         raise PreflearnError(f"cannot read {path}: {error.strerror or error}") from None
 
 
-def _from_stream(stream: Any, source: str, options: Options, answers: bool) -> Sheet:
+def _from_stream(stream: Any, source: str, options: TableSpec, answers: bool) -> Sheet:
     content = io.BytesIO()
     while block := stream.read(1 << 20):
         content.write(block.encode(errors="replace") if isinstance(block, str) else block)
@@ -105,7 +105,7 @@ def _from_stream(stream: Any, source: str, options: Options, answers: bool) -> S
 
 
 def _from_file(
-    origin: Path | bytes, start: bytes, source: str, options: Options, answers: bool
+    origin: Path | bytes, start: bytes, source: str, options: TableSpec, answers: bool
 ) -> Sheet:
     """Containers are known by their first bytes, as files are often misnamed or have no name."""
 
@@ -177,7 +177,7 @@ def _decimal_mark(sheet: Sheet) -> str | None:
 
 
 def open_with_items(
-    source: Origin, items: Origin | None, options: Options
+    source: Origin, items: Origin | None, options: TableSpec
 ) -> tuple[Sheet, Sheet | None]:
     """A table and its table of items, if it has one. The two share their notes."""
     sheet = open_sheet(source, options, answers=True)

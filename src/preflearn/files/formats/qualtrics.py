@@ -19,9 +19,9 @@ from preflearn.files import limits
 from preflearn.files.tables import wide
 from preflearn.files.tables.layouts import Answers, from_picks
 from preflearn.files.tables.names import name_key, role_columns
-from preflearn.files.tables.options import Options
 from preflearn.files.tables.roles import Roles, given_roles
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 
 _FIELD = re.compile(r"[A-Za-z]((?:[-._ ][0-9]{1,3}){2,3})")
 _OWN_FIELD = re.compile(r"(.+)\.([0-9]{1,3})\.([0-9]{1,3})_CBCONJOINT")
@@ -44,17 +44,17 @@ def conjoint_fields(sheet: Sheet) -> _Fields:
     return fields if {(1, 1), (1, 1, 1), (1, 2, 1)} <= fields.keys() else {}
 
 
-def conjoint_answers(sheet: Sheet, fields: _Fields, options: Options) -> Answers:
+def conjoint_answers(sheet: Sheet, fields: _Fields, options: TableSpec) -> Answers:
     """The tasks of an export, given one column of choices for each."""
     tasks, profiles, slots = (sorted({x[at] for x in fields if len(x) == 3}) for at in range(3))
-    if len(options.choices) != len(tasks):
+    if len(options.chosen) != len(tasks):
         raise PreflearnError(
             f"{sheet.source} is a Qualtrics conjoint export with {count_of(len(tasks), 'task')}. "
             "Name the column of each task's choice, in order, with --chosen (such as Q1,Q2,...)"
         )
     cells = len(sheet) * len(tasks) * len(profiles) * len(slots)
     limits.require_within(limits.WORKBOOK_CELLS, cells, "levels in its tasks", sheet.source)
-    choices = [sheet.require(name, "chosen") for name in options.choices]
+    choices = [sheet.require(name, "chosen") for name in options.chosen]
     roles = given_roles(sheet, options) | {"chosen": _CHOICE}
     if ids := role_columns("respondent", sheet.columns) or [x for x in sheet.columns if x == "V1"]:
         roles.setdefault("respondent", ids[0])
@@ -113,7 +113,7 @@ def _levels(
 
 
 def _drop_unanswered(
-    table: Sheet, grid: wide.Grid, picked: Ints, options: Options
+    table: Sheet, grid: wide.Grid, picked: Ints, options: TableSpec
 ) -> tuple[Sheet, Ints]:
     unseen = table.empty(grid.columns)
     skipped = (picked == wide.UNANSWERED) & ~unseen & (options.no_choice == "skip")

@@ -14,8 +14,8 @@ from preflearn.data.frames import polars_cells
 from preflearn.errors import PreflearnError, list_some
 from preflearn.files import limits
 from preflearn.files.tables.header import HEAD_ROWS, header_row, role_count
-from preflearn.files.tables.options import Options
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 
 _DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
@@ -24,7 +24,7 @@ _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,
 logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
 
 
-def read_workbook(content: bytes, source: str, options: Options) -> Sheet:
+def read_workbook(content: bytes, source: str, options: TableSpec) -> Sheet:
     """The sheet that the options name, or else the first with answers, or else the largest."""
     from polars.exceptions import PanicException
 
@@ -61,7 +61,7 @@ def _require_small(content: bytes, source: str) -> None:
 
 
 def _chosen_sheet(
-    book: fastexcel.ExcelReader, source: str, options: Options
+    book: fastexcel.ExcelReader, source: str, options: TableSpec
 ) -> tuple[str, list[list[str]]]:
     names, wanted = book.sheet_names, options.sheet
     if wanted is not None:

@@ -17,18 +17,18 @@ from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.files import limits
 from preflearn.files.tables.items import row_alternatives
 from preflearn.files.tables.layouts import Answers
-from preflearn.files.tables.options import Options
 from preflearn.files.tables.respondents import respondent_columns
 from preflearn.files.tables.roles import Roles, tasks_of
 from preflearn.files.tables.selection import Groups, declared_column
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 
 _GROUPING = ("respondent", "task")
 _WEIGHTS = ("weight", "sampling_weight")
 _ALONE = "No task has two rows: name the column that groups them with --task."
 
 
-def assemble(answers: Answers, items: Sheet | None, options: Options) -> Comparisons:
+def assemble(answers: Answers, items: Sheet | None, options: TableSpec) -> Comparisons:
     """The responses in a sheet. What is left out goes into the sheet's notes."""
     layout, sheet, roles = answers.layout, answers.sheet, answers.roles
     if options.unranked == "last" and layout != "ranking":
@@ -75,7 +75,12 @@ def assemble(answers: Answers, items: Sheet | None, options: Options) -> Compari
 
 
 def _responses(
-    sheet: Sheet, roles: Roles, rows: Ints | None, tasks: Ints, group: Ints | None, options: Options
+    sheet: Sheet,
+    roles: Roles,
+    rows: Ints | None,
+    tasks: Ints,
+    group: Ints | None,
+    options: TableSpec,
 ) -> Responses:
     fields: dict[str, Any] = {"group": group, "lines": sheet.lines}
     fields |= {x: sheet.numbers(roles[x]) for x in _WEIGHTS if x in roles}
@@ -140,7 +145,7 @@ def _task_ids(sheet: Sheet, roles: Roles, rows: Bools) -> str:
     return "" if name[0] == " " else f" ({name} {list_some(sheet[name].take(rows).ids()[0])})"
 
 
-def _answer(sheet: Sheet, name: str, options: Options, *, gaps: bool = False) -> Floats:
+def _answer(sheet: Sheet, name: str, options: TableSpec, *, gaps: bool = False) -> Floats:
     """Ranks or ratings as numbers, with NaN if ``gaps`` are allowed. Words need an order."""
     attribute, values = declared_column(sheet, name, options)
     if not attribute.ordered:
@@ -175,7 +180,9 @@ def _choice_places(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Ints, Bools
     return others.astype(np.int64) + worst, others & ~worst
 
 
-def _rank_places(sheet: Sheet, roles: Roles, tasks: Ints, options: Options) -> tuple[Floats, Bools]:
+def _rank_places(
+    sheet: Sheet, roles: Roles, tasks: Ints, options: TableSpec
+) -> tuple[Floats, Bools]:
     ranks = _answer(sheet, roles["rank"], options, gaps=options.unranked == "last")
     unranked = np.isnan(ranks)
     if options.unranked == "last" and not unranked.any():

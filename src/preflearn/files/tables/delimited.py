@@ -20,8 +20,8 @@ from preflearn.disk import read_bytes
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.tables.header import HEAD_ROWS, header_row
-from preflearn.files.tables.options import Options
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 from preflearn.progress import log
 
 if TYPE_CHECKING:
@@ -73,7 +73,7 @@ def _encoding(content: bytes, source: str) -> str:
     return found["encoding"]
 
 
-def read_delimited(origin: Path | bytes, source: str, options: Options) -> Sheet:
+def read_delimited(origin: Path | bytes, source: str, options: TableSpec) -> Sheet:
     """The table in a file, or in its content."""
     if isinstance(origin, Path):
         if not options.encoding and (sheet := _straight_from_disk(origin, source, options)):
@@ -85,7 +85,7 @@ def read_delimited(origin: Path | bytes, source: str, options: Options) -> Sheet
     return sheet or _by_rows(text, head, source)
 
 
-def _straight_from_disk(path: Path, source: str, options: Options) -> Sheet | None:
+def _straight_from_disk(path: Path, source: str, options: TableSpec) -> Sheet | None:
     """A large file that polars can take as it is, with no copy made."""
     if path.stat().st_size <= LARGE_BYTES:
         return None
@@ -97,7 +97,7 @@ def _straight_from_disk(path: Path, source: str, options: Options) -> Sheet | No
     return _by_polars(path, _head(text.lstrip("\ufeff"), source, options, whole=False), source)
 
 
-def _head(text: str, source: str, options: Options, *, whole: bool) -> _Head:
+def _head(text: str, source: str, options: TableSpec, *, whole: bool) -> _Head:
     if not text.strip():
         raise PreflearnError(f"{source} is empty")
     separator = _separator(text)

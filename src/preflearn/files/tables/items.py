@@ -14,7 +14,6 @@ from preflearn.data.numerals import plain_number
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.tables.names import is_id, role_columns
-from preflearn.files.tables.options import Options
 from preflearn.files.tables.outside import append_none
 from preflearn.files.tables.roles import Roles
 from preflearn.files.tables.selection import (
@@ -30,10 +29,11 @@ from preflearn.files.tables.selection import (
     numbers_rows,
 )
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 from preflearn.files.tables.wide import CONSTANTS
 
 
-def id_column(sheet: Sheet, options: Options) -> str | None:
+def id_column(sheet: Sheet, options: TableSpec) -> str | None:
     """The column that names the rows of a table of alternatives, if one does."""
     if "item" in options.roles:
         return sheet.require(options.roles["item"], "item")
@@ -59,7 +59,7 @@ def ids_of(sheet: Sheet, name: str) -> NDArray[np.object_]:
     return np.array([*ids, ""], dtype=object).take(codes)
 
 
-def listed_alternatives(sheet: Sheet, options: Options) -> Alternatives:
+def listed_alternatives(sheet: Sheet, options: TableSpec) -> Alternatives:
     """A table in which each row is an alternative and nothing is answered."""
     name = id_column(sheet, options)
     if options.schema and options.schema[0].kind == "item":
@@ -82,14 +82,14 @@ def _first_words(sheet: Sheet) -> str:
     return next(words, next(iter(sheet.columns)))
 
 
-def require_wanted(sheet: Sheet, found: Sequence[str], options: Options) -> None:
+def require_wanted(sheet: Sheet, found: Sequence[str], options: TableSpec) -> None:
     """Refuse a table that lacks one of a model's attributes, or one that the user asked for."""
     keys = {level_key(name) for name in found}
     if absent := [name for name in options.wanted if level_key(name) not in keys]:
         raise sheet.lacks(f"column for the attribute {absent[0]!r}")
 
 
-def bare_items(sheet: Sheet, name: str, options: Options) -> Alternatives:
+def bare_items(sheet: Sheet, name: str, options: TableSpec) -> Alternatives:
     """Alternatives of which only the name is known: one attribute, of the kind ``item``."""
     if options.schema:
         column = known_column(sheet, name, options.schema[0])
@@ -104,7 +104,7 @@ def row_alternatives(
     sheet: Sheet,
     roles: Roles,
     items: Sheet | None,
-    options: Options,
+    options: TableSpec,
     groups: Groups = NO_GROUPS,
 ) -> tuple[Alternatives, Ints | None]:
     """The alternatives in a long sheet, and which one each row is (None: the rows themselves).
@@ -121,7 +121,7 @@ def row_alternatives(
 
 
 def _real(
-    sheet: Sheet, roles: Roles, items: Sheet | None, options: Options, groups: Groups
+    sheet: Sheet, roles: Roles, items: Sheet | None, options: TableSpec, groups: Groups
 ) -> tuple[Alternatives, Ints | None]:
     taken = {name for role, name in roles.items() if role != "item"}
     declared = "item" in options.roles or "item" in sheet.roles
@@ -156,7 +156,7 @@ def _real(
     return replace(alternatives, names=numbers if plain else ids_of(sheet, labelled)), None
 
 
-def _item_column(sheet: Sheet, roles: Roles, items: Sheet | None, options: Options) -> str | None:
+def _item_column(sheet: Sheet, roles: Roles, items: Sheet | None, options: TableSpec) -> str | None:
     """The column that most likely says which item a row is."""
     taken = [name for role, name in roles.items() if role != "item"]
     spent = {*taken, *map(sheet.find, options.ignore), *sheet.unnamed}
@@ -194,7 +194,7 @@ def _merge_items(alternatives: Alternatives) -> tuple[Alternatives, Ints]:
 
 
 def _from_items(
-    sheet: Sheet, item: str, own: Sequence[str], items: Sheet, options: Options
+    sheet: Sheet, item: str, own: Sequence[str], items: Sheet, options: TableSpec
 ) -> tuple[Alternatives, Ints | None]:
     key = first = _key_column(items, item)
     example = sheet[item].text(int(sheet[item].empty().argmin()))

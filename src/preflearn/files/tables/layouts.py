@@ -13,7 +13,6 @@ from preflearn.data.columns import marks_a_gap
 from preflearn.errors import PreflearnError, list_some
 from preflearn.files.tables import wide
 from preflearn.files.tables.names import role_columns, yes_or_no
-from preflearn.files.tables.options import Options
 from preflearn.files.tables.outside import with_none_added, with_none_marked
 from preflearn.files.tables.roles import (
     ANSWERS,
@@ -30,6 +29,7 @@ from preflearn.files.tables.roles import (
 )
 from preflearn.files.tables.selection import declared_column
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 
 
 class Answers(NamedTuple):
@@ -45,9 +45,9 @@ class Answers(NamedTuple):
     rest: Sheet | None = None
 
 
-def answers_in(sheet: Sheet, options: Options) -> Answers:
+def answers_in(sheet: Sheet, options: TableSpec) -> Answers:
     """Find a sheet's layout and roles, and leave out the rows that cannot be placed."""
-    if len(options.choices) > 1:
+    if len(options.chosen) > 1:
         raise sheet.lacks("Qualtrics columns such as F-1-1, so --chosen takes one column")
     roles = given_roles(sheet, options)
     free = free_columns(sheet, roles, options)
@@ -68,7 +68,7 @@ def answers_in(sheet: Sheet, options: Options) -> Answers:
 
 
 def _answers_side_by_side(
-    sheet: Sheet, grids: Sequence[wide.Grid], roles: Roles, options: Options
+    sheet: Sheet, grids: Sequence[wide.Grid], roles: Roles, options: TableSpec
 ) -> Answers:
     """A task in each row, with an answer for each alternative: ``rank_A, rank_B``."""
     candidates = [x for x in grids if len(x.stems) > 1 and x.positional]
@@ -114,7 +114,7 @@ def _is_long(sheet: Sheet, roles: Roles) -> bool:
     return "task" in roles or bool((np.bincount(tasks, says > 0) == 1).mean() > 0.5)
 
 
-def _pairs(sheet: Sheet, decided: wide.Grid | None, roles: Roles, options: Options) -> Answers:
+def _pairs(sheet: Sheet, decided: wide.Grid | None, roles: Roles, options: TableSpec) -> Answers:
     stems = dict(decided.stems) if decided else {}
     labels = decided.labels if decided else ("winner", "loser")
     if "winner" in roles:
@@ -128,7 +128,7 @@ def _pairs(sheet: Sheet, decided: wide.Grid | None, roles: Roles, options: Optio
     return _from_rows("pairs", sheet, wide.Grid(labels, stems), picked, roles, options)
 
 
-def _wide(sheet: Sheet, grids: Sequence[wide.Grid], roles: Roles, options: Options) -> Answers:
+def _wide(sheet: Sheet, grids: Sequence[wide.Grid], roles: Roles, options: TableSpec) -> Answers:
     choice = roles["chosen"]
 
     def merit(tried: tuple[wide.Grid, Ints]) -> tuple[int, bool, int]:
@@ -141,7 +141,7 @@ def _wide(sheet: Sheet, grids: Sequence[wide.Grid], roles: Roles, options: Optio
 
 
 def from_picks(
-    layout: str, sheet: Sheet, grid: wide.Grid, picked: Ints, roles: Roles, options: Options
+    layout: str, sheet: Sheet, grid: wide.Grid, picked: Ints, roles: Roles, options: TableSpec
 ) -> Answers:
     """Answers from a sheet with a task in each row, and the position picked in each."""
     if options.no_choice == "none":
@@ -152,7 +152,7 @@ def from_picks(
 
 
 def _from_rows(
-    layout: str, sheet: Sheet, grid: wide.Grid, picked: Ints, roles: Roles, options: Options
+    layout: str, sheet: Sheet, grid: wide.Grid, picked: Ints, roles: Roles, options: TableSpec
 ) -> Answers:
     described = grid.columns
     if "worst" in roles:
@@ -172,7 +172,7 @@ def _from_rows(
     return Answers(layout, long, long_roles, roles, rest)
 
 
-def _long(sheet: Sheet, roles: Roles, options: Options) -> Answers:
+def _long(sheet: Sheet, roles: Roles, options: TableSpec) -> Answers:
     layout = "long" if "chosen" in roles else "ranking" if "rank" in roles else "ratings"
     if layout == "long" and not roles.keys() & {"respondent", "task"}:
         raise sheet.lacks(
@@ -181,7 +181,7 @@ def _long(sheet: Sheet, roles: Roles, options: Options) -> Answers:
         )
     if layout != "long" and "worst" in roles:
         raise sheet.lacks("column that marks the best, which --worst needs; name it with --chosen")
-    answer = "rank" if layout == "ranking" and options.unranked == "skip" else "rating"
+    answer = "rank" if layout == "ranking" and options.unranked != "last" else "rating"
     sheet = _with_ids_and_answers(sheet, roles, ["task", "respondent", answer])
     free = free_columns(sheet, roles, options)
     claim_task_columns(sheet, roles, free, lambda: tasks_of(sheet, roles))
@@ -225,7 +225,7 @@ def _fill_down(sheet: Sheet, name: str) -> Sheet:
     )
 
 
-def _with_choice_marked(sheet: Sheet, roles: Roles, options: Options) -> Sheet:
+def _with_choice_marked(sheet: Sheet, roles: Roles, options: TableSpec) -> Sheet:
     """With ones and zeros for a choice in the user's own codes, or that names the chosen item."""
     name, item = roles["chosen"], roles.get("item")
     if codes := sheet.order_of(name, options.order):

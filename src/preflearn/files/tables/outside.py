@@ -8,14 +8,14 @@ from preflearn.arrays import Bools, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.cells import Cells, id_text
 from preflearn.files.tables.names import NONE_OF_THESE, is_id, name_key
-from preflearn.files.tables.options import Options
 from preflearn.files.tables.roles import Roles, tasks_of
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 
 _MARK = " none"
 
 
-def with_none_marked(sheet: Sheet, roles: Roles, options: Options) -> Sheet:
+def with_none_marked(sheet: Sheet, roles: Roles, options: TableSpec) -> Sheet:
     """With a column for the role ``none``, if a long sheet has such rows or should get them."""
     if "none" in roles:
         return sheet

@@ -10,13 +10,13 @@ from preflearn.data.comparisons import Comparisons
 from preflearn.data.numbering import first_positions
 from preflearn.errors import PreflearnError
 from preflearn.files.tables.layouts import Answers
-from preflearn.files.tables.options import Options
 from preflearn.files.tables.selection import category_column, declared_column, describes_respondents
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 
 
 def respondent_columns(
-    answers: Answers, data: Comparisons, options: Options
+    answers: Answers, data: Comparisons, options: TableSpec
 ) -> Alternatives | None:
     """The unused columns that have one value for each of ``data.respondents``, in their order."""
     sheet = answers.sheet if answers.rest is None else answers.rest
@@ -35,7 +35,7 @@ def respondent_columns(
     return replace(table, names=np.array(data.respondents, dtype=object), lines=people.lines)
 
 
-def _column(people: Sheet, name: str, options: Options) -> Column:
+def _column(people: Sheet, name: str, options: TableSpec) -> Column:
     """A stray word among ages must not stop the reading of answers that do not need them."""
     try:
         return declared_column(people, name, options)

@@ -12,8 +12,8 @@ from preflearn.data.columns import marks_a_gap
 from preflearn.data.numerals import numeral
 from preflearn.errors import PreflearnError, list_some
 from preflearn.files.tables.names import is_id, name_key, role_columns, yes_or_no
-from preflearn.files.tables.options import Options
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 
 Roles: TypeAlias = dict[str, str]
 """Role -> column."""
@@ -21,7 +21,7 @@ Roles: TypeAlias = dict[str, str]
 ANSWERS = ("winner", "chosen", "rank", "rating")
 
 
-def given_roles(sheet: Sheet, options: Options) -> Roles:
+def given_roles(sheet: Sheet, options: TableSpec) -> Roles:
     """The roles that the format fixes or the user names."""
     given = {role: sheet.require(name, role) for role, name in options.roles.items()}
     answers = [role for role in ANSWERS if role in given]
@@ -33,17 +33,19 @@ def given_roles(sheet: Sheet, options: Options) -> Roles:
     fixed = {r: name for r, name in sheet.roles.items() if not (answers and r in ANSWERS)}
     if options.none is not None and (column := sheet.find(options.none)):
         given["none"] = column
+    if options.tie:
+        given["tie"] = sheet.require(options.tie[0], "tie")
     return fixed | given
 
 
-def free_columns(sheet: Sheet, roles: Roles, options: Options) -> list[str]:
+def free_columns(sheet: Sheet, roles: Roles, options: TableSpec) -> list[str]:
     """The columns that have no role yet, and that no option has spoken for."""
     declared = (*options.ignore, *options.wanted)
     spoken_for = {*roles.values(), *map(sheet.find, declared)}
     return [name for name in sheet.columns if name not in spoken_for]
 
 
-def id_columns(sheet: Sheet, options: Options) -> set[str | None]:
+def id_columns(sheet: Sheet, options: TableSpec) -> set[str | None]:
     """The columns that are known by their names, or declared, to hold ids."""
     ids: set[str | None] = {name for name in sheet.columns if is_id(name)}
     for role in ("respondent", "task", "item", "winner", "loser"):

@@ -25,9 +25,9 @@ from preflearn.data.numerals import numeral, plain_number
 from preflearn.errors import list_some
 from preflearn.files import limits
 from preflearn.files.tables.names import is_id, is_position, name_key, role_columns
-from preflearn.files.tables.options import Options
 from preflearn.files.tables.roles import determines
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 
 _ROW_NUMBERS = frozenset(("rownames", "rowname", "row", "rownumber", "rownum", "index"))
 _MAY_NUMBER_ROWS = frozenset(("", "no", "nr", "obs", "line"))
@@ -59,7 +59,7 @@ NO_GROUPS = Groups()
 def attribute_names(
     sheet: Sheet,
     taken: Collection[str | None],
-    options: Options,
+    options: TableSpec,
     groups: Groups = NO_GROUPS,
     item: str | None = None,
     *,
@@ -236,7 +236,7 @@ def holds_names(sheet: Sheet, name: str, least: int = 10) -> bool:
     return 2 * sum(not (numeral(x).found or marks_a_gap(x)) for x in words) > len(sample)
 
 
-def alternatives_of(sheet: Sheet, names: Sequence[str], options: Options) -> Alternatives:
+def alternatives_of(sheet: Sheet, names: Sequence[str], options: TableSpec) -> Alternatives:
     """The sheet's rows as alternatives with these attributes."""
     known = {level_key(attribute.name): attribute for attribute in options.schema or ()}
     columns = [
@@ -270,7 +270,7 @@ def known_column(sheet: Sheet, name: str, attribute: Attribute) -> Column:
     )
 
 
-def declared_column(sheet: Sheet, name: str, options: Options) -> Column:
+def declared_column(sheet: Sheet, name: str, options: TableSpec) -> Column:
     """A column of the kind that the options declare, or else that its cells show."""
     if levels := sheet.order_of(name, options.order):
         return known_column(sheet, name, Attribute(name, "ordinal", tuple(levels)))
@@ -285,7 +285,7 @@ def category_column(sheet: Sheet, name: str, kind: Kind = "category") -> Column:
     return Column(replace(attribute, kind=kind), values)
 
 
-def _column(sheet: Sheet, name: str, options: Options) -> Column:
+def _column(sheet: Sheet, name: str, options: TableSpec) -> Column:
     column = declared_column(sheet, name, options)
     attribute, labels = column.attribute, sheet[name].labels or ()
     where = f"{sheet.source}, column {name!r},"

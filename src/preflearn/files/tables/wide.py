@@ -16,9 +16,9 @@ from preflearn.data.numerals import numeral
 from preflearn.errors import PreflearnError, list_some
 from preflearn.files import limits
 from preflearn.files.tables.names import NONE_OF_THESE, TIED, is_position, name_key, role_columns
-from preflearn.files.tables.options import Options
 from preflearn.files.tables.roles import Roles
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 
 UNANSWERED, NONE, TIE, UNKNOWN = -1, -2, -3, -4
 """Picks that are no position among the alternatives."""
@@ -150,7 +150,7 @@ def bare_answers(sheet: Sheet, *, keep_empty: bool) -> tuple[Sheet, Grid] | None
     return sheet.with_columns(added), Grid(tuple(columns), stems)
 
 
-def picks(sheet: Sheet, choice: str, grid: Grid, options: Options) -> Ints:
+def picks(sheet: Sheet, choice: str, grid: Grid, options: TableSpec) -> Ints:
     """Per row: the position of the chosen alternative, or a pick such as `NONE`."""
     positions = {label: position for position, label in enumerate(grid.labels)}
     if not any(label.isdecimal() for label in grid.labels):
@@ -226,7 +226,7 @@ def side(sheet: Sheet, grid: Grid, stem: str, label: str) -> Cells:
 
 
 def long_form(
-    sheet: Sheet, grid: Grid, picked: Ints, roles: Roles, options: Options
+    sheet: Sheet, grid: Grid, picked: Ints, roles: Roles, options: TableSpec
 ) -> tuple[Sheet, Roles]:
     """A row for each alternative that was on offer, and the roles of the new columns."""
     rows, width = len(sheet), len(grid.labels)
@@ -264,7 +264,7 @@ def long_form(
 
 
 def _constants(
-    sheet: Sheet, grid: Grid, roles: Roles, options: Options
+    sheet: Sheet, grid: Grid, roles: Roles, options: TableSpec
 ) -> tuple[str, list[Level]] | None:
     """The attribute that holds the alternatives' labels, if one is due, and its values."""
     others = (name for role, name in roles.items() if role != "chosen")
@@ -295,7 +295,7 @@ def _describes(sheet: Sheet, grid: Grid, roles: Roles) -> bool:
     return numbers or any(_bare(label) in grid.labels for label in picked)
 
 
-def _is_needed(stem: str, grid: Grid, options: Options) -> bool:
+def _is_needed(stem: str, grid: Grid, options: TableSpec) -> bool:
     if level_key(stem) in map(level_key, options.ignore):
         return False
     whole = len(grid.stems[stem]) == len(grid.labels)

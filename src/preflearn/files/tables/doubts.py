@@ -1,0 +1,65 @@
+"""Questions that a table leaves open, as data, so that each interface can word the settings."""
+
+import shlex
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from preflearn.errors import PreflearnError
+
+
+@dataclass(frozen=True)
+class Reading:
+    """One answer to a doubt, with the keywords of `preflearn.read` that give it."""
+
+    text: str
+    settings: Mapping[str, Any]
+
+    def __str__(self) -> str:
+        return f"{self.text}: {shlex.join(option_words(self.settings))}"
+
+
+@dataclass(frozen=True)
+class Doubt:
+    """If it ``stops`` the reading, the user must choose. Otherwise the first reading is taken."""
+
+    question: str
+    readings: tuple[Reading, ...]
+    stops: bool = True
+
+    def __str__(self) -> str:
+        taken = () if self.stops else (f"Taken: {self.readings[0].text}.",)
+        others = (f"\n  If {reading}" for reading in self.readings[len(taken) :])
+        return " ".join([self.question, *taken]) + "".join(others)
+
+
+class AmbiguousTable(PreflearnError):  # noqa: N818
+    """The rows cannot tell some readings apart."""
+
+    def __init__(self, question: str, *readings: Reading) -> None:
+        super().__init__(question, *readings)
+        self.doubt = Doubt(question, readings)
+
+    def __str__(self) -> str:
+        return str(self.doubt)
+
+
+def option_words(settings: Mapping[str, Any]) -> Iterator[str]:
+    """Keywords as the words of a command.
+
+    >>> list(option_words({"order": {"size": ["S", "M, L"]}, "no_answer": [-1]}))
+    ['--order', 'size=S,"M, L"', '--no-answer=-1']
+    """
+    for name, value in settings.items():
+        option = "--" + name.replace("_", "-")
+        if isinstance(value, Mapping):
+            texts = [f"{key}={_joined(levels)}" for key, levels in value.items()]
+        else:
+            texts = [_joined(value) if isinstance(value, list | tuple) else str(value)]
+        for text in texts:
+            yield from [f"{option}={text}"] if text.startswith("-") else [option, text]
+
+
+def _joined(words: Iterable[object]) -> str:
+    texts = map(str, words)
+    return ",".join('"' + x.replace('"', '""') + '"' if {*x} & {*',"'} else x for x in texts)

@@ -1,0 +1,173 @@
+"""How to read a table: what the user says about it, and then what was found as well."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from typing import Any, Self
+
+from preflearn.data.attributes import Level, Schema, level_key, one_or_many
+from preflearn.disk import PathLike, read_bytes, write_atomically
+from preflearn.errors import PreflearnError, require_choice
+from preflearn.files.tables.doubts import Doubt
+
+LAYOUTS = (
+    *("long", "ranking", "ratings", "profiles"),  # A row is an alternative,
+    *("wide", "pairs", "scores", "counts", "wide-ranks", "wide-ratings", "orders"),  # or a task.
+)
+ROLE_SETTINGS = (
+    *("worst", "task", "respondent", "rating", "rank", "winner", "loser", "item"),
+    *("weight", "sampling_weight", "available", "purchase"),
+)
+_CHOICES = {
+    "layout": LAYOUTS,
+    "no_choice": ("skip", "none"),
+    "unranked": ("skip", "last"),
+    "first_rank": (0, 1),
+    "zeros": ("none", "values"),
+    "decimal": (".", ","),
+}
+_HEADER = {"format": "preflearn table spec", "version": 1}
+_MOST_BYTES = 10**7
+_UNSAVED = {"saved": False}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableSpec:
+    """The settings of `preflearn.read`; docs/files.md explains each. What is unset is guessed."""
+
+    sheet: str | int | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    conjoint: str | None = None
+    missing: tuple[str, ...] = ()
+
+    layout: str | None = None
+    alternatives: tuple[str, ...] = ()
+    chosen: tuple[str, ...] = ()
+    worst: str | None = None
+    rank: str | None = None
+    rating: str | None = None
+    winner: str | None = None
+    loser: str | None = None
+    purchase: str | None = None
+    respondent: str | None = None
+    task: str | None = None
+    item: str | None = None
+    available: str | None = None
+    weight: str | None = None
+    sampling_weight: str | None = None
+
+    tie: tuple[str, ...] = ()
+    none: str | None = None
+    no_answer: tuple[str, ...] = ()
+    no_choice: str = "skip"
+    unranked: str | None = None
+    first_rank: int | None = None
+    zeros: str | None = None
+
+    attributes: tuple[str, ...] = ()
+    ignore: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    numeric: tuple[str, ...] = ()
+    order: Mapping[str, Sequence[Level]] = field(default_factory=dict)
+
+    schema: Schema | None = field(default=None, metadata=_UNSAVED)
+    keep_missing: bool = field(default=False, metadata=_UNSAVED)
+    seed: int = field(default=0, metadata=_UNSAVED)
+
+    doubts: tuple[Doubt, ...] = field(default=(), metadata=_UNSAVED, compare=False)
+    notes: tuple[str, ...] = field(default=(), metadata=_UNSAVED, compare=False)
+    preview: Mapping[str, list[str]] = field(default_factory=dict, metadata=_UNSAVED, compare=False)
+
+    def __post_init__(self) -> None:
+        for name, choices in _CHOICES.items():
+            if getattr(self, name) is not None:
+                require_choice(name, getattr(self, name), choices)
+
+    @classmethod
+    def of(cls, spec: "TableSpec | PathLike | None" = None, **keywords: Any) -> Self:
+        """A spec or its file, overridden by keywords in any form that a user may give them."""
+        if spec is None:
+            return cls().updated(**keywords)
+        saved = spec.settings() if isinstance(spec, TableSpec) else _saved_settings(spec)
+        return cls().updated(**saved).updated(**keywords)
+
+    def updated(self, **keywords: Any) -> Self:
+        """With more settings. A column that gets a new part loses its old one."""
+        given = {name: x for name, x in keywords.items() if x is not None}
+        for name, value in given.items():
+            if name not in _DEFAULTS:
+                raise TypeError(f"unexpected keyword argument {name!r}")
+            if _DEFAULTS[name] == ():
+                given[name] = tuple(map(str, one_or_many(value)))
+            elif name in (*ROLE_SETTINGS, "none"):
+                given[name] = str(value)
+        given = {name: x for name, x in given.items() if x != ()}
+        named = {level_key(x) for name in _PARTS for x in one_or_many(given.get(name, ()))}
+        kept: dict[str, Any] = {"order": {**self.order, **given.pop("order", {})}}
+        for name in _PARTS:
+            rest = tuple(
+                x for x in one_or_many(getattr(self, name) or ()) if level_key(x) not in named
+            )
+            kept[name] = rest if _DEFAULTS[name] == () else next(iter(rest), None)
+        for name, other in (("categorical", "numeric"), ("numeric", "categorical")):
+            retyped = set(map(level_key, given.get(other, ())))
+            old = (x for x in getattr(self, name) if level_key(x) not in retyped)
+            kept[name] = (
+                tuple(dict.fromkeys((*old, *given.pop(name, ())))) if name in given else tuple(old)
+            )
+        if any(given.get(x, getattr(self, x)) != getattr(self, x) for x in _ANSWER):
+            kept |= {name: _DEFAULTS[name] for name in _ANSWER if name not in given}
+        return replace(self, **kept | given)
+
+    def settings(self) -> dict[str, Any]:
+        """What is set, as keywords for `preflearn.read`."""
+        saved = (x.name for x in fields(self) if x.metadata.get("saved", True))
+        return {name: x for name in saved if (x := getattr(self, name)) != _DEFAULTS[name]}
+
+    def save(self, path: PathLike) -> None:
+        """Write the settings as JSON, which may be edited."""
+        from msgspec import json
+
+        write_atomically(path, json.format(json.encode(_HEADER | self.settings())) + b"\n")
+
+    @property
+    def roles(self) -> dict[str, str]:
+        """Role -> column, for the settings that can only name one."""
+        named = {role: name for role in ROLE_SETTINGS if (name := getattr(self, role))}
+        return named | ({"chosen": self.chosen[0]} if self.chosen else {})
+
+    @property
+    def columns(self) -> tuple[str, ...]:
+        """The names that the settings give, by which a header can be known."""
+        return (*self.roles.values(), *self.wanted)
+
+    @property
+    def wanted(self) -> tuple[str, ...]:
+        """The columns that are attributes whatever they are called or hold."""
+        return tuple(a.name for a in self.schema) if self.schema else self.attributes
+
+
+_DEFAULTS = vars(TableSpec())
+_PARTS = (*ROLE_SETTINGS, "chosen", "attributes", "ignore")
+_ANSWER = ("layout", "chosen", "rank", "rating", "winner", "loser")
+
+
+def _saved_settings(path: PathLike) -> dict[str, Any]:
+    import msgspec
+
+    try:
+        settings = msgspec.json.decode(read_bytes(path, _MOST_BYTES), type=dict[str, Any])
+        if {name: settings.pop(name, None) for name in _HEADER} != _HEADER:
+            raise ValueError("its format or version is another")
+        known = {x.name: x.type for x in fields(TableSpec) if x.metadata.get("saved", True)}
+        for name, value in settings.items():
+            if name not in known:
+                raise ValueError(f"there is no setting {name!r}")
+            lists = _DEFAULTS[name] == ()
+            msgspec.convert(value, list[Level] | Level if lists else known[name])
+    except PreflearnError:
+        raise
+    except (ValueError, RecursionError) as error:
+        raise PreflearnError(f"{path} is no spec that preflearn inspect saved: {error}") from None
+    return settings
