@@ -4,11 +4,22 @@ import pytest
 
 from preflearn.mobius import experiments
 
-SMALL = ["--simulations", 2, "--comparisons", 40, "--shape", "min"]
+SMALL = ["--simulations", 2, "--comparisons", 40, "--shape", "min", "--hurwicz-sizes", "none"]
 
 
 def test_the_experiments_in_small(command, tmp_path):
-    result = command("experiments", "-o", tmp_path, "--sizes", "4-5", "--monotone-sizes", 4, *SMALL)
+    result = command(
+        "experiments",
+        "-o",
+        tmp_path,
+        "--sizes",
+        "4-5",
+        "--monotone-sizes",
+        4,
+        "--penalty",
+        1,
+        *SMALL,
+    )
     found = json.loads((tmp_path / "results.json").read_text())
     objective = {(x["method"], x["attributes"]): x["objective"]["mean"] for x in found["results"]}
     assert len(objective) == 12
@@ -34,6 +45,23 @@ def test_a_method_stops_at_the_cut_off_or_where_it_cannot_fit(command, tmp_path,
     assert "n = 40: with this method" in command(*common, "--sizes", "4,40").out
 
 
+def test_a_hybrid_recovers_the_hurwicz_model_and_minima_need_every_set(command, tmp_path):
+    sizes = ["--sizes", "none", "--monotone-sizes", "none", "--hurwicz-sizes", 4]
+    result = command("experiments", "-o", tmp_path, *sizes, "--simulations", 1, "--json")
+    minima, hybrid = json.loads(result.out)["hurwicz"]
+    assert [hybrid[x]["mean"] for x in ("minimum", "maximum")] == pytest.approx([0.5] * 2, abs=0.02)
+    assert minima["terms"]["mean"] == 15
+    assert hybrid["error"]["mean"] < minima["error"]["mean"] < 0.03
+    assert (tmp_path / "hurwicz.svg").exists()
+
+
+def test_the_penalty_keeps_a_multilinear_model_ahead_of_an_additive_one(monkeypatch):
+    monkeypatch.setattr(experiments, "METHODS", {"all": {}, "additive": {"max_size": 1}})
+    design = experiments.Design([14], [], ["product"], simulations=3, hurwicz_sizes=[])
+    every, additive = experiments.run_experiments(design).results
+    assert every.error.mean < additive.error.mean
+
+
 @pytest.mark.parametrize(
     "wrong",
     [
@@ -41,7 +69,8 @@ def test_a_method_stops_at_the_cut_off_or_where_it_cannot_fit(command, tmp_path,
         ("--sizes", "1"),
         ("--shape", "mean"),
         ("--cut-off", "0"),
-        ("--sizes", "none", "--monotone-sizes", "none"),
+        ("--sizes", "none", "--monotone-sizes", "none", "--hurwicz-sizes", "none"),
+        ("--penalty", "-1"),
     ],
 )
 def test_mistakes_are_refused_before_any_work(command, tmp_path, wrong):

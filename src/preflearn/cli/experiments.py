@@ -22,11 +22,17 @@ def experiments(
     monotone_sizes: Annotated[
         str, typer.Option(metavar="N,N-N,...", help="The same, for the monotonicity table.")
     ] = "6,9,12,15",
+    hurwicz_sizes: Annotated[
+        str, typer.Option(metavar="N,N-N,...", help="The same, for recovering the Hurwicz model.")
+    ] = "4,6,8,10",
     shape: Annotated[
         str, typer.Option(metavar="SHAPE,...", help="Of min, max and product.")
     ] = "min,product",
     simulations: Annotated[int, typer.Option(min=1, help="Planted models for each size.")] = 10,
     comparisons: Annotated[int, typer.Option(min=1, help="For training, in each.")] = 500,
+    penalty: Annotated[
+        float | None, typer.Option(help="One for all sizes. By default it grows with the terms.")
+    ] = None,
     cut_off: Annotated[
         float, typer.Option(metavar="SECONDS", help="A method stops at its first run this long.")
     ] = 60,
@@ -43,7 +49,15 @@ def experiments(
 
     shapes: Any = tuple(word.strip().lower() for word in shape.split(","))
     design = Design(
-        _sizes(sizes), _sizes(monotone_sizes), shapes, simulations, comparisons, cut_off, seed
+        _sizes(sizes),
+        _sizes(monotone_sizes),
+        shapes,
+        simulations,
+        comparisons,
+        cut_off,
+        seed,
+        _sizes(hurwicz_sizes),
+        penalty,
     )
     try:
         output.mkdir(parents=True, exist_ok=True)

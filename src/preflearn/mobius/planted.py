@@ -34,6 +34,13 @@ def planted_model(
     return ScoringModel(schema=tuple(Attribute(name) for name in names), terms=terms)
 
 
+def hurwicz_model(attributes: int) -> ScoringModel:
+    """Half the worst attribute plus half the best: two hybrid terms, but 2ⁿ − 1 minima."""
+    schema = planted_model(attributes).schema
+    names = tuple(attribute.name for attribute in schema)
+    return ScoringModel(schema=schema, terms=(Term("min", names, 0.5), Term("max", names, 0.5)))
+
+
 def planted_comparisons(
     model: ScoringModel, count: int, *, noise: float = 0.03, seed: int = 0
 ) -> Comparisons:

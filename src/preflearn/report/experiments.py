@@ -11,11 +11,21 @@ from preflearn.display import charts
 from preflearn.display.svg import Plot
 from preflearn.display.tables import TextTable
 from preflearn.errors import count_of
-from preflearn.mobius.experiments import METHODS, MONOTONE_METHODS, Experiments, Mean, Result
+from preflearn.mobius.experiments import (
+    HURWICZ_METHODS,
+    HURWICZ_PAIRS,
+    METHODS,
+    MONOTONE_METHODS,
+    PENALTY_RATE,
+    Experiments,
+    Mean,
+    Recovery,
+    Result,
+)
 from preflearn.report.page import render
 
 _MODELS = {"min": "Choquet (minima)", "max": "Choquet (maxima)", "product": "Multilinear"}
-_MEASURES = (("seconds", "Seconds", 1), ("error", "Test error (%)", 100))
+_MEASURES = (("seconds", "Processor seconds", 1), ("error", "Test error (%)", 100))
 
 
 class Exhibit(NamedTuple):
@@ -28,20 +38,16 @@ class Exhibit(NamedTuple):
 
 
 def exhibits(found: Experiments) -> list[Exhibit]:
-    """Time and test error for each shape, then the monotonicity table."""
+    """Time and test error for each shape, the monotonicity table, then the Hurwicz recovery."""
     made = []
     for shape in dict.fromkeys(result.shape for result in found.results):
         own = [result for result in found.results if result.shape == shape]
         for measure, label, factor in _MEASURES:
             title = f"{_MODELS[shape]}: {label.lower()}"
             columns = {m: _column(own, m, measure, factor) for m in METHODS}
-            series = [
-                charts.Series(method, list(means), [x.mean for x in means.values()])
-                for method, means in columns.items()
-            ]
             log = measure == "seconds"
             plot = charts.lines(
-                title, series, "Attributes", label, log=log, reach=() if log else [0]
+                title, _series(columns), "Attributes", label, log=log, reach=() if log else [0]
             )
             made.append(Exhibit(f"{shape}-{measure}", title, _table(columns), plot))
     if found.monotone:
@@ -50,6 +56,8 @@ def exhibits(found: Experiments) -> list[Exhibit]:
         made.append(
             Exhibit("monotone", "Monotonicity (minima)", _table(columns, constraints=True), None)
         )
+    if found.hurwicz:
+        made.append(_hurwicz(found.hurwicz, HURWICZ_PAIRS * found.design.comparisons))
     return made
 
 
@@ -59,6 +67,9 @@ def remarks(found: Experiments) -> list[str]:
     return [
         f"Mean ± standard deviation over {count_of(design.simulations, 'simulation')} of "
         f"{count_of(design.comparisons, 'noisy comparison')}; errors are on noise-free pairs.",
+        f"The penalty is {PENALTY_RATE} √(comparisons · log terms)."
+        if design.penalty is None
+        else f"The penalty is {design.penalty:g}.",
         "The LP, IRLS and column generation solve one problem, so their errors tend to coincide.",
         *(f"{x.method} ({x.shape}) stops at n = {x.attributes}: {x.reason}." for x in found.stops),
         *(
@@ -86,8 +97,27 @@ def write_experiments(found: Experiments, folder: Path) -> None:
             exhibit.plot.save(folder / f"{exhibit.name}.svg")
 
 
+def _hurwicz(found: Sequence[Recovery], pairs: int) -> Exhibit:
+    title = f"Recovering ½ min + ½ max from {pairs:,} noise-free pairs"
+    masses = {
+        f"hybrid: {label}": _column(found, "hybrid", measure)
+        for measure, label in (("minimum", "min"), ("maximum", "max"), ("others", "other mass"))
+    }
+    errors = {f"{m}: error (%)": _column(found, m, "error", 100) for m in HURWICZ_METHODS}
+    terms = {"minima: terms": _column(found, "minima", "terms")}
+    plot = charts.lines(title, _series(masses), "Attributes", "Möbius mass", reach=[0, 0.5])
+    return Exhibit("hurwicz", title, _table(masses | terms | errors), plot)
+
+
+def _series(columns: dict[str, dict[int, Mean]]) -> list[charts.Series]:
+    return [
+        charts.Series(name, list(means), [x.mean for x in means.values()])
+        for name, means in columns.items()
+    ]
+
+
 def _column(
-    results: Sequence[Result], method: str, measure: str, factor: float = 1
+    results: Sequence[Result | Recovery], method: str, measure: str, factor: float = 1
 ) -> dict[int, Mean]:
     means = {x.attributes: getattr(x, measure) for x in results if x.method == method}
     return {n: Mean(factor * x.mean, factor * x.deviation) for n, x in means.items()}
