@@ -3,7 +3,9 @@
 import math
 from dataclasses import dataclass
 
+from preflearn.data.attributes import Level, spelling
 from preflearn.data.folds import Unit
+from preflearn.display.tables import TextTable
 from preflearn.display.words import percent
 from preflearn.errors import count_of
 
@@ -19,6 +21,47 @@ _UNSEEN = {
 
 
 @dataclass(frozen=True)
+class ClassAccuracy:
+    """How well unseen ratings are sorted into ordered classes.
+
+    ``accuracy`` is the share in the right class, and ``distance`` the mean number of classes by
+    which one is missed. ``lower`` and ``upper`` bound the two, each with about 95% confidence; with
+    too little data they are 0 and None. ``baseline`` is the distance of always giving the median
+    class. ``confusion[i][j]`` counts the ratings of ``labels[i]`` that were classed ``labels[j]``.
+    """
+
+    accuracy: float
+    lower: float
+    distance: float
+    upper: float | None
+    baseline: float
+    labels: tuple[Level, ...]
+    confusion: tuple[tuple[int, ...], ...]
+
+    def __post_init__(self) -> None:
+        if {len(self.confusion), *map(len, self.confusion)} != {len(self.labels)}:
+            raise ValueError("the confusion table does not match its classes")
+
+    def words(self) -> str:
+        """The figures, to follow a verb."""
+        lower = f" ({bound_words(self.lower)})" if self.upper is not None else ""
+        upper = "" if self.upper is None else f"at most {math.ceil(100 * self.upper) / 100:.2f}; "
+        return (
+            f"{percent(self.accuracy)} of ratings in the right class{lower}, and a mean distance "
+            f"of {self.distance:.2f} classes ({upper}{self.baseline:.2f} without a model)"
+        )
+
+    def table(self) -> TextTable:
+        """The confusion table."""
+        names = [spelling(label) for label in self.labels]
+        rows = [
+            (name, *(f"{count:,}" if count else "·" for count in counts))
+            for name, counts in zip(names, self.confusion, strict=True)
+        ]
+        return TextTable(("Rated ↓, classed →", *names), rows, "<" + ">" * len(names), "confusion")
+
+
+@dataclass(frozen=True)
 class Guarantee:
     """The share of unseen comparisons that the fitting procedure orders rightly.
 
@@ -26,7 +69,7 @@ class Guarantee:
     out whole. With too little data ``enough`` is false and ``lower`` is 0. Where tasks offer three
     or more alternatives, ``first_choice`` is how often the chosen one scores best, and ``chance``
     how often a guess would. For a personal model the figures concern known people, and
-    ``new_people`` holds those for the others.
+    ``new_people`` holds those for the others. ``classes`` is for a fit to ordered classes.
     """
 
     accuracy: float
@@ -38,12 +81,19 @@ class Guarantee:
     first_choice: float | None = None
     chance: float | None = None
     new_people: "Guarantee | None" = None
+    classes: ClassAccuracy | None = None
 
     def __post_init__(self) -> None:
         if not 0 <= self.lower <= self.accuracy <= 1 or (self.chance is None) != (
             self.first_choice is None
         ):
             raise ValueError("the guarantee's figures are impossible")
+
+    @property
+    def class_accuracy(self) -> ClassAccuracy | None:
+        """The figures for classes, if there is enough data to promise any."""
+        found = (self.new_people or self).classes
+        return found if found and found.upper is not None else None
 
 
 def guarantee_words(guarantee: Guarantee) -> str:
@@ -73,7 +123,9 @@ def _promise(guarantee: Guarantee, whom: str) -> str:
     if guarantee.first_choice is not None:
         rate = percent(guarantee.first_choice)
         firsts = f" and {rate} of first choices (chance: {guarantee.chance:.0%})"
+    found = guarantee.classes and guarantee.class_accuracy
+    classes = f"\nExpect {found.words()}." if found else ""
     return (
         f"{whom}, expect {percent(guarantee.accuracy)} of pairs in the right order "
-        f"({bound_words(guarantee.lower)}){firsts}{caveat}."
+        f"({bound_words(guarantee.lower)}){firsts}{caveat}.{classes}"
     )

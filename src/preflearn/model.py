@@ -3,14 +3,14 @@
 import os
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from preflearn.arrays import Columns, Floats, Ints
 from preflearn.data.alternatives import Alternatives, as_alternatives
-from preflearn.data.attributes import Schema
+from preflearn.data.attributes import Level, Schema, spelling
 from preflearn.data.frames import Table
 from preflearn.display.explanation import Contrast, Explanation
 from preflearn.display.frames import as_frame
@@ -22,6 +22,11 @@ from preflearn.ranks import leaders, ranks
 
 if TYPE_CHECKING:
     import polars as pl
+
+NO_CLASSES = (
+    "this model has no classes: they come from fitting a scoring model to ratings that take a few "
+    "distinct values, such as 1 to 5"
+)
 
 
 @dataclass(frozen=True, kw_only=True, repr=False)
@@ -50,6 +55,11 @@ class Model(ABC):
         return None
 
     @property
+    def classes(self) -> tuple[Level, ...]:
+        """The ordered classes that the model sorts into, from the lowest; none for most models."""
+        return ()
+
+    @property
     @abstractmethod
     def size(self) -> int:
         """How many terms, or rows of tables, it takes to write the model down."""
@@ -66,6 +76,14 @@ class Model(ABC):
         """Per row: the score of ``a`` less that of ``b``."""
         first, second = self.conform_pairs(a, b)
         return self.score(first, group) - self.score(second, group)
+
+    def classify(self, alternatives: Table) -> NDArray[Any]:
+        """Each row's median class, in the user's own values. It errs by the fewest classes."""
+        raise PreflearnError(NO_CLASSES)
+
+    def class_probabilities(self, alternatives: Table) -> Floats:
+        """(rows, `classes`). Where several people rated, these are for a new one."""
+        raise PreflearnError(NO_CLASSES)
 
     def respondent_ids(
         self, ids: ArrayLike | None, same_respondents: bool | None
@@ -124,10 +142,14 @@ class Model(ABC):
     def task_columns(
         self, alternatives: Table, tasks: Ints | None, group: ArrayLike | None = None
     ) -> Columns:
-        """Each row's ``score``; within ``tasks``, also if it is ``predicted``, and how surely."""
+        """Each row's ``score`` and any ``class``; within ``tasks``, also if it is ``predicted``."""
         table = self.conform(alternatives)
         scores = self.score(table, group)
         columns = _score_columns(table, scores)
+        if self.classes and group is None:  # Personal scores are not on the thresholds' scale.
+            chances = zip(self.classes, self.class_probabilities(table).T, strict=True)
+            columns["class"] = self.classify(table)
+            columns |= {f"probability_{spelling(label)}": column for label, column in chances}
         if tasks is not None:
             places = ranks(scores)
             best = leaders(places, tasks)
@@ -153,10 +175,12 @@ class Model(ABC):
     def explanation(self) -> Explanation:
         """Everything that there is to say about the model, as plain data."""
         told, guarantee = self._explanation(), self.guarantee
+        sorted_well = guarantee.class_accuracy if guarantee else None
         return replace(
             told,
             by_name=self.by_name,
             trust=(guarantee_words(guarantee), *told.trust) if guarantee else told.trust,
+            confusion=sorted_well.table() if sorted_well else None,
             record={"guarantee": guarantee, **told.record},
         )
 

@@ -160,6 +160,8 @@ def evaluate(
         lines.append(f"Log loss {found.log_loss:.3f} (a coin's: 0.693).")
     if found.ties:
         lines.append(f"{count_of(found.ties, 'tie')} not judged.")
+    if found.classes:
+        lines.append(f"{found.classes.words()}.\n\n{found.classes.table()}")
     show_json(found) if json else show("\n".join(lines))
 
 

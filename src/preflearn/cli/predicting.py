@@ -51,7 +51,8 @@ def predict(
 ) -> None:
     """Predict the winner of each pair or task, or score each row of a table of alternatives.
 
-    A scoring model gives probabilities, and flags values outside the range that it has seen. A
+    A scoring model gives probabilities, and flags values outside the range that it has seen. After
+    a fit to ordered classes it gives each row's class, and the probability of every class. A
     CP-net says whether it proves each answer, or only allows it.
     """
     require_other_file(output, model, file, items)

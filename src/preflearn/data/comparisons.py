@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data import arguments, pairing
 from preflearn.data.alternatives import Alternatives
-from preflearn.data.attributes import Schema
+from preflearn.data.attributes import Level, Schema
 from preflearn.data.frames import Table
 from preflearn.data.pairs import PER_PAIR, Pairs
 from preflearn.data.responses import Responses, influence
@@ -45,6 +45,8 @@ class Comparisons:
     """How the source was read, then what was left out or retyped."""
     seed: int = 0
     """Draws the pairs of a large table of ratings."""
+    rating_levels: tuple[Level, ...] = ()
+    """The words that ratings were given in, if any. A rating is then a position among them."""
 
     def __init__(
         self,
@@ -113,13 +115,21 @@ class Comparisons:
         group: ArrayLike | None = None,
         sampling_weight: Floats | None = None,
         seed: int = 0,
+        levels: tuple[Level, ...] = (),
     ) -> Self:
-        """Choices if each group scores one row 1 and the others 0, and ratings otherwise."""
+        """Choices if each group scores one row 1 and the others 0, and ratings otherwise.
+
+        With ``levels``, they are always ratings, and the scores are positions among those.
+        """
         rows = np.arange(count := len(alternatives))
         respondents, codes = _respondents(group, count)
         within = np.zeros_like(rows) if codes is None else codes
         fields = {"group": codes, "sampling_weight": sampling_weight}
-        if np.isin(scores, (0, 1)).all() and (np.bincount(within, scores) == 1).all():
+        if (
+            not levels
+            and np.isin(scores, (0, 1)).all()
+            and (np.bincount(within, scores) == 1).all()
+        ):
             others = scores == 0
             responses = Responses.from_places(rows, within, others * 1, others, **fields)
         else:
@@ -127,7 +137,14 @@ class Comparisons:
         if not pairing.count(responses):
             raise PreflearnError(f"{alternatives.source}: there are no comparisons")
         layout = "long" if responses.rating is None else "ratings"
-        return cls.of(alternatives, responses, respondents=respondents, layout=layout, seed=seed)
+        return cls.of(
+            alternatives,
+            responses,
+            respondents=respondents,
+            layout=layout,
+            seed=seed,
+            rating_levels=levels,
+        )
 
     # One of these two is always set, and the other follows from it.
     @cached_property
@@ -166,6 +183,13 @@ class Comparisons:
         last = responses.starts[1:] - 1
         worst = ~responses.unranked[last] & (responses.tier[last] > 0)
         return "best-worst choice" if worst.any() else "choice"
+
+    def rating_labels(self, ratings: Floats) -> list[Level]:
+        """Some ratings in the user's own values."""
+        if self.rating_levels:
+            return [self.rating_levels[int(rating)] for rating in ratings]
+        whole = not (ratings % 1).any()
+        return [int(rating) if whole else rating for rating in ratings.tolist()]
 
     def answers_text(self) -> str:
         """The answers in the user's terms, such as ``1,200 choices by 150 respondents``."""

@@ -20,6 +20,7 @@ FORMULA_NOTE = (
 _WIDTH = 100
 _SHOWN_INTERACTIONS = 7
 _SHOWN_ITEMS = 20
+_SHOWN_CLASSES = 11
 _SHOWN_COEFFICIENTS = 60
 
 
@@ -66,7 +67,8 @@ class Explanation:
 
     ``by_name`` marks a model of items without attributes. ``groups`` numbers, from 1, the levels of
     each attribute whose levels do not all meet. ``record`` is what only JSON shows: the figures
-    behind the sentences and behind the table of ``coefficients``.
+    behind the sentences and behind the table of ``coefficients``. ``classes`` has the scores that
+    lead to each ordered class, and ``confusion`` how held-out ratings were classed.
     """
 
     title: str
@@ -74,6 +76,8 @@ class Explanation:
     by_name: bool = False
     formula: str = ""
     coefficients: TextTable | None = None
+    classes: TextTable | None = None
+    confusion: TextTable | None = None
     attributes: tuple[AttributeRow, ...] = ()
     terms: tuple[TermRow, ...] = ()
     worths: Sequence[PartWorth] = ()
@@ -115,7 +119,11 @@ class Explanation:
             blocks += [self._formula_lines(), self._attribute_table()]
             blocks.append(_first_rows(self._term_table(), None if full else _SHOWN_INTERACTIONS))
             blocks += [self._part_worth_table(range(len(self.worths)))] if full else []
-        return [*blocks, "\n".join([*self.notes, *self.trust])]
+        blocks += [self.classes] if self.classes else []
+        blocks.append("\n".join([*self.notes, *self.trust]))
+        if self.confusion and (full or len(self.confusion) <= _SHOWN_CLASSES):
+            blocks.append(self.confusion)
+        return blocks
 
     def _formula_lines(self) -> str:
         first, *others = self.summands

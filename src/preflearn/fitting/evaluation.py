@@ -4,13 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from preflearn.arrays import Ints
+from preflearn.data.attributes import level_key
 from preflearn.data.canonical import canonical
 from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.data.folds import expand_units
 from preflearn.data.missing import complete
-from preflearn.errors import PreflearnError
+from preflearn.errors import PreflearnError, list_some
+from preflearn.guarantee import ClassAccuracy
 from preflearn.model import Model
+from preflearn.progress import log
 from preflearn.validation.bound import Predictions, guarantee
+from preflearn.validation.confusion import Classifications, class_accuracy
 
 _MOST_PAIRS = 2 * 10**6
 
@@ -20,7 +25,8 @@ class Evaluation:
     """The share of strict comparisons that a model orders rightly; a level score earns half.
 
     ``lower`` holds with about 95% confidence over independent ``units``, if the model has not
-    seen these comparisons. ``log_loss`` is for models that give probabilities.
+    seen these comparisons. ``log_loss`` is for models that give probabilities. ``classes`` is for
+    a model with ordered classes, judged on ratings in the same classes.
     """
 
     comparisons: int
@@ -32,6 +38,7 @@ class Evaluation:
     first_choice: float | None
     chance: float | None
     log_loss: float | None
+    classes: ClassAccuracy | None = None
 
 
 def evaluate(
@@ -64,4 +71,20 @@ def evaluate(
         found.first_choice,
         found.chance,
         loss,
+        _class_accuracy(model, data, held.of_entry),
     )
+
+
+def _class_accuracy(model: Model, data: Comparisons, units: Ints) -> ClassAccuracy | None:
+    """Numbers that the model has not met take their place among its classes; words cannot."""
+    if not model.classes or data.responses.rating is None:
+        return None
+    labels, known = list(model.classes), set(map(level_key, model.classes))
+    ratings = data.rating_labels(np.unique(data.responses.rating))
+    if new := [rating for rating in ratings if level_key(rating) not in known]:
+        words = any(isinstance(label, str) for label in (*labels, *new))
+        if words or len(new) > len(labels) // 2:
+            log.warning("Classes are not judged: the model has none called %s.", list_some(new))
+            return None
+        labels = sorted([*labels, *new], key=float)
+    return class_accuracy([Classifications.of(model, data, units, labels)], labels)

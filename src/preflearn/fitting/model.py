@@ -3,13 +3,14 @@
 import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from preflearn.arrays import Bools, Columns, Floats, Ints
 from preflearn.data.alternatives import Alternatives
+from preflearn.data.attributes import Level
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import Table, match_names
 from preflearn.display.explanation import Contrast, Explanation, PartWorth
@@ -21,8 +22,10 @@ from preflearn.fitting.explanation import Trial, with_coefficients
 from preflearn.fitting.spreads import respondent_spreads
 from preflearn.market.shares import Share, logit_shares, on_offer
 from preflearn.market.willingness import Payment, willingness_to_pay
+from preflearn.model import NO_CLASSES
 from preflearn.ranks import ranks
 from preflearn.storage import stored_as
+from preflearn.utility.classes import OrderedClasses
 from preflearn.utility.coefficients import Coefficient, coefficient_rows, reference_levels
 from preflearn.utility.draws import Draws, Utilities, intervals, rank_intervals
 from preflearn.utility.effects import Margins, part_worths
@@ -60,7 +63,8 @@ class FittedModel(ScoringModel):
     ``tasks`` answers, each a ``response`` such as "choice", which imply ``comparisons`` pairs.
     ``parameters`` is the effective number that was estimated. Models from release 0.1.0 have no
     ``tasks``, ``log_likelihood`` or ``estimates``. ``trials`` is what validation tried, ``draws``
-    are behind every interval, and ``mixed`` holds the personal models.
+    are behind every interval, and ``mixed`` holds the personal models. ``sorting`` has the
+    thresholds, after a fit to ordered classes.
     """
 
     kind: ClassVar[str] = "fitted"
@@ -79,6 +83,7 @@ class FittedModel(ScoringModel):
     mixed: MixedLogit | None = field(default=None, metadata=stored_as("people"))
     draws: Draws | None = None
     margins: Margins | None = None
+    sorting: OrderedClasses | None = None
 
     def __post_init__(self) -> None:
         own = tuple(term.attributes for term in self.terms[: len(self.schema)] if term.scales)
@@ -114,6 +119,17 @@ class FittedModel(ScoringModel):
         return self.sharpness
 
     @property
+    def classes(self) -> tuple[Level, ...]:
+        """The ordered classes, from the lowest, after a fit to ratings that take a few values."""
+        return () if self.sorting is None else self.sorting.labels
+
+    @property
+    def thresholds(self) -> tuple[float, ...]:
+        """The scores at which `classify` passes from each class to the next."""
+        found = () if self.sorting is None else self.sorting.thresholds
+        return tuple(threshold / (self.sharpness or 1.0) for threshold in found)
+
+    @property
     def aic(self) -> float | None:
         """Akaike's information criterion."""
         return self._criterion(2.0)
@@ -141,6 +157,16 @@ class FittedModel(ScoringModel):
         a, b = self.conform_pairs(a, b)
         chances = (1 + np.tanh(self.sharpness * self.lead(a, b, group) / 2)) / 2
         return np.where(self.comparable(a, b), chances, np.nan)
+
+    def classify(self, alternatives: Table) -> NDArray[Any]:
+        """Each row's median class, in the user's own values. It errs by the fewest classes."""
+        medians = self._require_sorting().medians(self.sharpness * self.score(alternatives))
+        words = any(isinstance(label, str) for label in self.classes)
+        return np.array(self.classes, dtype=object if words else None)[medians]
+
+    def class_probabilities(self, alternatives: Table) -> Floats:
+        """(rows, `classes`). Where several people rated, these are for a new one."""
+        return self._require_sorting().probabilities(self.sharpness * self.score(alternatives))
 
     def groups(self, alternatives: Table) -> Ints:
         """Per row: its group, from 0. The data give no order across groups, which never met."""
@@ -262,6 +288,7 @@ class FittedModel(ScoringModel):
             trials=(),
             mixed=None,
             draws=None,
+            sorting=None,
         )
 
     def with_respondents(self, data: Comparisons) -> Self:
@@ -321,12 +348,14 @@ class FittedModel(ScoringModel):
             )
         if len(self.trials) > 1:
             trust.append(f"Log loss in validation: {', '.join(x.words() for x in self.trials)}.")
+        recorded = _RECORDED + ("classes", "thresholds") * bool(self.classes)
         told = replace(
             told,
             title=f"{told.title}, from {source}",
             notes=tuple(notes),
             trust=tuple(trust),
-            record={name: getattr(self, name) for name in _RECORDED},
+            classes=self.sorting.table(self.sharpness) if self.sorting else None,
+            record={name: getattr(self, name) for name in recorded},
         )
         if self.family == "logit":
             return with_coefficients(told, self.coefficient_rows())
@@ -349,6 +378,8 @@ class FittedModel(ScoringModel):
             columns = {"group": groups + 1, **columns, "rank": ranks(columns["score"], groups)}
         if group is not None:  # The population's intervals and reasons are not these people's.
             return columns
+        if self.classes:
+            columns = columns | {"class": self.classify(table)}
         if self.draws and 0 < len(table) <= _MOST_WITH_INTERVALS:
             best, worst = rank_intervals(self.utilities, table, groups)
             columns = columns | {"best_rank": best, "worst_rank": worst}
@@ -368,6 +399,11 @@ class FittedModel(ScoringModel):
         if self.mixed is None:
             raise PreflearnError("this model has no personal models: fit it with --personal")
         return self.mixed
+
+    def _require_sorting(self) -> OrderedClasses:
+        if self.sorting is None:
+            raise PreflearnError(NO_CLASSES)
+        return self.sorting
 
     def _criterion(self, charge: float) -> float | None:
         if self.log_likelihood is None:

@@ -11,6 +11,7 @@ from preflearn.fitting.estimates import terms_of, with_estimates
 from preflearn.fitting.explanation import Trial
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.prepare import reference_positions, some_tasks
+from preflearn.fitting.thresholds import class_labels, ordered_classes
 from preflearn.guarantee import FEWEST_UNITS
 from preflearn.logit.encoding import Encoding, require_few_columns
 from preflearn.logit.generation import generate
@@ -49,6 +50,7 @@ class Procedure:
         require_few_columns(table, found)
         self.encoding = Encoding(table, found, identify(data, found))
         self._reference = reference_positions(table, recipe.reference)
+        self._labels = class_labels(data)
 
     def model(
         self, data: Comparisons, draws: int | None = None, held: Units | None = None
@@ -62,15 +64,16 @@ class Procedure:
         path, solution, factor, search = self._choose(data, learner, clusters, held)
         solution, loss = learner.finish(solution, factor)
         family = self.recipe.model if self.recipe.model in FAMILIES else path.replace(CURVES, "gai")
-        found = None
+        found = marginal = None
         if draws is not None:
             values = sum(len(basis.points) for basis in self.encoding.bases)
             draws = min(draws, max(_DRAWN_VALUES // values, FEWEST_DRAWS))
             rivals = list(search.loosest.values()) if search else []
             found = uncertainty(learner, clusters, solution, rivals, draws, self.recipe.seed)
-            if (marginal := learner.marginal_fit(solution)) is not None:  # It changes no order.
-                solution, loss = learner.rescale(solution, marginal), marginal.loss
-                found = found.rescale(learner, marginal)
+        # It changes no order, and so matters only to estimates and to classes.
+        if (found or self._labels) and (marginal := learner.marginal_fit(solution)):
+            solution, loss = learner.rescale(solution, marginal), marginal.loss
+            found = found and found.rescale(learner, marginal)
         terms, none_score, total = terms_of(learner, solution, family)
         model = FittedModel(
             schema=data.schema,
@@ -86,6 +89,13 @@ class Procedure:
             identification=self.encoding.identification,
             trials=_trials(search, float(data.responses.weight.sum())),
         )
+        if self._labels:
+            utilities, deviation = (
+                total * model.score(data.alternatives),
+                marginal and marginal.deviation,
+            )
+            sorting = ordered_classes(learner, solution, utilities, self._labels, deviation)
+            model = replace(model, sorting=sorting)
         return (
             model if found is None else with_estimates(model, learner, found, data, clusters.count)
         )

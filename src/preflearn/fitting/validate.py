@@ -9,12 +9,15 @@ from preflearn.data import pairing
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.folds import Folds, exhaustive, units
 from preflearn.fitting.prepare import some_tasks
+from preflearn.fitting.thresholds import class_labels
 from preflearn.guarantee import Guarantee
 from preflearn.model import Model
 from preflearn.progress import quiet
 from preflearn.validation.bound import Predictions, guarantee
+from preflearn.validation.confusion import Classifications, class_accuracy
 
 Learn = Callable[[Comparisons], Model]
+Result = tuple[Predictions, Classifications | None]
 
 _ENOUGH_UNITS = 2000  # With this many tested, and
 _ENOUGH_ENTRIES = (
@@ -35,6 +38,7 @@ class Validation:
         self.folds, self._learn, self._seed, self._known = folds, learn, seed, known
         # One person's answers are not independent, though the folds part them.
         self._by_person = known and units(folds.data).kind == "respondent"
+        self._labels = [] if known else list(class_labels(folds.data).values())
         entries = len(folds.data.responses.rows)
         share = max(_ENOUGH_ENTRIES / entries, _ENOUGH_UNITS / folds.units.count)
         count = math.ceil(share * folds.count) if folds.units.whole else folds.count
@@ -45,18 +49,21 @@ class Validation:
         """For new units of the data's own kind."""
         return cls(Folds(data, units(data), seed=seed), learn, seed)
 
-    def guarantee(self, results: list[Predictions]) -> Guarantee:
+    def guarantee(self, results: list[Result]) -> Guarantee:
         """Where too few alternatives left only tasks to hold out, none may be new."""
         kind = self.folds.units.kind
-        found = guarantee(results, "respondent" if self._by_person else kind)
+        found = guarantee([x for x, _ in results], "respondent" if self._by_person else kind)
+        if classed := [x for _, x in results if x is not None]:
+            found = replace(found, classes=class_accuracy(classed, self._labels))
         if kind == "task" and not self._known and not exhaustive(self.folds.data):
             return replace(found, lower=0.0, enough=False)
         return found
 
-    def _predictions(self, fold: int) -> Predictions:
+    def _predictions(self, fold: int) -> Result:
         train, test = self.folds.train(fold), self.folds.test(fold)
-        if not all(len(x.responses) and pairing.count(x.responses) for x in (train, test)):
-            return Predictions.none()
+        learnable, paired = (len(x.responses) and pairing.count(x.responses) for x in (train, test))
+        if not (learnable and (paired or (self._labels and len(test.responses)))):
+            return Predictions.none(), None
         if not self._known:
             levels = sum(len(attribute.levels) for attribute in train.schema)
             train = some_tasks(train, max(_MOST_ENTRIES, _ENTRIES_A_LEVEL * levels), self._seed)
@@ -64,4 +71,9 @@ class Validation:
             model = self._learn(train)
         group = test.responses.group if self._by_person else None
         held = self.folds.test_units(fold) if group is None else group[test.responses.task]
-        return Predictions.of(model, test, held, _MOST_PAIRS, self._seed, self._known)
+        classed = None
+        if self._labels and model.classes:
+            classed = Classifications.of(model, test, held, self._labels)
+        if not paired:
+            return Predictions.none(), classed
+        return Predictions.of(model, test, held, _MOST_PAIRS, self._seed, self._known), classed

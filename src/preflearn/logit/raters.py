@@ -21,11 +21,12 @@ _LEAST_GAP = 1e-6
 
 
 class MarginalFit(NamedTuple):
-    """``factor`` multiplies the utilities."""
+    """``factor`` multiplies the utilities, and ``deviation`` is that of the shifts."""
 
     factor: float
     thresholds: Floats
     loss: float
+    deviation: float
 
 
 class _Raters(NamedTuple):
@@ -105,5 +106,5 @@ def _nearby_fit(
     mean = (shares * offsets).sum(axis=0)
     spread = np.sqrt((shares * (offsets - mean) ** 2).sum(axis=0)).clip(widths / 2)
     steps = np.append(best[2], np.exp(best[3:]))
-    fit = MarginalFit(factor, np.cumsum(steps), float(least * count))
+    fit = MarginalFit(factor, np.cumsum(steps), float(least * count), deviation)
     return fit, _Raters(factor * shifts + mean, spread, deviation)

@@ -9,6 +9,7 @@ import numpy as np
 
 from preflearn import __version__
 from preflearn.arrays import Columns
+from preflearn.data.attributes import spelling
 from preflearn.data.frames import Table
 from preflearn.display.explanation import TermRow
 from preflearn.display.tables import Cell, TextTable
@@ -98,5 +99,6 @@ def _place_table(ranking: Columns, cardinal: bool) -> TextTable:
         # Bars across groups that never met would draw an order that is not there.
         score = Cell(f"{row['score']:z.3f}", share=None if "group" in row else shares[k])
         ends = dict.fromkeys(str(row[end]) for end in ("best_rank", "worst_rank") if end in row)
-        rows.append((str(row["rank"]), item, score if cardinal else "", "–".join(ends)))
-    return TextTable(("#", "Item", "Score", "Range"), rows, "><<>", "ranking").compact()
+        label = spelling(row.get("class", ""))
+        rows.append((str(row["rank"]), item, score if cardinal else "", label, "–".join(ends)))
+    return TextTable(("#", "Item", "Score", "Class", "Range"), rows, "><<<>", "ranking").compact()

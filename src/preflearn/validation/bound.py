@@ -17,7 +17,7 @@ FEWEST_COMPARISONS = 30
 
 # The folds' models share training data, so their errors go together a little more than the spread
 # between units shows. With this factor on the variance, the bound holds in simulation.
-_SHARED_TRAINING = 1.25
+SHARED_TRAINING = 1.25
 
 
 class Predictions(NamedTuple):
@@ -86,13 +86,25 @@ def guarantee(parts: Sequence[Predictions], unit: Unit) -> Guarantee:
     distinct, units = renumber(found.units)
     right, (hit, guess, weight) = (1 + np.sign(found.differences)) / 2, found.choices
     accuracy = min(float(np.average(right, weights=found.weights)), 1.0)
-    size = _effective_size(right, found.weights, units)
-    enough = found.counts.sum() >= FEWEST_COMPARISONS and len(distinct) >= FEWEST_UNITS and size > 2
-    lower = _wilson_bound(accuracy, size / _SHARED_TRAINING, len(distinct) - 1) if enough else 0.0
+    lower = lower_bound(right, found.weights, found.counts, units)
     rates = [float(np.average(x, weights=weight)) for x in (hit, guess) if (guess < 0.5).any()]
     first, chance = rates or (None, None)
     pairs = round(found.counts.sum())
-    return Guarantee(accuracy, lower, unit, len(distinct), pairs, bool(enough), first, chance)
+    return Guarantee(
+        accuracy, lower or 0.0, unit, len(distinct), pairs, lower is not None, first, chance
+    )
+
+
+def lower_bound(right: Floats, weights: Floats, counts: Floats, units: Ints) -> float | None:
+    """On the mean of ``right``, which lies in [0, 1]; None with too little data.
+
+    ``units`` is (2, answers), numbered from 0 without gaps.
+    """
+    size, distinct = _effective_size(right, weights, units), int(units.max()) + 1
+    if counts.sum() < FEWEST_COMPARISONS or distinct < FEWEST_UNITS or not size > 2:
+        return None
+    mean = min(float(np.average(right, weights=weights)), 1.0)
+    return _wilson_bound(mean, size / SHARED_TRAINING, distinct - 1)
 
 
 def _effective_size(right: Floats, weight: Floats, units: Ints) -> float:

@@ -1,0 +1,72 @@
+"""From held-out classes to a confusion table, an accuracy and a mean distance, with bounds."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from preflearn.arrays import Floats, Ints
+from preflearn.data.attributes import Level, level_key
+from preflearn.data.comparisons import Comparisons
+from preflearn.data.folds import variance_of_sum
+from preflearn.data.numbering import renumber
+from preflearn.guarantee import ClassAccuracy
+from preflearn.model import Model
+from preflearn.validation.bound import SHARED_TRAINING, lower_bound
+from preflearn.validation.student import student_quantile
+
+
+class Classifications(NamedTuple):
+    """Per rating: its position among some classes, and the position that a model gave it."""
+
+    rated: Ints
+    classed: Ints
+    counts: Floats
+    weights: Floats
+    units: Ints
+
+    @classmethod
+    def of(
+        cls, model: Model, test: Comparisons, units: Ints, labels: Sequence[Level]
+    ) -> "Classifications":
+        """``labels`` must hold the model's classes and the test's ratings."""
+        responses, places = test.responses, {level_key(x): k for k, x in enumerate(labels)}
+        assert responses.rating is not None
+        ratings, codes = np.unique(responses.rating, return_inverse=True)
+        rated = np.array([places[level_key(x)] for x in test.rating_labels(ratings)])[codes]
+        given: NDArray[Any] = model.classify(test.alternatives.take(responses.rows))
+        classed = np.zeros_like(rated)
+        for label in model.classes:
+            classed[given == label] = places[level_key(label)]
+        sampling = 1 if responses.sampling_weight is None else responses.sampling_weight
+        return cls(rated, classed, responses.weight, responses.weight * sampling, units)
+
+
+def class_accuracy(parts: Sequence[Classifications], labels: Sequence[Level]) -> ClassAccuracy:
+    """Judge some classifications together."""
+    rated, classed, counts, weights, units = map(np.concatenate, zip(*parts, strict=True))
+    size, share, units = len(labels), weights / weights.sum(), np.tile(renumber(units)[1], (2, 1))
+    distances = np.abs(rated - classed)
+    lower = lower_bound(1.0 * (distances == 0), weights, counts, units)
+    median = np.searchsorted(np.cumsum(np.bincount(rated, share)), 0.5)
+    confusion = np.bincount(rated * size + classed, counts, size**2).reshape(size, size)
+    return ClassAccuracy(
+        min(float(share @ (distances == 0)), 1.0),
+        lower or 0.0,
+        float(share @ distances),
+        None if lower is None else _distance_bound(distances, share, units),
+        float(share @ np.abs(rated - median)),
+        tuple(labels),
+        tuple(map(tuple, confusion.round().astype(np.int64).tolist())),
+    )
+
+
+def _distance_bound(distances: Ints, share: Floats, units: Ints) -> float:
+    """A score bound, for a count whose variance grows in step with its mean."""
+    mean, fewest = float(share @ distances), 1 / variance_of_sum(share, units)
+    # One more unit that errs by a class keeps a clean record from passing for certainty.
+    variance = variance_of_sum(share * (distances - mean), units) + 1 / fewest**2
+    rate = student_quantile(0.95, int(units.max())) ** 2 * SHARED_TRAINING * variance
+    rate /= mean + 1 / fewest
+    return float(mean + rate / 2 + np.sqrt(rate * mean + rate**2 / 4))
