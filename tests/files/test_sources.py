@@ -12,8 +12,8 @@ import xlsxwriter
 
 from preflearn import PreflearnError, read
 from preflearn.files import limits
+from preflearn.files.formats import delimited
 from preflearn.files.read import read_alternatives
-from preflearn.files.tables import delimited
 from tests.files.surveys import ATTRIBUTES, found, implied, long_rows, pair_rows, survey, text
 
 ANSWERS = survey(1, people=4, tasks=5, size=3)
@@ -53,9 +53,14 @@ SAVED = {
 
 @pytest.fixture(params=["small", "large"])
 def size(request, monkeypatch):
-    """Both parsers: the one for large files is held to the one for small files."""
+    """A large file is parsed in many blocks, and its types are taken from a sample."""
     if request.param == "large":
-        monkeypatch.setattr(delimited, "LARGE_BYTES", 0)
+        as_if_large(monkeypatch)
+
+
+def as_if_large(monkeypatch):
+    for name, value in (("_BLOCK_BYTES", 500), ("_SAMPLE_CELLS", 0)):
+        monkeypatch.setattr(delimited, name, value)
 
 
 @pytest.mark.usefixtures("size")
@@ -68,12 +73,12 @@ def test_text_as_people_save_it(form, tmp_path):
 
 
 @pytest.mark.parametrize("late", ["2.5", "NA", "", " 3 ", "1e2", 'a 5" b'])
-def test_both_parsers_agree_on_a_surprise_far_down(late, tmp_path, monkeypatch):
+def test_a_surprise_below_the_sample_changes_nothing(late, tmp_path, monkeypatch):
     rows = long_rows(survey(2, people=10, tasks=10))
     rows[-1][4 if "a" not in late else 6] = "@"
     (path := tmp_path / "a.csv").write_bytes(b"Title\n\n" + text(rows).replace("@", late).encode())
     small = read(path)
-    monkeypatch.setattr(delimited, "LARGE_BYTES", 0)
+    as_if_large(monkeypatch)
     large = read(path)
     assert (large.schema, large.notes, found(large)) == (small.schema, small.notes, found(small))
     assert large.lines.tolist() == small.lines.tolist()
@@ -161,7 +166,7 @@ def test_items_may_have_their_ids_in_a_pandas_index():
 def test_standard_input_is_read_without_heavy_imports():
     code = (
         "import sys, preflearn; print(len(preflearn.read('-')),"
-        "sys.modules.keys() & {'polars', 'pandas', 'numba', 'chardet', 'clevercsv'})"
+        "sys.modules.keys() & {'polars', 'pandas', 'numba', 'chardet', 'pyarrow.compute'})"
     )
     plain = CLEAN.replace("é", "e")
     run = subprocess.run([sys.executable, "-c", code], input=plain, text=True, capture_output=True)
@@ -179,7 +184,6 @@ def test_standard_input_is_read_without_heavy_imports():
         (b"PK\x03\x04 and nothing more", "as a workbook"),
         (b"PAR1 and nothing more", "Parquet"),
         (b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "neither text"),
-        (b"x," * (limits.COLUMNS + 1), "limit is 20,000"),
     ],
     ids=lambda case: case if isinstance(case, str) else "",
 )
@@ -190,6 +194,8 @@ def test_broken_files_are_refused_by_name(content, message, tmp_path):
 
 
 def test_absent_and_oversized_files(tmp_path):
+    with pytest.raises(PreflearnError, match="limit is 20,000"):
+        read(io.BytesIO(b"x," * (limits.COLUMNS + 1)))
     with pytest.raises(PreflearnError, match=r"cannot read .*absent"):
         read(tmp_path / "absent.csv")
     with (tmp_path / "huge.csv").open("wb") as file:
@@ -236,7 +242,7 @@ def test_the_shared_forms_of_one_survey(shared):
 @pytest.mark.parametrize(
     ("start", "message"),
     [
-        (b'[{"a": 1, "b": 2}]', "JSON"),
+        (b'{"format": "x", "terms": []}', "saved model"),
         (b"SQLite format 3\0", "preflearn answers"),
         (b"\x1f\x8b\x08", "gzip"),
         (b"$FL2@(#)", "SPSS"),

@@ -9,7 +9,8 @@ from importlib import import_module
 import typer
 
 from preflearn import __version__
-from preflearn.cli.output import plain, reporting
+from preflearn.cli.output import reporting
+from preflearn.display.escapes import plain
 from preflearn.errors import PreflearnError
 
 COMMANDS = {

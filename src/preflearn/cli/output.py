@@ -2,7 +2,6 @@
 
 import io
 import logging
-import re
 import sys
 import time
 from collections.abc import Iterator, Sequence
@@ -10,6 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from preflearn.display.escapes import CONTROL, plain
 from preflearn.progress import log, watcher
 
 if TYPE_CHECKING:
@@ -18,14 +18,7 @@ if TYPE_CHECKING:
     from preflearn.arrays import Columns
     from preflearn.model import Model
 
-# Control characters other than the line break, and those that reorder text.
-_CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _LONG_WORK_SECONDS = 1.0
-
-
-def plain(text: str) -> str:
-    """Text that does nothing to a terminal: control characters are shown as escapes."""
-    return _CONTROL.sub(lambda match: ascii(match.group())[1:-1], text)
 
 
 def show(text: str) -> None:
@@ -41,7 +34,7 @@ def show_json(result: Any) -> None:
     encoded = msgspec.json.encode(result, enc_hook=lambda array: array.tolist())
     text = msgspec.json.format(encoded).decode()
     _bar.stop()
-    print(_CONTROL.sub(lambda match: f"\\u{ord(match.group()):04x}", text))
+    print(CONTROL.sub(lambda match: f"\\u{ord(match.group()):04x}", text))
 
 
 def show_model(model: "Model", *, json: bool = False, full: bool = False) -> None:

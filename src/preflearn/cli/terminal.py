@@ -12,7 +12,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from preflearn.cli.output import plain
+from preflearn.display.escapes import plain
 from preflearn.display.tables import TextTable, as_text
 from preflearn.elicit.store import Action
 from preflearn.elicit.stored_interview import CardRow, Screen, StoredInterview

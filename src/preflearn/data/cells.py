@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from decimal import Decimal
 from typing import Any, Self
 
 import numpy as np
@@ -13,7 +14,10 @@ from preflearn.arrays import Bools, Ints
 from preflearn.data.attributes import Kind, Level, spelling
 from preflearn.data.numbering import renumber
 
-_NOT_PLAIN = re.compile(r"[\s.,+]")
+EXACT = 2**53
+"""Floats hold every integer below this. Larger ones stay integers, or become labels."""
+
+_NOT_PLAIN = " \t\n\r\v\f.,+"
 _WHOLE_AS_FLOAT = re.compile(r"-?\d{1,15}(\.0+|,00?)?|[.,]0+|\d(\.\d+)?[eE]\+(0?\d|1[0-4])")
 
 
@@ -43,6 +47,20 @@ class Cells:
         return cls.among(list(positions), codes)
 
     @classmethod
+    def of_values(cls, cells: Sequence[Any]) -> Self:
+        """Like `of`, for sources that type each cell: numbers, if all are floats or blank."""
+        if set(map(type, cells)) == {float}:
+            return cls(np.array(cells)).whole_if_integers()
+        coded = cls.of(cells)
+        labels = coded.labels or ()
+        if set(map(type, labels)) == {float}:
+            return cls(np.array([*labels, np.nan]).take(coded.values)).whole_if_integers()
+        whole = (type(x) is float and x.is_integer() and abs(x) < EXACT for x in labels)
+        return replace(
+            coded, labels=[int(x) if y else x for x, y in zip(labels, whole, strict=True)]
+        )
+
+    @classmethod
     def among(cls, labels: Sequence[Any], codes: Ints) -> Self:
         """Cells from positions in ``labels``, some of which may be blank or missing."""
         if set(map(type, labels)) == {str} and all(map(str.strip, labels)):
@@ -62,7 +80,8 @@ class Cells:
     @classmethod
     def stack(cls, parts: Sequence["Cells"]) -> "Cells":
         """Several columns, one under another."""
-        if all(part.labels is None for part in parts):
+        mixed = len({part.values.dtype for part in parts}) > 1
+        if all(part.labels is None and not (mixed and part._beyond_floats()) for part in parts):
             whole = all(part.whole for part in parts)
             return cls(np.concatenate([part.values for part in parts]), whole=whole)
         positions: dict[Level, int] = {}
@@ -92,8 +111,22 @@ class Cells:
         """A copy in which ``rows`` are empty."""
         if not rows.any():
             return self
+        if self._beyond_floats():
+            labels, codes = self.factorise()
+            return replace(self, values=np.where(rows, -1, codes), labels=labels, whole=False)
         gap = np.nan if self.labels is None else -1
         return replace(self, values=np.where(rows, gap, self.values))
+
+    def may_be_rounded(self) -> bool:
+        """Whether some floats are so large that distinct integers may have become one."""
+        if self.labels is not None:
+            return any(type(label) is float and abs(label) >= EXACT for label in self.labels)
+        return self.values.dtype.kind == "f" and bool((np.abs(self.values) >= EXACT).any())
+
+    def _beyond_floats(self) -> bool:
+        if self.labels is not None or self.values.dtype.kind == "f":
+            return False
+        return max(int(self.values.max(initial=0)), -int(self.values.min(initial=0))) > EXACT
 
     def whole_if_integers(self) -> Self:
         """For sources that hold every number as a float."""
@@ -113,6 +146,8 @@ class Cells:
         else:
             distinct, codes = renumber(self.values)
         if self.labels is not None:
+            if len(distinct) == len(self.labels):
+                return list(self.labels), codes
             return [self.labels[code] for code in distinct.tolist()], codes
         numbers = distinct.tolist()
         return list(map(int, numbers)) if self.whole else numbers, codes
@@ -129,7 +164,8 @@ class Cells:
         if self.labels is None and self.whole:
             return texts, codes
         joined = "".join(texts)
-        if joined.isascii() and not _NOT_PLAIN.search(joined) and len(set(texts)) == len(texts):
+        plain = joined.isascii() and not any(mark in joined for mark in _NOT_PLAIN)
+        if plain and len(set(texts)) == len(texts):
             return texts, codes
         names, merged = Cells.of(map(id_text, labels)).factorise()
         return list(map(str, names)), np.append(merged, -1)[codes]
@@ -155,6 +191,8 @@ def _plain(cell: Any) -> Level | None:
     # pandas has two missing values of its own, and need not be installed.
     if cell is None or type(cell).__name__ in ("NAType", "NaTType") or cell != cell:
         return None
+    if isinstance(cell, Decimal) and cell.is_finite():
+        return int(cell) if cell == int(cell) else float(cell)
     if isinstance(cell, timedelta):
         return cell.total_seconds()
     return cell if isinstance(cell, Level) else str(cell)

@@ -1,8 +1,10 @@
 """Comparisons: the one form that every layout of choices, rankings and ratings is brought to."""
 
 import copy
+from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any, Self
 
 import numpy as np
@@ -47,6 +49,9 @@ class Comparisons:
     """Draws the pairs of a large table of ratings."""
     rating_levels: tuple[Level, ...] = ()
     """The words that ratings were given in, if any. A rating is then a position among them."""
+    directions: Mapping[str, int] = MappingProxyType({})
+    """As the source declares. `fit` takes these and ``ranges``, unless it is given others."""
+    ranges: Mapping[str, tuple[float, float]] = MappingProxyType({})
 
     def __init__(
         self,

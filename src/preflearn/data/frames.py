@@ -117,11 +117,11 @@ def _series_cells(series: Any) -> Cells:
 
     native = series.to_native()
     if series.implementation.is_polars():
-        return polars_cells(native)
-    if series.dtype.is_numeric():
-        exact = series.dtype.is_integer() and not series.null_count()
-        numbers = np.asarray((series if exact else series.cast(nw.Float64)).to_numpy())
-        return Cells(numbers, whole=series.dtype.is_integer())
+        return _polars_cells(native)
+    if series.dtype.is_integer():
+        return _integer_cells(series)
+    if series.dtype.is_float():
+        return Cells(np.asarray(series.cast(nw.Float64).to_numpy()))
     if not series.implementation.is_pandas():
         return Cells.of(series.to_list())
     if series.dtype not in (nw.Categorical, nw.Enum):
@@ -131,15 +131,23 @@ def _series_cells(series: Any) -> Cells:
     return replace(cells, kind="ordinal" if native.cat.ordered else "category")
 
 
-def polars_cells(series: "pl.Series") -> Cells:
+def _integer_cells(series: Any) -> Cells:
+    """Gaps are filled first, since a frame would turn integers with gaps into floats."""
+    if not series.null_count():
+        return Cells(np.asarray(series.to_numpy()), whole=True)
+    cells = Cells(np.asarray(series.fill_null(0).to_numpy()), whole=True)
+    return cells.blank(np.asarray(series.is_null().to_numpy()))
+
+
+def _polars_cells(series: "pl.Series") -> Cells:
     """A polars column. Its text is coded by polars, so Python sees each label once."""
     import polars as pl
 
     kind = series.dtype
-    if kind.is_numeric():
-        exact = kind.is_integer() and kind not in (pl.Int128, pl.UInt128)
-        numbers = (series if exact else series.cast(pl.Float64)).to_numpy()
-        return Cells(numbers, whole=kind.is_integer())
+    if kind.is_integer() and kind not in (pl.Int128, pl.UInt128):
+        return _integer_cells(series)
+    if kind.is_float() or (isinstance(kind, pl.Decimal) and kind.scale):
+        return Cells(series.cast(pl.Float64).to_numpy())
     if kind == pl.Boolean:
         return Cells(series.cast(pl.Int64).fill_null(-1).to_numpy(), (False, True))
     declared = kind in (pl.Categorical, pl.Enum)

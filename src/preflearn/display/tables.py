@@ -7,6 +7,8 @@ from html import escape
 from itertools import compress
 from typing import Any, NamedTuple, Self
 
+from preflearn.display.escapes import plain
+
 
 class Cell(NamedTuple):
     """Text to which a page adds ``notes`` in small print, and a bar of length ``share``."""
@@ -58,7 +60,7 @@ class TextTable:
 
     def __str__(self) -> str:
         lines = [
-            [(cell if isinstance(cell, str) else cell.text).replace("\n", " ") for cell in row]
+            [plain((x if isinstance(x, str) else x.text).replace("\n", " ")) for x in row]
             for row in (self.header, *self.rows)
         ]
         widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -88,7 +90,7 @@ Block = str | TextTable
 
 def as_text(blocks: Sequence[Block]) -> str:
     """Paragraphs and tables for a terminal."""
-    return "\n\n".join(map(str, filter(None, blocks)))
+    return plain("\n\n".join(map(str, filter(None, blocks))))
 
 
 def as_html(blocks: Sequence[Block]) -> str:

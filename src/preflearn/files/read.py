@@ -7,8 +7,7 @@ from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Schema, level_key
 from preflearn.data.comparisons import Comparisons
 from preflearn.errors import count_of, list_some
-from preflearn.files.formats.qualtrics import conjoint_answers, conjoint_fields
-from preflearn.files.sources import Origin, open_sheet, open_with_items, tell_notes
+from preflearn.files.sources import Origin, open_sheet, open_with_items, settings_left, tell_notes
 from preflearn.files.tables.assembly import assemble
 from preflearn.files.tables.items import listed_alternatives
 from preflearn.files.tables.layouts import Answers, answers_in
@@ -38,12 +37,14 @@ def read(source: Origin, *, items: Origin | None = None, **settings: Any) -> Com
     """
     options = TableSpec.of(**settings)
     table, catalogue = open_with_items(source, items, options)
-    fields = conjoint_fields(table)
-    answers = conjoint_answers(table, fields, options) if fields else answers_in(table, options)
+    options = settings_left(table, options)
+    answers = answers_in(table, options)
     _require_named(options, [table, answers.sheet, catalogue])
     data = assemble(answers, catalogue, options)
     if options.schema is None:
         data = without_leaks(data, table.notes, keep=bool(options.attributes))
+    if catalogue and (catalogue.directions or catalogue.ranges):
+        data = data.replace(directions=catalogue.directions, ranges=catalogue.ranges)
     data.notes = (_summary(data, answers), *table.notes)
     log.info(data.notes[0])
     tell_notes(table)

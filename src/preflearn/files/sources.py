@@ -1,8 +1,6 @@
 """From a path, a stream or a frame to a sheet, whatever the container."""
 
-import io
 import os
-import re
 import sys
 from dataclasses import replace
 from pathlib import Path
@@ -12,12 +10,10 @@ import numpy as np
 
 from preflearn.data.attributes import Level, level_key
 from preflearn.data.cells import Cells
-from preflearn.data.frames import polars_cells, table_cells
+from preflearn.data.frames import table_cells
 from preflearn.data.numerals import numeral, plain_number, proven_mark
-from preflearn.disk import read_bytes
-from preflearn.errors import PreflearnError
-from preflearn.files import limits
-from preflearn.files.tables.delimited import decode, read_delimited
+from preflearn.files.formats.containers import read_path, read_stream
+from preflearn.files.formats.qualtrics.export import read_qualtrics
 from preflearn.files.tables.roles import id_columns
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
@@ -25,18 +21,6 @@ from preflearn.progress import log
 
 Origin: TypeAlias = Any
 """A path, ``"-"`` for standard input, an open file, or a table in memory."""
-
-_START_BYTES = 10_000
-_WORKBOOK = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-_XML = re.compile(rb"(\xef\xbb\xbf)?\s*<(\?xml|!|(\w+:)?xmcda)", re.IGNORECASE)
-_PREFLIB = re.compile(rb"^# DATA TYPE:", re.MULTILINE)
-_ARFF = re.compile(rb"^@relation\b", re.MULTILINE | re.IGNORECASE)
-_OTHERS = {
-    b"SQLite format 3": "a database; if it holds an interview, export it with preflearn answers",
-    b"\x1f\x8b": "compressed with gzip; unpack it, or pipe it in",
-    rb"<stata_dta>|\$FL[23]": "a Stata or SPSS file; export it as CSV",
-    rb'\s*(\[\s*)?\{\s*"': "JSON, where a table is needed; a saved model goes before the table",
-}
 
 
 def open_sheet(
@@ -48,16 +32,23 @@ def open_sheet(
     """
     if isinstance(origin, str) and origin == "-":
         stream = getattr(sys.stdin, "buffer", sys.stdin)
-        sheet = _from_stream(stream, "standard input", options, answers)
+        sheet = read_stream(stream, "standard input", options, answers=answers)
     elif isinstance(origin, str | os.PathLike):
-        sheet = _from_path(Path(origin), options, answers)
+        sheet = read_path(Path(origin), options, answers=answers)
     elif hasattr(origin, "read") and not hasattr(origin, "columns"):
-        sheet = _from_stream(origin, str(getattr(origin, "name", unnamed)), options, answers)
+        sheet = read_stream(origin, str(getattr(origin, "name", unnamed)), options, answers=answers)
     else:
         columns = table_cells(_with_index(origin), None, unnamed)
         cells = list(columns.values())
         sheet = Sheet.of(unnamed, list(columns), cells, np.arange(len(cells[0])))
-    return _as_declared(sheet, options)
+    return _as_declared(read_qualtrics(sheet, options, answers=answers), options)
+
+
+def settings_left(sheet: Sheet, spec: TableSpec) -> TableSpec:
+    """Without the settings on choices, if opening a Qualtrics export has used them up."""
+    if "chosen" not in sheet.roles:
+        return spec
+    return replace(spec, chosen=(), tie=(), no_answer=(), none=None, no_choice="skip")
 
 
 def _with_index(table: Any) -> Any:
@@ -72,88 +63,14 @@ def _with_index(table: Any) -> Any:
 
 
 def _as_declared(sheet: Sheet, options: TableSpec) -> Sheet:
-    sheet = sheet.without_headings().without_total()
+    sheet = sheet if sheet.roles else sheet.without_total()
     sheet = replace(sheet, decimal=options.decimal or _decimal_mark(sheet))
     if options.missing:
         # Respondent 99 is a respondent, even where 99 marks a missing price.
-        coded = set(sheet.columns) - id_columns(sheet, options)
+        fixed = {name for role, name in sheet.roles.items() if role not in ("rank", "rating")}
+        coded = set(sheet.columns) - id_columns(sheet, options) - fixed
         sheet = sheet.with_columns({x: _without_codes(sheet, x, options.missing) for x in coded})
     return replace(sheet, items=sheet.items and _as_declared(sheet.items, options))
-
-
-def _from_path(path: Path, options: TableSpec, answers: bool) -> Sheet:
-    try:
-        if path.is_dir():
-            return _from_file(path, b"<?xml", str(path), options, answers)
-        limits.require_within(limits.TABLE_BYTES, path.stat().st_size, "bytes", str(path))
-        with path.open("rb") as file:
-            if not path.is_file():  # A pipe can be read only once.
-                return _from_stream(file, str(path), options, answers)
-            start = file.read(_START_BYTES)
-        return _from_file(path, start, str(path), options, answers)
-    except OSError as error:
-        raise PreflearnError(f"cannot read {path}: {error.strerror or error}") from None
-
-
-def _from_stream(stream: Any, source: str, options: TableSpec, answers: bool) -> Sheet:
-    content = io.BytesIO()
-    while block := stream.read(1 << 20):
-        content.write(block.encode(errors="replace") if isinstance(block, str) else block)
-        limits.require_within(limits.TABLE_BYTES, content.tell(), "bytes or more", source)
-    whole = content.getvalue()
-    return _from_file(whole, whole[:_START_BYTES], source, options, answers)
-
-
-def _from_file(
-    origin: Path | bytes, start: bytes, source: str, options: TableSpec, answers: bool
-) -> Sheet:
-    """Containers are known by their first bytes, as files are often misnamed or have no name."""
-
-    def content(limit: int) -> bytes:
-        if isinstance(origin, Path):
-            return read_bytes(origin, limit)
-        limits.require_within(limit, len(origin), "bytes", source)
-        return origin
-
-    suffix = Path(source).suffix.lower()
-    if start.startswith(b"PAR1"):
-        return _parquet(origin, source)
-    if start.startswith(_WORKBOOK):
-        from preflearn.files.formats.workbook import read_workbook
-
-        return read_workbook(content(limits.WORKBOOK_BYTES), source, options)
-    if suffix == ".xml" or _XML.match(start):
-        from preflearn.files.formats.xmcda import read_xmcda
-
-        return read_xmcda(origin, source, answers=answers)
-    if suffix in (".soc", ".soi", ".toc", ".toi") or _PREFLIB.search(start):
-        from preflearn.files.formats.preflib import read_preflib
-
-        text = decode(content(limits.FORMAT_BYTES), source, options.encoding)
-        return read_preflib(text, source, keep_unranked=options.unranked == "last")
-    if suffix == ".arff" or _ARFF.search(start):
-        from preflearn.files.formats.arff import read_arff
-
-        return read_arff(decode(content(limits.FORMAT_BYTES), source, options.encoding), source)
-    for signature, advice in _OTHERS.items():
-        if re.match(signature, start):
-            raise PreflearnError(f"{source} is {advice}")
-    return read_delimited(origin, source, options)
-
-
-def _parquet(origin: Path | bytes, source: str) -> Sheet:
-    import polars as pl
-
-    try:
-        scan = pl.scan_parquet(origin, glob=False)
-        width, height = len(scan.collect_schema()), scan.select(pl.len()).collect().item()
-        limits.require_within(limits.COLUMNS, width, "columns", source)
-        limits.require_within(limits.CELLS, width * height, "cells", source)
-        frame = scan.collect()
-        columns = [polars_cells(series) for series in frame]
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, TypeError) as error:
-        raise PreflearnError(f"{source} cannot be read as a Parquet table: {error}") from None
-    return Sheet.of(source, frame.columns, columns, np.arange(1, height + 1))
 
 
 def _without_codes(sheet: Sheet, name: str, codes: tuple[str, ...]) -> Cells:

@@ -5,7 +5,9 @@ import re
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from preflearn.data.cells import EXACT
 from preflearn.disk import PathLike, write_atomically
+from preflearn.display.escapes import plain
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
 
@@ -22,6 +24,8 @@ def write_table(frame: "pl.DataFrame", path: PathLike) -> None:
     content: bytes | str
     if suffix in (".csv", ".tsv", ".txt", ""):
         content = csv_text(frame, "\t" if suffix == ".tsv" else ",")
+        if Path(path).is_char_device():  # Such as /dev/stdout, on a terminal.
+            content = plain(content)
     elif suffix == ".json":
         content = frame.write_json() + "\n"
     elif suffix == ".xlsx":
@@ -75,6 +79,11 @@ def _workbook(frame: "pl.DataFrame") -> bytes:
         sheet.add_write_handler(str, lambda sheet, *cell: sheet.write_string(*cell))
         sheet.write_row(0, 0, frame.columns, book.add_format({"bold": True}))
         for number, row in enumerate(_flat(frame).iter_rows(), start=1):
-            sheet.write_row(number, 0, row)
+            # A workbook's numbers are floats, so long ids go in as text.
+            sheet.write_row(number, 0, [str(x) if _is_long(x) else x for x in row])
         sheet.freeze_panes(1, 0)
     return buffer.getvalue()
+
+
+def _is_long(cell: object) -> bool:
+    return isinstance(cell, int) and abs(cell) >= EXACT

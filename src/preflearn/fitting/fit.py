@@ -91,6 +91,7 @@ def fit_scoring_model(
     data: Comparisons, recipe: Recipe, personal: bool, resamples: int | None, team: Workers
 ) -> FittedModel:
     """With ``resamples`` None, for predictions alone: no estimates are made, or refused."""
+    recipe = recipe.with_declared(data)
     pairs = len(data := complete(data))
     data = without_unseen_levels(prepare(data))
     procedure = Procedure(data, recipe)

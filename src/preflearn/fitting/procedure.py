@@ -40,6 +40,17 @@ class Recipe:
     ranges: Ranges = field(default_factory=dict)
     reference: Mapping[str, object] = field(default_factory=dict)
 
+    def with_declared(self, data: Comparisons) -> "Recipe":
+        """With the directions and ranges that the data's source declares, under the user's own."""
+        if not (data.directions or data.ranges):
+            return self
+        ordered = {x.name: x.kind for x in data.schema if x.ordered}
+        directions = {x: sign for x, sign in data.directions.items() if x in ordered}
+        ranges = {x: ends for x, ends in data.ranges.items() if ordered.get(x) == "number"}
+        return replace(
+            self, directions={**directions, **self.directions}, ranges={**ranges, **self.ranges}
+        )
+
 
 class Procedure:
     """One recipe on canonical data, or on any part of their answers."""

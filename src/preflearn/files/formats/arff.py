@@ -6,32 +6,38 @@ from dataclasses import replace
 
 import numpy as np
 
+from preflearn.data.attributes import level_key
 from preflearn.data.cells import Cells
 from preflearn.data.numerals import plain_number
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
+from preflearn.files.tables.doubts import AmbiguousTable, Reading
 from preflearn.files.tables.names import role_columns
-from preflearn.files.tables.roles import ANSWERS
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 
-_WORD = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_OTHER_ANSWERS = ("winner", "chosen", "rank")
+_WEIGHT = "instance weight"
+_WORD = r"""(?<![^\s,{])(?:'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+")"""
+_COMMENT = re.compile(rf"({_WORD}|(?<=\d)%(?=[,}}]|$))|%.*")
 _ATTRIBUTE = re.compile(rf"@attribute\s++({_WORD}|[^\s{{]++)\s*+(.*)", re.IGNORECASE)
-_VALUE = re.compile(rf"\s*+({_WORD}|[^,]*+)\s*+(?:,|$)")
+_BETWEEN_COMMAS = re.compile(rf"\s*+({_WORD}|[^,]*+)\s*+(?:,|$)")
+_BETWEEN_SPACES = re.compile(rf"{_WORD}|[^\s,]++")
+_WEIGHTED = re.compile(r"\{([^{}'\"]*+)\}$")
 
 
-def read_arff(text: str, source: str) -> Sheet:
+def read_arff(text: str, source: str, spec: TableSpec) -> Sheet:
     """The rows of a dense ARFF file. A nominal rating's levels rise in their declared order."""
-    lines = (
-        (number, line)
-        for number, line in enumerate(map(str.strip, text.split("\n")), start=1)
-        if line and not line.startswith("%")
-    )
+    bare = (_COMMENT.sub(r"\1", x) if "%" in x else x for x in re.split(r"\r\n?|\n", text))
+    lines = ((number, line) for number, line in enumerate(map(str.strip, bare), start=1) if line)
     names, types = _declarations(lines, source)
-    numbers, rows = [], []
+    numbers, rows, weights = [], [], []
     for number, line in lines:
         if line.startswith("{"):
             raise PreflearnError(f"{source}, row {number}: sparse ARFF is not supported")
-        rows.append(_values(line))
+        weight = _WEIGHTED.search(line) if line.endswith("}") else None
+        weights.append(weight[1] if weight else "1")
+        rows.append(_values(line[: weight.start()].rstrip(", \t") if weight else line, len(names)))
         numbers.append(number)
         if len(rows[-1]) != len(names):
             raise PreflearnError(
@@ -39,16 +45,23 @@ def read_arff(text: str, source: str) -> Sheet:
             )
     if not rows:
         raise PreflearnError(f"{source} has no rows of data")
-    columns = [Cells.of(column) for column in zip(*rows, strict=True)]
-    sheet = replace(Sheet.of(source, names, columns, np.array(numbers)), decimal=".")
-    if any(role_columns(role, names) for role in ANSWERS if role != "rating"):
-        return sheet
-    last = list(sheet.columns)[-1]
-    if types[-1].startswith("{") and any(
-        np.isnan(plain_number(x)) for x in sheet[last].labels or ()
-    ):
-        sheet = sheet.with_columns({last: _in_order(sheet, last, _values(types[-1].strip("{} ")))})
-    return replace(sheet, roles={"rating": last})
+    header, columns = [*names], [Cells.of(column) for column in zip(*rows, strict=True)]
+    if weighted := set(weights) != {"1"}:
+        header, columns = [*header, _WEIGHT], [*columns, Cells.of(weights)]
+    sheet = replace(Sheet.of(source, header, columns, np.array(numbers)), decimal=".")
+    declared = dict(zip(sheet.columns, types, strict=False))
+    roles = {}
+    if not any(role in spec.roles or role_columns(role, names) for role in _OTHER_ANSWERS):
+        roles["rating"] = sheet.find(spec.rating or "") or list(declared)[-1]
+    if weighted:
+        counts = Cells(sheet.numbers(_WEIGHT)).whole_if_integers().whole
+        roles["weight" if counts else "sampling_weight"] = _WEIGHT
+    nominal = {
+        name: _nominal(sheet, name, _values(kind.strip("{} \t")), name == roles.get("rating"), spec)
+        for name, kind in declared.items()
+        if kind.startswith("{")
+    }
+    return replace(sheet.with_columns(nominal), roles=roles)
 
 
 def _declarations(lines: Iterator[tuple[int, str]], source: str) -> tuple[list[str], list[str]]:
@@ -66,11 +79,14 @@ def _declarations(lines: Iterator[tuple[int, str]], source: str) -> tuple[list[s
     raise PreflearnError(f"{source} has no @data line")
 
 
-def _values(line: str) -> list[str]:
+def _values(line: str, least: int = 2) -> list[str]:
+    """The words between commas or, if fewer than ``least``, between spaces and tabs too."""
     if "'" in line or '"' in line:
-        words = [found[1] for found in _VALUE.finditer(line) if found.start() < len(line)]
+        words = [found[1] for found in _BETWEEN_COMMAS.finditer(line) if found.start() < len(line)]
     else:
-        words = line.split("," if "," in line else None)
+        words = line.split(",")
+    if len(words) < least:
+        words = _BETWEEN_SPACES.findall(line)
     return ["" if word == "?" else _unquote(word) for word in map(str.strip, words)]
 
 
@@ -79,9 +95,24 @@ def _unquote(word: str) -> str:
     return re.sub(r"\\(.)", r"\1", word[1:-1]) if quoted else word
 
 
-def _in_order(sheet: Sheet, name: str, levels: list[str]) -> Cells:
-    positions = {level: at for at, level in enumerate(dict.fromkeys(levels))}
-    codes = sheet[name].map(lambda label: positions.get(str(label), -2), -1)
+def _nominal(sheet: Sheet, name: str, levels: list[str], rating: bool, spec: TableSpec) -> Cells:
+    """A category, numbers too. A rating is ordinal, unless it is numbers that rise."""
+    cells = sheet[name]
+    if not rating or sheet.order_of(name, spec.order):
+        return replace(cells, kind="category")
+    missing = set(map(level_key, spec.missing))
+    levels = [x for x in dict.fromkeys(levels) if level_key(x) not in missing]
+    steps = np.diff([plain_number(level) for level in levels])
+    if (steps > 0).all():
+        return cells
+    if not np.isnan(steps).any() and (steps > 0).any():
+        raise AmbiguousTable(
+            f"{sheet.source}: the levels of {name!r} are numbers that are declared out of order.",
+            Reading("larger numbers are better", {"order": {name: sorted(levels, key=float)}}),
+            Reading("they rise as declared", {"order": {name: levels}}),
+        )
+    positions = dict.fromkeys(missing, -1) | {level_key(x): at for at, x in enumerate(levels)}
+    codes = cells.map(lambda label: positions.get(level_key(label), -2), -1)
     if (codes == -2).any():
         raise sheet.fault(int(codes.argmin()), name, "is not among the declared levels")
-    return Cells(codes, list(positions), "ordinal")
+    return Cells(codes, levels, "ordinal")

@@ -1,17 +1,19 @@
-"""PrefLib's orders: complete or not (``c``, ``i``), strict or with ties (``so``, ``to``)."""
+"""PrefLib's orders (strict or with ties, complete or not) and its categories."""
 
 import re
 from collections import Counter
 
 import numpy as np
 
+from preflearn.arrays import Floats, Ints
 from preflearn.data.attributes import level_key
 from preflearn.data.cells import Cells
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
 
-_TYPES = ("soc", "soi", "toc", "toi")
+_TYPES = ("soc", "soi", "toc", "toi", "cat")
 
 _FIELD = re.compile(r"#\s*+([A-Z ]++)(\d{0,9}):(.*)", re.IGNORECASE)
 _NUMBER = r"[0-9]{1,9}+"
@@ -20,17 +22,15 @@ _ORDER = re.compile(rf"([0-9]{{1,15}})[:,]((?:{_PLACE}(?:,{_PLACE})*+)?),?")
 _SPACES = re.compile(r"(?<![0-9\s])\s++|(?<=[0-9])\s++(?![0-9])")
 
 
-def read_preflib(text: str, source: str, *, keep_unranked: bool = False) -> Sheet:
+def read_preflib(text: str, source: str, spec: TableSpec) -> Sheet:
     """A ranking for each distinct order, with its number of voters as the count.
 
-    Alternatives that an incomplete order leaves out get an empty rank, if ``keep_unranked``.
+    Categories are tied ranks. Alternatives that an order leaves out get a row with an empty rank,
+    unless those rows would pass a limit.
     """
-    lines = [(at, line.strip()) for at, line in enumerate(text.split("\n"), 1) if line.strip()]
-    names, voters, lines = _header(lines, source)
-    if keep_unranked and not names:
-        raise PreflearnError(f"{source} does not list its alternatives, which --unranked needs")
-    numbers, counts, sizes, items = [], [], [], []
-    ranks: list[float] = []
+    stripped = enumerate(map(str.strip, re.split(r"\r\n?|\n", text)), start=1)
+    names, voters, lines = _header([(at, line) for at, line in stripped if line], source)
+    numbers, counts, sizes, items, ranks = [], [], [], [], []
     for number, line in lines:
         count, places = _order(line, f"{source}, row {number}")
         ranked = [item for place in places for item in place]
@@ -38,27 +38,44 @@ def read_preflib(text: str, source: str, *, keep_unranked: bool = False) -> Shee
             raise PreflearnError(f"{source}, row {number}: there is no alternative {unknown[0]}")
         numbers.append(number)
         counts.append(count)
-        rest = sorted(names.keys() - ranked) if keep_unranked else []
-        sizes.append(len(ranked) + len(rest))
-        items += ranked + rest
+        sizes.append(len(ranked))
+        items += ranked
         limits.require_within(limits.RANKED_ROWS, len(items), "places or more", source)
-        ranks += [rank for rank, place in enumerate(places, start=1) for _ in place]
-        ranks += [np.nan] * len(rest)
+        ranks += [rank for rank, place in enumerate(filter(None, places), start=1) for _ in place]
     if not items:
         raise PreflearnError(f"{source} has no orders")
-    rows = np.repeat(numbers, sizes)
-    numbered = Cells.of(items)
+    known = np.unique(list(names) or items)
+    order, item = np.repeat(np.arange(len(sizes)), sizes), np.searchsorted(known, items)
+    rank = np.array(ranks, dtype=float)
+    if spec.unranked == "last":
+        advice = ", with the unranked alternatives. Leave those out with --unranked skip"
+        limits.require_within(limits.RANKED_ROWS, len(sizes) * len(known), "places", source, advice)
+        limits.require_within(limits.RANKING_LENGTH, len(known), "places an order", source, advice)
+    if len(sizes) * len(known) <= limits.RANKED_ROWS and len(known) <= limits.RANKING_LENGTH:
+        order, item, rank = _with_unranked(order, item, rank, (len(sizes), len(known)))
+    rows = np.array(numbers)[order]
     columns = {
-        " order": Cells(rows, whole=True),
-        "rank": Cells(np.array(ranks), whole=True),
-        "voters": Cells(np.repeat(counts, sizes), whole=True),
-        "item": Cells(numbered.values, _labels(numbered, names)),
+        "order": Cells(rows, whole=True),
+        "rank": Cells(rank, whole=True),
+        "voters": Cells(np.array(counts)[order], whole=True),
+        "item": Cells(item, _labels(known.tolist(), names)),
     }
-    roles = {"task": " order", "rank": "rank", "weight": "voters", "item": "item"}
+    roles = {"task": "order", "rank": "rank", "weight": "voters", "item": "item"}
     sheet = Sheet(source, columns, rows, roles=roles)
     if voters.isdecimal() and len(voters) < 20 and int(voters) != sum(counts):
         sheet.notes.append(f"The header counts {voters} voters, but the orders {sum(counts)}.")
     return sheet
+
+
+def _with_unranked(
+    order: Ints, item: Ints, rank: Floats, shape: tuple[int, int]
+) -> tuple[Ints, Ints, Floats]:
+    """Each order's rows, followed by one for each alternative that it leaves out."""
+    absent = np.ones(shape, dtype=bool)
+    absent[order, item] = False
+    orders, items = np.nonzero(absent)
+    at = np.searchsorted(order, orders, side="right")
+    return np.insert(order, at, orders), np.insert(item, at, items), np.insert(rank, at, np.nan)
 
 
 def _header(
@@ -77,7 +94,7 @@ def _header(
     if stated.get("data type", "soc").lower() not in _TYPES:
         raise PreflearnError(
             f"{source} holds PrefLib data of the type {stated['data type']!r}; "
-            "only orders (soc, soi, toc, toi) can be read"
+            "only orders (soc, soi, toc, toi) and categories (cat) can be read"
         )
     names = {
         int(at): name for key, at, name in fields if at and level_key(key) == "alternative name"
@@ -100,11 +117,11 @@ def _order(line: str, place: str) -> tuple[int, list[list[int]]]:
     return int(parts[1]), places
 
 
-def _labels(numbered: Cells, names: dict[int, str]) -> list[str]:
-    """The names of the ranked alternatives. Those that share one are told apart by number."""
+def _labels(numbers: list[int], names: dict[int, str]) -> list[str]:
+    """The names of the alternatives. Those that share one are told apart by number."""
     uses = Counter(map(level_key, names.values()))
     labels = []
-    for number in map(int, numbered.labels or ()):
+    for number in numbers:
         name = names.get(number, "").strip()
         labels.append(
             f"{name} ({number})" if name and uses[level_key(name)] > 1 else name or str(number)

@@ -1,16 +1,16 @@
 """Excel and OpenDocument workbooks."""
 
 import io
-import logging
 import re
 import zipfile
 import zlib
+from typing import Any
 
-import fastexcel
 import numpy as np
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
 
-from preflearn.data.attributes import level_key
-from preflearn.data.frames import polars_cells
+from preflearn.data.attributes import level_key, spelling
+from preflearn.data.cells import Cells
 from preflearn.errors import PreflearnError, list_some
 from preflearn.files import limits
 from preflearn.files.tables.header import HEAD_ROWS, header_row, role_count
@@ -19,32 +19,59 @@ from preflearn.files.tables.spec import TableSpec
 
 _DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError)
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
+_LONG_INTEGERS = (
+    (rb'(<c(?: [rs]="\w+")*+)(?: t="n")?(><v>-?\d{16,}</v>)', rb'\1 t="str"\2'),
+    (rb'type="float" office:value(="-?\d{16,}")', rb'type="string" office:string-value\1'),
+)
 
-# It warns of each empty column, whose type it cannot tell.
-logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
 
+def read_workbook(content: bytes, source: str, spec: TableSpec) -> Sheet:
+    """The sheet that the spec names, or else the first with answers, or else the largest.
 
-def read_workbook(content: bytes, source: str, options: TableSpec) -> Sheet:
-    """The sheet that the options name, or else the first with answers, or else the largest."""
-    from polars.exceptions import PanicException
-
+    Each cell keeps its own type. One that holds an error, such as #NAME?, is empty.
+    """
     try:
         if content.startswith(b"PK"):
             _require_small(content, source)
-        book = fastexcel.read_excel(content)
-        name, head = _chosen_sheet(book, source, options)
-        at = header_row(head, options.columns)
-        table = book.load_sheet(name, header_row=None, skip_rows=at + 1, schema_sample_rows=None)
-        frame = table.to_polars()
+        sheet = _read(content, source, spec)
+        if content.startswith(b"PK") and any(x.may_be_rounded() for x in sheet.columns.values()):
+            sheet = _read(_with_long_integers_as_text(content), source, spec)
     except PreflearnError:
         raise
-    except (fastexcel.FastExcelError, PanicException, *_DAMAGED_ARCHIVE) as error:
+    except (CalamineError, *_DAMAGED_ARCHIVE) as error:
         reason = str(error).partition("\n")[0]
         raise PreflearnError(f"{source} cannot be read as a workbook: {reason}") from None
+    return sheet
+
+
+def _read(content: bytes, source: str, spec: TableSpec) -> Sheet:
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    sheet = _chosen_sheet(book, source, spec)
+    rows = sheet.to_python()
     if len(book.sheet_names) > 1:
-        source = f"{source}, sheet {name!r}"
-    columns = [polars_cells(series).whole_if_integers() for series in frame]
-    return Sheet.of(source, head[at], columns, np.arange(len(frame)) + at + 2)
+        source = f"{source}, sheet {sheet.name!r}"
+    head = _texts(rows[:HEAD_ROWS])
+    at, top = header_row(head, spec.columns), (sheet.start or (0, 0))[0]
+    columns = [Cells.of_values(column[1:]) for column in zip(*rows[at:], strict=True)]
+    return Sheet.of(source, head[at], columns, np.arange(at + 1, len(rows)) + top + 1)
+
+
+def _with_long_integers_as_text(content: bytes) -> bytes:
+    """A program may have written more digits than the float that calamine makes of a number."""
+    with (
+        zipfile.ZipFile(io.BytesIO(content)) as old,
+        zipfile.ZipFile(out := io.BytesIO(), "w") as new,
+    ):
+        for name in dict.fromkeys(old.namelist()):
+            part = old.read(name)
+            for pattern, text in _LONG_INTEGERS if name.endswith(".xml") else ():
+                part = re.sub(pattern, text, part)
+            new.writestr(name, part)
+    return out.getvalue()
+
+
+def _texts(rows: list[list[Any]]) -> list[list[str]]:
+    return [[spelling(cell) for cell in row] for row in rows]
 
 
 def _require_small(content: bytes, source: str) -> None:
@@ -60,31 +87,26 @@ def _require_small(content: bytes, source: str) -> None:
                     limits.require_within(limits.WORKBOOK_CELLS, cells, "cells in a sheet", source)
 
 
-def _chosen_sheet(
-    book: fastexcel.ExcelReader, source: str, options: TableSpec
-) -> tuple[str, list[list[str]]]:
-    names, wanted = book.sheet_names, options.sheet
-    if wanted is not None:
-        named = [name for name in names if level_key(name) == level_key(wanted)]
-        numbered = [name for at, name in enumerate(names, start=1) if str(at) == str(wanted)]
+def _chosen_sheet(book: CalamineWorkbook, source: str, spec: TableSpec) -> CalamineSheet:
+    names = [x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
+    if (wanted := spec.sheet) is not None:
+        named = [name for name in book.sheet_names if level_key(name) == level_key(wanted)]
+        numbered = [x for at, x in enumerate(book.sheet_names, start=1) if str(at) == str(wanted)]
         if not (names := (named or numbered)[:1]):
             raise PreflearnError(
                 f"{source} has no sheet {wanted!r}. Its sheets: {list_some(book.sheet_names, 20)}"
             )
-    heads = {}
-    for name in names:
-        sheet = book.load_sheet(
-            name, header_row=None, skip_rows=0, n_rows=HEAD_ROWS, dtypes="string"
-        )
-        if not sheet.width or (wanted is None and sheet.visible != "visible"):
-            continue
+    largest, most = None, 0
+    for sheet in (book.get_sheet_by_name(name, load_merged_cells=False) for name in names):
+        cells = sheet.width * sheet.height
         limits.require_within(limits.COLUMNS, sheet.width, "columns", source)
-        head = [[cell or "" for cell in row] for row in sheet.to_polars().iter_rows()]
-        roles = role_count(head[header_row(head, options.columns)], options.columns) if head else 0
-        if roles > 1 and sheet.width > 1:
-            return name, head
-        heads[name] = (sheet.width * sheet.total_height, head)
-    if not any(head for _, head in heads.values()):
+        limits.require_within(limits.WORKBOOK_CELLS, cells, "cells in a sheet", source)
+        if cells and sheet.width > 1:
+            head = _texts(sheet.to_python(nrows=HEAD_ROWS))
+            if role_count(head[header_row(head, spec.columns)], spec.columns) > 1:
+                return sheet
+        if cells > most:
+            largest, most = sheet, cells
+    if largest is None:
         raise PreflearnError(f"{source} is empty")
-    largest = max(heads, key=lambda name: heads[name][0])
-    return largest, heads[largest][1]
+    return largest

@@ -189,7 +189,7 @@ def _rank_places(
         sheet.notes.append("No rank is empty, so --unranked changes nothing.")
     if unranked.all():
         raise sheet.nothing_left("Every rank is empty.")
-    told = roles.keys() >= set(_GROUPING) or "task" in options.roles
+    told = roles.keys() >= set(_GROUPING) or "task" in {*options.roles, *sheet.roles}
     if not told and roles.get("task", "task")[0] != " ":
         places, codes = np.unique(ranks[~unranked], return_inverse=True)
         shared = np.unique(tasks[~unranked] * len(places) + codes, return_counts=True)[1]

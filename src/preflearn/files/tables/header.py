@@ -1,6 +1,7 @@
 """Finding the header below a title, export details or a row of group names."""
 
 import math
+import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 
@@ -9,6 +10,9 @@ from preflearn.files.tables.names import ROLES, name_key, role_columns
 
 HEAD_ROWS = 100
 """The header is sought among this many rows."""
+
+IMPORT_ID = re.compile(r"""\{\s*["']+ImportId""")
+"""How each cell starts in the last of Qualtrics' heading rows."""
 
 _CANDIDATES = 10
 
@@ -19,6 +23,13 @@ def header_row(head: Sequence[Sequence[str]], given: Collection[str] = ()) -> in
     >>> header_row([["Spring survey"], [], ["winner", "loser"], ["Ann", "Bo"]])
     2
     """
+    for at, row in enumerate(head[1:], start=1):  # Qualtrics has up to two rows below its header.
+        if any(map(IMPORT_ID.match, row[:5])):
+            return (
+                at - 2 if at > 1 and len(head[at - 2]) == len(row) and all(head[at - 2]) else at - 1
+            )
+        if [*head[at - 1][:1], *row[:1]] == ["V1", "ResponseID"]:
+            return at - 1
     filled = [{at for at, cell in enumerate(row) if cell.strip()} for row in head]
     uses = Counter(at for row in filled for at in row)
     most = max(uses.values(), default=0)

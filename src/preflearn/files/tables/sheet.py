@@ -29,8 +29,10 @@ _TOTALS = frozenset(("total", "totals", "grandtotal", "sum", "average", "mean"))
 class Sheet:
     """Columns of equal length. Sheets made from one another share their ``notes``.
 
-    ``roles`` are those that the format itself fixes, and ``items`` the table of items that it
-    brings. ``decimal`` is as in `typed_column`.
+    ``roles`` are those that the format itself fixes, ``items`` the table of items that it brings,
+    and ``about_respondents`` the columns that it knows to be no attributes. ``decimal`` is as in
+    `typed_column`. ``separator`` and ``encoding`` are those that text was read with, and
+    ``directions`` and ``ranges`` those that the format declares, as in `fit`.
     """
 
     source: str
@@ -41,6 +43,11 @@ class Sheet:
     decimal: str | None = None
     unnamed: frozenset[str] = frozenset()
     items: "Sheet | None" = None
+    about_respondents: frozenset[str] = frozenset()
+    separator: str | None = None
+    encoding: str | None = None
+    directions: Mapping[str, int] = field(default_factory=dict)
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, source: str, header: Sequence[str], columns: Sequence[Cells], lines: Ints) -> Self:
@@ -185,13 +192,6 @@ class Sheet:
         return PreflearnError(
             " ".join([f"{self.source} has no comparisons.", *self.notes, *reasons])
         )
-
-    def without_headings(self) -> Self:
-        """Without the question texts and import ids that Qualtrics puts below the header."""
-        first = next(iter(self.columns.values()))
-        if len(self) > 2 and first.text(1).startswith('{"ImportId"'):
-            return self.take(slice(2, None))
-        return self
 
     def without_total(self) -> Self:
         """Without a last row that sums the others up."""

@@ -1,0 +1,200 @@
+"""Delimited text, parsed by Arrow, which starts in a quarter of polars' time and, unlike it, takes
+a quote inside a cell."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from preflearn.data.cells import Cells
+from preflearn.data.numerals import numeral, proven_mark
+from preflearn.errors import PreflearnError
+from preflearn.files import limits
+from preflearn.files.formats.arrow import arrow_cells
+from preflearn.files.formats.text import decode, not_text
+from preflearn.files.tables.header import HEAD_ROWS, header_row
+from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
+
+_HEAD_BYTES = 500_000
+_SAMPLE_CELLS = 20_000
+_BLOCK_BYTES = 4 << 20
+_ENDLESS_ROW = "a quote is never closed, or a row passes the limit of 4 MB"
+_NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
+_DECIMALS = {",": ".", " ": ".", ";": "?"}
+_GAPS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", ".", "-", "?")
+_QUOTED = rb'"(?<![^\n\r\t;|, ]")(?:[^"]++|"")*+"?'
+_DECIMAL_COMMA = re.compile(rb"(?m)(?:^|(?<=[\t;|]))[^,\t;|\n]*\d,\d[^,\t;|\n]*(?=[\t;|]|$)")
+_GUARD = re.compile(r"^'(?=\s*[=+\-@])")
+
+
+def read_delimited(content: bytes, source: str, encoding: str, spec: TableSpec) -> Sheet:
+    """The table below the header, with the columns that start as plain numbers read as numbers."""
+    if encoding != "utf-8":
+        content = decode(content, source, encoding).encode(errors="replace")
+    if not content or content.isspace():
+        raise PreflearnError(f"{source} is empty")
+    separator = _separator(content[: _HEAD_BYTES // 5], spec.separator)
+    content = _without_padding(content, separator)
+    try:
+        skipped, header, sample = _head(content, source, separator, spec)
+        found = proven_mark([numeral(x) for cells in sample for x in cells[:20]])
+        decimal = spec.decimal or ("." if separator in ", " else found or _DECIMALS.get(separator))
+        point = decimal or "."
+        numeric = {at for at, cells in enumerate(sample) if _are_numbers(cells, point)}
+        shape = content, source, separator, len(header), skipped
+        columns = [*map(arrow_cells, _parse(*shape, numeric, point).columns)]
+        if rounded := {at for at in numeric if columns[at].may_be_rounded()}:
+            columns = [*map(arrow_cells, _parse(*shape, numeric - rounded, point).columns)]
+    except UnicodeError as error:
+        raise not_text(source, error) from None
+    lines = np.arange(skipped + 1, skipped + 1 + len(columns[0]))
+    _require_regular(content, source, columns, len(header), skipped + 1)
+    columns = [_without_guards(cells).whole_if_integers() for cells in columns[: len(header)]]
+    sheet = Sheet.of(source, [_GUARD.sub("", name) for name in header], columns, lines)
+    return replace(sheet, decimal=decimal, separator=separator)
+
+
+def _separator(start: bytes, given: str | None) -> str:
+    """The mark that the longest run of rows has outside quotes, and has equally often."""
+    if given is not None:
+        mark = _NAMED.get(given.lower(), given)
+        if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
+            raise PreflearnError(f"separator must be one character, tab or space; got {given!r}")
+        return mark
+    rows = [x for x in re.sub(_QUOTED, b"x", start).splitlines() if x.strip()][: 2 * HEAD_ROWS]
+    counts = {mark: [row.count(mark.encode()) for row in rows] for mark in "\t;|,"}
+    if not any(map(any, counts.values())):
+        return " " if rows and len(rows[0].split()) > 2 else ","
+    if any(any(counts[mark][:-1]) for mark in "\t;|"):
+        counts[","] = [_DECIMAL_COMMA.sub(b"", row[:5000]).count(b",") for row in rows]
+
+    def longest_run(uses: Sequence[int]) -> int:
+        return max((len([*run]) for count, run in groupby(uses) if count), default=0)
+
+    return max(counts, key=lambda x: longest_run(counts[x]) + longest_run([*map(bool, counts[x])]))
+
+
+def _without_padding(content: bytes, separator: str) -> bytes:
+    """Spaces that line columns up would be cells, and those before a quote would make it text."""
+    if separator == " ":
+        padding = rb"(?<![^ \r\n]) +| +(?![^\r\n])"
+    elif b'"' in content and re.search(rb' "(?<=[%b ] ")' % re.escape(separator.encode()), content):
+        padding = rb"(?<=%b) +" % re.escape(separator.encode())
+    else:
+        return content
+    return re.sub(rb"(%b)|%b" % (_QUOTED, padding), rb"\1", content)
+
+
+def _head(
+    content: bytes, source: str, separator: str, spec: TableSpec
+) -> tuple[int, list[str], list[list[str]]]:
+    """The number of rows down to the header, its names, and each column's first distinct cells."""
+    start = content[:_HEAD_BYTES]
+    table = _parse(start, source, separator, width=1)
+    count = max(len(table) - (len(start) < len(content)), 1)  # The last row may be cut off.
+    table = table.slice(0, min(count, max(HEAD_ROWS, _SAMPLE_CELLS // table.num_columns)))
+    cells = zip(*(column.to_pylist() for column in table.columns), strict=True)
+    rows = [[cell for cell in row if cell is not None] for row in cells]
+    at = header_row(rows[:HEAD_ROWS], spec.columns)
+    header, below = rows[at], rows[at + 1 :]
+    if not "".join(header).strip():
+        raise PreflearnError(f"{source} has no header in its first {HEAD_ROWS} rows")
+    if below and all(len(row) == len(header) + 1 and row[-1].strip() for row in below):
+        header = ["", *header]  # R writes no name above its row names.
+    sample = [[*dict.fromkeys(x[k] for x in below if k < len(x))] for k in range(len(header))]
+    return at + 1, header, sample
+
+
+def _parse(
+    content: bytes,
+    source: str,
+    separator: str,
+    width: int,
+    skipped: int = 0,
+    numeric: Collection[int] = (),
+    point: str = ".",
+) -> pa.Table:
+    """Every row below ``skipped``, in at least ``width`` columns. Short rows end in nulls.
+
+    Arrow types the ``numeric`` columns by all their cells, so a word far down makes one text.
+    """
+    limits.require_within(limits.COLUMNS, width, "columns or more", source)
+    if width * len(content) > limits.CELLS:
+        rows = content.count(b"\n") or content.count(b"\r")
+        limits.require_within(limits.CELLS, width * rows, "cells", source)
+    names = [*map(str, range(width))]
+    text = pa.dictionary(pa.int32(), pa.string()) if skipped else pa.string()
+    try:
+        return csv.read_csv(
+            pa.BufferReader(content),
+            csv.ReadOptions(
+                use_threads=len(content) > _BLOCK_BYTES,
+                block_size=_BLOCK_BYTES,
+                column_names=names,
+                skip_rows_after_names=skipped,
+            ),
+            csv.ParseOptions(
+                delimiter=separator,
+                newlines_in_values=b'"' in content,
+                ignore_empty_lines=False,
+                pad_short_rows=True,
+            ),
+            csv.ConvertOptions(
+                column_types={x: text for at, x in enumerate(names) if at not in numeric},
+                check_utf8=False,  # Each distinct cell is checked as it becomes a label.
+                null_values=_GAPS,
+                true_values=[],
+                false_values=[],
+                decimal_point=point,
+                auto_dict_encode=True,
+                auto_dict_max_cardinality=2**31 - 1,
+            ),
+        )
+    except pa.ArrowInvalid as error:
+        if not (longer := re.search(r"Expected \d+ columns, got (\d+)", str(error))):
+            cause = _ENDLESS_ROW if "straddl" in str(error) else error
+            raise PreflearnError(f"{source}: {cause}") from None
+    # Rows may end in empty cells. Growing by half keeps the tries few, if they get ever longer.
+    width = max(int(longer[1]), min(width * 3 // 2, limits.COLUMNS))
+    return _parse(content, source, separator, width, skipped, numeric, point)
+
+
+def _are_numbers(cells: Sequence[str], point: str) -> bool:
+    """Whether distinct cells lose nothing as numbers, as the ids 007, or 1.1 and 1.10, would."""
+    numbers = [cell for cell in cells if cell and (len(cells) < 20 or cell not in _GAPS)]
+    fraction = "" if point == "?" else rf"(?:[{point}]\d+(?:[eE][-+]?\d+)?)?"
+    if not re.fullmatch(
+        rf"(?:-?(?:0|[1-9]\d{{0,18}}){fraction};)++", ";".join([*numbers, ""]), re.A
+    ):
+        return False
+    return len({float(x.replace(",", ".")) for x in numbers if ";" not in x}) == len(numbers)
+
+
+def _require_regular(
+    content: bytes, source: str, columns: Sequence[Cells], width: int, first: int
+) -> None:
+    for cells in columns:  # A quote that stays open takes in the rest of the file.
+        if cells.labels and cells.values[-1] >= 0:
+            last = str(cells.labels[cells.values[-1]]).replace('"', '""').encode()
+            if len(last.splitlines()) > 1 and content.endswith(last):
+                row = first + len(cells) - 1
+                raise PreflearnError(f"{source}, row {row}: a quote is never closed")
+    if (extra := ~np.all([cells.empty() for cells in columns[width:]], axis=0)).any():
+        row = int(extra.argmax())
+        count = max(at for at, cells in enumerate(columns, start=1) if cells.text(row))
+        raise PreflearnError(
+            f"{source}, row {first + row} has {count} cells, but the header has {width}. A value "
+            "that holds the separator needs quotes around it; another separator needs --separator"
+        )
+
+
+def _without_guards(cells: Cells) -> Cells:
+    """Without the apostrophes that keep a spreadsheet from running text as a formula."""
+    if not cells.labels or "'" not in "".join(cells.labels):  # type: ignore[arg-type]
+        return cells
+    return replace(cells, labels=[_GUARD.sub("", str(label)) for label in cells.labels])

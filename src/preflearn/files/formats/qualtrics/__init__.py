@@ -1,0 +1,1 @@
+"""Exports from Qualtrics: a response in each row, with all its tasks."""

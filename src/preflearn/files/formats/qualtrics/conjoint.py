@@ -1,0 +1,210 @@
+"""Conjoint tasks.
+
+``F-t-a`` names the a-th attribute shown in task t, and ``F-t-p-a`` holds its level in profile p.
+Qualtrics' own conjoint projects write ``a.DISPLAY_NAME`` and ``a.t.p_CBCONJOINT`` instead. In both,
+the order of the attributes may differ from one respondent to the next.
+"""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+import numpy as np
+
+from preflearn.arrays import Ints
+from preflearn.data.attributes import Level, level_key
+from preflearn.data.cells import Cells, id_text
+from preflearn.data.columns import level_column, marks_a_gap
+from preflearn.errors import PreflearnError, count_of, list_some
+from preflearn.files import limits
+from preflearn.files.formats.qualtrics.responses import Export
+from preflearn.files.tables.doubts import AmbiguousTable, Reading
+from preflearn.files.tables.names import NONE_OF_THESE, TIED, name_key
+from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
+
+_FIELD = re.compile(r"([A-Za-z])((?:[-._ ][0-9]{1,3}){2,3})")
+_OWN_FIELD = re.compile(r"(.+)[._]([0-9]{1,3})[._]([0-9]{1,3})_(CBCONJOINT)", re.IGNORECASE)
+_DISPLAY_NAME = re.compile(r"(.+)[._]DISPLAY_NAME", re.IGNORECASE)
+_ENDING = re.compile(r"(?:.*\b(?<![-.])|[^\W\d]+)(?:0*([0-9]{1,3})|\b([a-z]))\W?")
+_UNANSWERED, _NONE, _TIE, _UNKNOWN = -1, -2, -3, -4
+
+Fields = dict[tuple[int, ...], str]
+"""The column of each (task, profile, attribute); the column or name of each (task, attribute)."""
+
+
+def conjoints(columns: Collection[str]) -> dict[str, Fields]:
+    """Each conjoint among the columns, by the letter of its fields or as ``CBCONJOINT``."""
+    found: dict[str, Fields] = {}
+    slots: dict[str, int] = {}
+    shown = {parts[1]: name for name in columns if (parts := _DISPLAY_NAME.fullmatch(name))}
+    for name in columns:
+        if parts := _FIELD.fullmatch(name):
+            key = tuple(map(int, re.findall("[0-9]+", parts[2])))
+            found.setdefault(parts[1].upper(), {})[key] = name
+        elif parts := _OWN_FIELD.fullmatch(name):
+            task, slot = int(parts[2]), slots.setdefault(parts[1], len(slots) + 1)
+            fields = found.setdefault(parts[4].upper(), {})
+            fields[task, int(parts[3]), slot] = name
+            fields[task, slot] = shown.get(parts[1], parts[1])
+    return {x: y for x, y in found.items() if {(1, 1), (1, 1, 1), (1, 2, 1)} <= y.keys()}
+
+
+def extent(fields: Fields, axis: int) -> list[int]:
+    """The numbers of the tasks (axis 0), profiles (1) or attributes (2)."""
+    return sorted({key[axis] for key in fields if len(key) == 3})
+
+
+def attribute_names(sheet: Sheet, fields: Fields) -> list[str]:
+    """The attributes that a conjoint shows."""
+    return _attributes(sheet, fields)[0]
+
+
+def conjoint_sheet(
+    export: Export, fields: Fields, spent: Collection[str], spec: TableSpec
+) -> Sheet:
+    """A row for each profile that was shown, and one for "none of these" if anyone chose that."""
+    sheet = export.sheet
+    tasks, profiles, slots = (extent(fields, axis) for axis in range(3))
+    if len(spec.chosen) != len(tasks):
+        raise _which_choices(export, fields, spent, spec)
+    size = len(sheet) * len(tasks) * len(profiles) * len(slots)
+    limits.require_within(limits.WORKBOOK_CELLS, size, "levels in its tasks", sheet.source)
+    choices = [sheet.require(name, "chosen") for name in spec.chosen]
+    picks = np.stack([_known_picks(sheet, x, choices, profiles, spec) for x in choices], axis=1)
+    labels, levels = _levels(sheet, fields, size)
+    shown = np.any([codes >= 0 for codes in levels.values()], axis=0) if levels else None
+    if shown is None:
+        raise sheet.nothing_left("No task has profiles.")
+    if spec.no_choice == "none":
+        picks[picks == _UNANSWERED] = _NONE
+    export.note_left_out(unseen := ~shown.any(axis=2), "without profiles")
+    export.note_left_out(skipped := (picks == _UNANSWERED) & ~unseen, "without a choice")
+    # The last place is that of "none of these". A chosen profile stays even if it is empty.
+    width = len(profiles)
+    places = np.select([picks == _NONE, picks == _TIE], [width, 0], picks)
+    offered = np.dstack([shown, np.full(picks.shape, ((picks == _NONE) & ~unseen).any())])
+    chosen = places[..., None] == np.arange(width + 1)
+    row, task, place = np.nonzero((offered | chosen) & ~(unseen | skipped)[..., None])
+    none = place == width
+    answers = {
+        "task": Cells(np.array(tasks)[task], whole=True),
+        "item": Cells(place, [*map(str, profiles), spec.none or "none"][: width + none.any()]),
+        "chosen": Cells.from_marks(chosen[row, task, place]),
+    }
+    for role, marks in (("none", none), ("tie", picks[row, task] == _TIE)):
+        answers |= {role: Cells.from_marks(marks)} if marks.any() else {}
+    attributes = {}
+    for name, codes in levels.items():
+        cells = Cells(codes[row, task, place % width], labels).blank(none)
+        own, positions = cells.factorise()
+        attributes[name] = Cells(positions, own)
+    return export.long_sheet(row, answers, attributes, {*spent, *choices}, spec)
+
+
+def _stack(sheet: Sheet, fields: Fields, keys: Iterable[tuple[int, ...]]) -> Cells:
+    names = (fields.get(key, "") for key in keys)
+    constant = np.zeros(len(sheet), dtype=np.int64)
+    return Cells.stack([sheet.columns.get(x) or Cells.among([x], constant) for x in names])
+
+
+def _attributes(sheet: Sheet, fields: Fields) -> tuple[list[str], Ints]:
+    """Their names, and which one is shown at each (slot, task, response); -1 for none."""
+    tasks, slots = extent(fields, 0), extent(fields, 2)
+    size = len(sheet) * len(tasks) * len(slots)
+    limits.require_within(limits.WORKBOOK_CELLS, size, "levels in its tasks", sheet.source)
+    named = _stack(sheet, fields, ((task, slot) for slot in slots for task in tasks))
+    attribute, shown = level_column("", *named.factorise())
+    codes = np.nan_to_num(shown, nan=-1).astype(np.int64).reshape(len(slots), len(tasks), -1)
+    return list(map(str, attribute.levels)), codes
+
+
+def _levels(sheet: Sheet, fields: Fields, size: int) -> tuple[list[Level], dict[str, Ints]]:
+    """All the levels, and for each attribute its level at each (response, task, profile)."""
+    tasks, profiles, slots = (extent(fields, axis) for axis in range(3))
+    names, shown = _attributes(sheet, fields)
+    limits.require_within(limits.COLUMNS // 10, len(names), "attributes", sheet.source)
+    limits.require_within(limits.CELLS, size // len(slots) * len(names), "cells", sheet.source)
+    keys = ((task, profile, slot) for slot in slots for task in tasks for profile in profiles)
+    labels, codes = _stack(sheet, fields, keys).factorise()
+    codes = codes.reshape(len(slots), len(tasks), len(profiles), -1)
+    table = np.full((len(names), len(sheet), len(tasks), len(profiles)), -1)
+    slot, task, row = np.nonzero(shown >= 0)
+    table[shown[slot, task, row], row, task] = codes[slot, task, :, row]
+    return labels, dict(zip(names, table, strict=True))
+
+
+def _picks(cells: Cells, profiles: Sequence[int], codes: Sequence[Level], spec: TableSpec) -> Ints:
+    """Per response: the position of the chosen profile, or a pick such as `_NONE`."""
+    declared: Mapping[str, int] = {
+        level_key(id_text(word)): pick
+        for words, pick in (
+            *(([code], at) for at, code in enumerate(codes[: len(profiles)])),
+            ((*spec.no_answer, *spec.missing), _UNANSWERED),
+            (spec.tie if len(profiles) == 2 else (), _TIE),
+            ([spec.none] if spec.none is not None else (), _NONE),
+        )
+        for word in words
+    }
+
+    def pick(label: Level) -> int:
+        if (key := level_key(id_text(label))) in declared:
+            return declared[key]
+        if marks_a_gap(label) or key == "-99":  # Qualtrics' code for "seen but not answered".
+            return _UNANSWERED
+        if name_key(label) in NONE_OF_THESE:
+            return _NONE
+        if name_key(label) in TIED and len(profiles) == 2:
+            return _TIE
+        if codes or len(key) > 200 or not (ending := _ENDING.fullmatch(key)):
+            return _UNKNOWN
+        number = int(ending[1]) if ending[1] else ord(ending[2]) - ord("a") + 1
+        return profiles.index(number) if number in profiles else _UNKNOWN
+
+    picks: Ints = cells.map(pick, _UNANSWERED)
+    return picks
+
+
+def _known_picks(
+    sheet: Sheet, name: str, choices: Sequence[str], profiles: Sequence[int], spec: TableSpec
+) -> Ints:
+    """Codes that are listed for one task's choice hold for the others that have no list."""
+    codes = next(filter(None, (sheet.order_of(x, spec.order) for x in (name, *choices))), ())
+    picks = _picks(sheet[name], profiles, codes, spec)
+    if not (unknown := picks == _UNKNOWN).any():
+        return picks
+    row, used = int(unknown.argmax()), sorted(sheet[name].ids()[0], key=lambda x: (len(x), x))
+    code = id_text(sheet[name].text(row))
+    readings = [
+        Reading('it means "none of these"', {"none": code}),
+        Reading("it means no answer", {"no_answer": [*spec.no_answer, code]}),
+    ]
+    if len(used) == len(profiles):
+        listed = f"{list_some(used)} are the profiles, in that order"
+        readings.insert(0, Reading(listed, {"order": {name: used}}))
+    fault = sheet.fault(row, name, f"is none of the profiles {list_some(profiles)}.")
+    raise AmbiguousTable(str(fault), *readings)
+
+
+def _which_choices(
+    export: Export, fields: Fields, spent: Collection[str], spec: TableSpec
+) -> PreflearnError:
+    """Nothing in an export ties a question to a task, so the columns that could be are offered."""
+    sheet, count, profiles = export.sheet, len(extent(fields, 0)), extent(fields, 1)
+    alike: dict[str, list[str]] = {}
+    for name, cells in sheet.columns.items():
+        if name not in spent and not export.is_own(name) and len(cells.labels or ()) < 100:
+            picks = _picks(cells, profiles, (), spec)
+            if (picks != _UNKNOWN).all() and (picks >= 0).any():
+                wording = re.sub(r"\d+", "", export.questions.get(name, ""))
+                alike.setdefault(wording, []).append(name)
+    possible = [name for name in sheet.columns if any(name in names for names in alike.values())]
+    sets = [possible] if len(possible) == count else [x for x in alike.values() if len(x) == count]
+    question = (
+        f"{sheet.source} is a Qualtrics conjoint export with {count_of(count, 'task')}. "
+        "Name the column of each task's choice, in order, with --chosen."
+    )
+    if not sets:
+        listed = f" These hold profiles' numbers: {list_some(possible, 40)}" if possible else ""
+        return PreflearnError(question + listed)
+    readings = (Reading(f"the choices are in {list_some(x)}", {"chosen": x}) for x in sets[:5])
+    return AmbiguousTable(question, *readings)

@@ -1,0 +1,163 @@
+"""Best and worst (MaxDiff) questions, exported with their display order.
+
+``Q1_k`` holds the code for best or for worst where item k was picked in question Q1. The items that
+were shown are listed between bars in ``DO-Q-Q1`` or ``Q1_DO``, or have a number in ``Q1_DO_k``.
+"""
+
+import os
+import re
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from preflearn.arrays import Bools
+from preflearn.data.attributes import level_key
+from preflearn.data.cells import Cells, id_text
+from preflearn.data.columns import marks_a_gap
+from preflearn.data.numerals import plain_number
+from preflearn.errors import PreflearnError, list_some
+from preflearn.files.formats.qualtrics.responses import Export
+from preflearn.files.tables.doubts import AmbiguousTable, Reading
+from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
+
+_ITEM = re.compile(r"(.+)_(\d+)")
+_ORDER = re.compile(r"DO[-._]Q[-._](.+)|(.+)_DO(?:_(\d+))?")
+_STEM = re.compile(r".*(?: - |\S-(?=\S)|[?:.]-|^-)|", re.DOTALL)
+_BEST = re.compile(r"\b(best|most|top|highest)\b")
+_WORST = re.compile(r"\b(worst|least|bottom|lowest)\b")
+
+
+class Question(NamedTuple):
+    """``items`` and ``columns`` go by Qualtrics' number for the item, as does a split ``order``."""
+
+    name: str
+    wording: str
+    items: dict[str, str]
+    columns: dict[str, str]
+    order: dict[str, str]
+
+
+def maxdiffs(export: Export) -> dict[str, list[Question]]:
+    """Each series of questions that are worded alike, by the name of its first."""
+    columns: dict[str, dict[str, str]] = {}
+    orders: dict[str, dict[str, str]] = {}
+    for name in export.sheet.columns:
+        if parts := _ORDER.fullmatch(name):
+            orders.setdefault(parts[1] or parts[2], {})[parts[3] or ""] = name
+        elif parts := _ITEM.fullmatch(name):
+            columns.setdefault(parts[1], {})[parts[2]] = name
+    series: dict[str, list[Question]] = {}
+    for name, own in columns.items():
+        if name in orders and len(own) > 2 and _is_best_and_worst(export.sheet, own.values()):
+            question = Question(name, *_wording(export, own), own, orders[name])
+            series.setdefault(re.sub(r"[\W\d]+", "", question.wording), []).append(question)
+    if all(len(questions) == 1 for questions in series.values()):
+        series = {"": [question for (question,) in series.values()]}
+    return {questions[0].name: questions for questions in series.values() if questions}
+
+
+def columns_of(questions: Sequence[Question]) -> set[str]:
+    """The columns that a series takes up."""
+    return {name for x in questions for name in (*x.columns.values(), *x.order.values())}
+
+
+def _answers(sheet: Sheet, names: Collection[str]) -> Cells:
+    cells = Cells.stack([sheet[name] for name in names])
+    return cells.blank(cells.map(lambda x: marks_a_gap(x) or id_text(x) == "-99", False))
+
+
+def _is_best_and_worst(sheet: Sheet, names: Collection[str]) -> bool:
+    """Whether there are two codes, and no response uses one of them twice."""
+    labels, codes = _answers(sheet, names).ids()
+    codes = codes.reshape(len(names), -1)
+    return len(labels) == 2 and all((codes == code).sum(axis=0).max() == 1 for code in (0, 1))
+
+
+def _wording(export: Export, columns: dict[str, str]) -> tuple[str, dict[str, str]]:
+    """The question and each item's name, which a heading joins with a dash."""
+    texts = [export.questions.get(name, name) for name in columns.values()]
+    if texts == list(columns.values()) or len(set(texts)) < len(texts):
+        return "", {number: number for number in columns}
+    common = os.path.commonprefix(texts)  # noqa: RUF071
+    stem = common[: common.rfind(" - ") + 3] if " - " in common else _STEM.findall(common)[0]
+    return stem, {x: text[len(stem) :].strip() for x, text in zip(columns, texts, strict=True)}
+
+
+def maxdiff_sheet(
+    export: Export, questions: Sequence[Question], spent: Collection[str], spec: TableSpec
+) -> Sheet:
+    """A row for each item that was shown in a task with a best."""
+    sheet = export.sheet
+    names = [name for question in questions for name in question.columns.values()]
+    task = np.array([at for at, question in enumerate(questions) for _ in question.columns])
+    labels, codes = _answers(sheet, names).ids()
+    codes = codes.reshape(len(names), -1).T
+    best_code = _best_code(sheet, names, labels, spec)
+    best, picked = codes == best_code, codes >= 0
+    shown = np.hstack([_shown(sheet, question) for question in questions])
+    if (stray := picked & ~shown).any():
+        row, column = np.argwhere(stray)[0]
+        raise sheet.fault(row, names[column], "is an answer, but the display order lacks that item")
+    starts = np.flatnonzero(np.diff(task, prepend=-1))
+    seen, answered = (np.logical_or.reduceat(x, starts, axis=1) for x in (shown, best))
+    export.note_left_out(seen & ~answered, "without a best")
+    row, column = np.nonzero(shown & answered[:, task])
+    answers = {
+        "task": Cells(task[column], [question.name for question in questions]),
+        "item": Cells.of(x for question in questions for x in question.items.values()).take(column),
+        "chosen": Cells.from_marks(best[row, column]),
+        "worst": Cells.from_marks((picked & ~best)[row, column]),
+    }
+    return export.long_sheet(row, answers, {}, spent, spec)
+
+
+def _best_code(sheet: Sheet, names: Sequence[str], labels: list[str], spec: TableSpec) -> int:
+    """Which of the two codes means best: by the user's order, by its words, or the larger."""
+    keys = list(map(level_key, labels))
+    if len(keys) > 2:
+        raise PreflearnError(
+            f"{sheet.source}: best and worst have more than two codes: {list_some(labels)}"
+        )
+    if order := next(filter(None, (sheet.order_of(name, spec.order) for name in names)), None):
+        if sorted(map(level_key, order)) != sorted(keys):
+            raise PreflearnError(
+                f"--order must list the codes {list_some(labels)}, the worst first"
+            )
+        return keys.index(level_key(order[-1]))
+    merits = [bool(_BEST.search(key)) - bool(_WORST.search(key)) for key in keys]
+    if merits[0] != merits[1]:
+        return int(merits[1] > merits[0])
+    readings = [
+        Reading(f"{labels[at]} marks the best", {"order": {names[0]: [labels[1 - at], labels[at]]}})
+        for at in (0, 1)
+    ]
+    if np.isnan(numbers := [*map(plain_number, labels)]).any():
+        raise AmbiguousTable(f"{sheet.source} does not say which answer is the best.", *readings)
+    best = int(np.argmax(numbers))
+    sheet.notes.append(
+        f"Taken: {readings[best].text}, and {labels[1 - best]} the worst. If {readings[1 - best]}"
+    )
+    return best
+
+
+def _shown(sheet: Sheet, question: Question) -> Bools:
+    """(responses, items)."""
+    if "" not in question.order:
+        nowhere = np.zeros(len(sheet), dtype=bool)
+        split = (question.order.get(number) for number in question.columns)
+        return np.stack([~_answers(sheet, [x]).empty() if x else nowhere for x in split], axis=1)
+    positions = {level_key(name): at for at, name in enumerate(question.items.values())}
+    numbered = {number: at for at, number in enumerate(question.columns)}
+    lists, codes = _answers(sheet, [name := question.order[""]]).ids()
+    shown = np.zeros((len(lists) + 1, len(numbered)), dtype=bool)
+    for at, listed in enumerate(lists):
+        words = [word.strip() for word in listed.split("|")]
+        if all(word in numbered for word in words):
+            shown[at, [numbered[word] for word in words]] = True
+        elif all(level_key(word) in positions for word in words):
+            shown[at, [positions[level_key(word)] for word in words]] = True
+        else:
+            raise sheet.fault(int((codes == at).argmax()), name, "lists an item that has no column")
+    return shown[codes]

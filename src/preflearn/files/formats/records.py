@@ -1,0 +1,86 @@
+"""JSON Lines, and JSON arrays of objects: a row for each object."""
+
+import json
+import re
+from collections.abc import Collection, Iterator
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from preflearn.data.cells import Cells
+from preflearn.errors import PreflearnError, list_some
+from preflearn.files import limits
+from preflearn.files.tables.sheet import Sheet
+
+_BATCH_ROWS = 10_000  # Objects take many times the memory of cells, so few are held at once.
+_BETWEEN = re.compile(r"[\s,\[\]]*+")
+
+_Rows = list[dict[str, Any]]
+
+
+def read_records(text: str, source: str) -> Sheet:
+    """Keys are columns; those of an inner object are named ``outer.inner``. Lists are left out."""
+    objects, batches, sizes = _objects(text, source), [], []
+    names: dict[str, None] = {}
+    lists: dict[str, None] = {}
+    try:
+        while rows := list(islice(objects, _BATCH_ROWS)):
+            batch = {}
+            for name, values in _columns(rows):
+                if list in set(map(type, values)):
+                    lists[name] = None
+                else:
+                    batch[name], names[name] = Cells.of(values), None
+                limits.require_within(
+                    limits.COLUMNS, len(names) + len(lists), "keys or more", source
+                )
+            batches.append(batch)
+            sizes.append(len(rows))
+            limits.require_within(limits.CELLS, len(names) * sum(sizes), "cells or more", source)
+    except RecursionError:
+        raise PreflearnError(f"{source} is nested too deeply to be a table") from None
+    if sum(sizes) == 1 and lists:
+        raise PreflearnError(
+            f"{source} is one JSON object, where a table is needed; "
+            "a saved model goes before the table"
+        )
+    header = [name for name in names if name not in lists]
+    columns = [
+        Cells.stack(
+            [x.get(name) or Cells(np.full(n, -1), ()) for x, n in zip(batches, sizes, strict=True)]
+        )
+        for name in header
+    ]
+    return note_lists(Sheet.of(source, header, columns, np.arange(1, sum(sizes) + 1)), lists)
+
+
+def note_lists(sheet: Sheet, names: Collection[str]) -> Sheet:
+    """The sheet, with a note on the columns that were left out for holding lists."""
+    if names:
+        sheet.notes.append(f"Not read, as they hold lists: {list_some(names, 12)}.")
+    return sheet
+
+
+def _objects(text: str, source: str) -> Iterator[dict[str, Any]]:
+    """One at a time, whether lines or commas part them. Python's parser takes NaN, as it writes."""
+    parse, at = json.JSONDecoder(strict=False).raw_decode, 0
+    while (gap := _BETWEEN.match(text, at)) and gap.end() < len(text):
+        try:
+            found, at = parse(text, gap.end())
+            if not isinstance(found, dict):
+                raise json.JSONDecodeError("Expecting an object", text, gap.end())
+        except ValueError as error:
+            raise PreflearnError(f"{source} cannot be read as JSON: {error}") from None
+        yield found
+
+
+def _columns(rows: _Rows, prefix: str = "") -> Iterator[tuple[str, list[Any]]]:
+    for key in dict.fromkeys(chain.from_iterable(rows)):
+        values = [row.get(key) for row in rows]
+        if dict in set(map(type, values)):
+            yield from _columns([x if type(x) is dict else {} for x in values], f"{prefix}{key}.")
+            values = [None if type(x) is dict else x for x in values]
+            if values.count(None) == len(values):
+                continue
+        yield prefix + key, values

@@ -1,0 +1,1 @@
+"""XMCDA, in versions 2 to 4: performance tables, scales and preferences."""
