@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from preflearn import elicit as elicit
     from preflearn import mobius as mobius
     from preflearn.data.comparisons import Comparisons as Comparisons
+    from preflearn.files.inspection import inspect as inspect
     from preflearn.files.models import load as load
     from preflearn.files.read import read as read
     from preflearn.fitting.comparison import compare as compare
@@ -30,6 +31,7 @@ __getattr__, __dir__, __all__ = lazy_names(
         "elicit": "elicit",
         "evaluate": "fitting.evaluation",
         "fit": "fitting.fit",
+        "inspect": "files.inspection",
         "load": "files.models",
         "mobius": "mobius",
         "read": "files.read",

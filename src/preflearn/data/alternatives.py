@@ -31,6 +31,8 @@ class Alternatives:
     names: NDArray[Any] | None = None
     none: Bools | None = None
     lines: Ints | None = None
+    titles: NDArray[Any] | None = None
+    """What people call the rows, where ``names`` are mere ids."""
 
     @classmethod
     def from_columns(cls, columns: Sequence[Column], source: str) -> Self:
@@ -75,6 +77,7 @@ class Alternatives:
             self,
             values=self.values[rows],
             names=None if self.names is None else self.names[rows],
+            titles=None if self.titles is None else self.titles[rows],
             none=None if self.none is None else self.none[rows],
             lines=rows if self.lines is None else self.lines[rows],
         )
@@ -85,6 +88,7 @@ class Alternatives:
             self,
             values=np.vstack([self.values, np.full((count, len(self.schema)), np.nan)]),
             names=None if self.names is None else np.append(self.names, [NONE] * count),
+            titles=None,
             none=np.arange(len(self) + count) >= len(self),
         )
 

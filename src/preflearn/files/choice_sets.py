@@ -3,27 +3,31 @@
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from preflearn.arrays import Columns, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Schema, level_key
 from preflearn.errors import PreflearnError
-from preflearn.files.sources import Origin, open_with_items, tell_notes
-from preflearn.files.tables import wide
-from preflearn.files.tables.items import ids_of, listed_alternatives, row_alternatives
-from preflearn.files.tables.layouts import with_ids_filled
+from preflearn.files.read import open_unanswered
+from preflearn.files.sources import Origin, tell_notes
+from preflearn.files.tables.availability import on_offer
+from preflearn.files.tables.detect import header_grids
+from preflearn.files.tables.grids import Grid
+from preflearn.files.tables.items import ids_of, row_alternatives
+from preflearn.files.tables.lists import listed_alternatives
+from preflearn.files.tables.long_form import TASK, empty_alternatives, long_form
 from preflearn.files.tables.names import role_columns
 from preflearn.files.tables.outside import with_none_marked
 from preflearn.files.tables.roles import (
     ANSWERS,
     Roles,
+    any_role_columns,
     claim,
     claim_ids,
     claim_ids_of_rows,
     free_columns,
     given_roles,
     tasks_of,
+    with_ids_filled,
 )
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
@@ -48,16 +52,19 @@ def read_choice_sets(
     **options: Any,
 ) -> ChoiceSets:
     """A table in any layout, in a model's columns. Answers in it are passed over."""
-    settings = TableSpec.of(schema=schema, **options)
-    sheet, catalogue = open_with_items(source, items, settings)
-    roles = given_roles(sheet, settings)
+    sheet, catalogue, settings = open_unanswered(source, items, schema, **options)
+    sheet, grids = with_ids_filled(sheet, settings), header_grids(sheet, settings)
+    roles = given_roles(sheet, settings, grids)
     free = free_columns(sheet, roles, settings)
-    sheet = with_ids_filled(sheet, roles, free)
     if catalogue is None and schema[0].kind != "item":
-        grid = _attributes_side_by_side(sheet, roles, schema)
+        grid = _attributes_side_by_side(sheet, grids, schema)
     else:
         key = next(iter(catalogue.columns)) if catalogue else schema[0].name
-        grid = None if "item" in roles else _ids_side_by_side(sheet, free, key)
+        grid = (
+            None
+            if roles.get("item") in sheet.columns
+            else _ids_side_by_side(sheet, grids, free, key)
+        )
     if grid is None:
         sets = _one_a_row(sheet, catalogue, roles, settings)
     else:
@@ -66,23 +73,23 @@ def read_choice_sets(
     return sets
 
 
-def _attributes_side_by_side(sheet: Sheet, roles: Roles, schema: Schema) -> wide.Grid | None:
+def _attributes_side_by_side(sheet: Sheet, grids: list[Grid], schema: Schema) -> Grid | None:
     """The columns that set the model's attributes side by side, if the table has them."""
     if all(sheet.find(attribute.name) for attribute in schema):
         return None
-    columns = [name for name in sheet.columns if name not in roles.values()]
-    keys = {level_key(attribute.name) for attribute in schema}
+    columns = list(sheet.columns)
+    keys = {level_key(attribute.name.partition(":")[0]) for attribute in schema}
 
-    def matches(grid: wide.Grid) -> int:
+    def matches(grid: Grid) -> int:
         return len(keys.intersection(map(level_key, grid.stems)))
 
-    best = max(filter(matches, wide.grids(columns)), key=matches, default=None)
+    best = max(filter(matches, grids), key=matches, default=None)
     if best is None and role_columns("winner", columns) and role_columns("loser", columns):
         raise sheet.lacks("attributes; give the table of items with --items")
     return best
 
 
-def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.Grid | None:
+def _ids_side_by_side(sheet: Sheet, grids: list[Grid], free: list[str], key: str) -> Grid | None:
     """The columns that set items side by side. ``key`` is what the items' own ids are called."""
     columns = [name for name in free if name not in sheet.unnamed]
     has_key = sheet.find(key) not in (None, *sheet.unnamed)
@@ -90,23 +97,22 @@ def _ids_side_by_side(sheet: Sheet, free: list[str], key: str) -> wide.Grid | No
     if len(ids) < 2:
         if role_columns("item", columns) or (has_key and level_key(key) != "id"):
             return None
-        for grid in wide.grids(columns):
-            if wide.item_stems(grid.stems):
+        for grid in grids:
+            if stem := grid.find(key):
+                return grid._replace(stems={"item": grid.stems[stem]})
+            if grid.item_stems:
                 return grid
             if len(grid.stems) == 1 and grid.positional:
                 return grid._replace(stems={"item": next(iter(grid.stems.values()))})
         spent = {
-            name
-            for role in ("respondent", "task", *ANSWERS)
-            for likely in (False, True)
-            for name in role_columns(role, columns, likely=likely)
+            x for role in ("respondent", "task", *ANSWERS) for x in any_role_columns(role, columns)
         }
         ids = [name for name in columns if name not in spent]
         if len(ids) < 2 or "id" in map(level_key, ids):
             return None
         if len(ids) > 2:
             raise sheet.lacks("clear column of ids. Name it with --item, or call two a and b")
-    return wide.Grid(("a", "b"), {"item": {"a": ids[0], "b": ids[1]}})
+    return Grid(("a", "b"), {"item": {"a": ids[0], "b": ids[1]}})
 
 
 def _one_a_row(
@@ -116,11 +122,12 @@ def _one_a_row(
     for role in ("chosen", "rank", "rating", "none"):
         claim(role, roles, role_columns(role, free))
     claim_ids(sheet, roles, free)
-    ids: Columns = {
-        role: ids_of(sheet, roles[role]) for role in ("respondent", "task") if role in roles
-    }
-    if not ids and catalogue is None:
-        return ChoiceSets(listed_alternatives(sheet, options), None, ids)
+    options = options.updated(ignore=[*options.ignore, *(roles[x] for x in ANSWERS if x in roles)])
+    roles = _without_answers(roles)
+    if not roles.keys() & {"respondent", "task"} and catalogue is None:
+        return ChoiceSets(listed_alternatives(on_offer(sheet, {}, options), options), None, {})
+    sheet = on_offer(sheet, roles, options)
+    ids: Columns = {x: ids_of(sheet, roles[x]) for x in ("respondent", "task") if x in roles}
     tasks = None
     if "task" in roles:
         if (empty := sheet[roles["task"]].empty()).any():
@@ -130,14 +137,15 @@ def _one_a_row(
 
 
 def _several_a_row(
-    sheet: Sheet, grid: wide.Grid, catalogue: Sheet | None, roles: Roles, options: TableSpec
+    sheet: Sheet, grid: Grid, catalogue: Sheet | None, roles: Roles, options: TableSpec
 ) -> ChoiceSets:
     free = [name for name in free_columns(sheet, roles, options) if name not in grid.columns]
-    claim_ids_of_rows(roles, free)
-    picked = np.full(len(sheet), wide.UNANSWERED)
-    long, long_roles = wide.long_form(sheet, grid, picked, roles, options)
-    alternatives = _each_row(long, long_roles, catalogue, options)
-    tasks = np.searchsorted(sheet.lines, long.lines)
+    claim_ids_of_rows(sheet, roles, free, grid)
+    long, long_roles = long_form(sheet, grid, _without_answers(roles), options)
+    long = on_offer(long.without(empty_alternatives(long, grid, long_roles)), long_roles, options)
+    if options.zeros == "none":
+        long = with_none_marked(long, long_roles, options.without("none"))
+    alternatives, tasks = _each_row(long, long_roles, catalogue, options), long[TASK].values
     ids: Columns = {x: ids_of(sheet, roles[x])[tasks] for x in ("respondent", "task") if x in roles}
     paired = len(grid.labels) == 2 and len(long) == 2 * len(sheet)
     if not paired:
@@ -145,6 +153,10 @@ def _several_a_row(
         if alternatives.names is None:
             alternatives = replace(alternatives, names=ids_of(long, long_roles["label"]))
     return ChoiceSets(alternatives, tasks, ids, paired)
+
+
+def _without_answers(roles: Roles) -> Roles:
+    return {role: x for role, x in roles.items() if role not in (*ANSWERS, "worst", "purchase")}
 
 
 def _each_row(

@@ -1,89 +1,145 @@
-"""Reading choices, rankings and ratings, and tables of alternatives that await an answer."""
+"""Reading a table in three steps: open it, detect its layout, and reshape it to answers."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Schema, level_key
 from preflearn.data.comparisons import Comparisons
+from preflearn.disk import PathLike
 from preflearn.errors import count_of, list_some
 from preflearn.files.sources import Origin, open_sheet, open_with_items, settings_left, tell_notes
 from preflearn.files.tables.assembly import assemble
-from preflearn.files.tables.items import listed_alternatives
-from preflearn.files.tables.layouts import Answers, answers_in
-from preflearn.files.tables.leaks import without_leaks
+from preflearn.files.tables.codes import SAMPLE, with_codes_as_levels
+from preflearn.files.tables.designs import design_tasks, join_design
+from preflearn.files.tables.detect import Plan, detect
+from preflearn.files.tables.leaks import first_pairs, without_leaks
+from preflearn.files.tables.lists import listed_alternatives
 from preflearn.files.tables.names import ROLES
+from preflearn.files.tables.reshape import reshape
+from preflearn.files.tables.roles import with_ids_filled
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 from preflearn.progress import log
 
 
-def read(source: Origin, *, items: Origin | None = None, **settings: Any) -> Comparisons:
+class Outcome(NamedTuple):
+    """The answers of a sheet, how they were found, and the roles in the user's own columns."""
+
+    data: Comparisons
+    plan: Plan
+    told: dict[str, str]
+
+
+def read(
+    source: Origin,
+    *,
+    items: Origin | None = None,
+    spec: TableSpec | PathLike | None = None,
+    **settings: Any,
+) -> Comparisons:
     """Comparisons from a file, ``"-"`` (standard input), an open file or a data frame.
 
-    The layout (long, wide, pairs, ranking or ratings) and the columns' roles follow from their
-    names; ``chosen`` to ``sampling_weight`` name the columns that do not. ``items`` is a table of
-    the alternatives' attributes, by id. ``weight`` is a count; ``sampling_weight`` is not.
-
-    ``order`` maps a column to its levels, lowest first. ``missing`` are codes such as -99.
-    ``none`` is the column or the answer that means "none of these"; with ``no_choice="none"`` a
-    task without a choice means that too. With ``unranked="last"``, alternatives without a rank come
-    after those with one. ``schema`` reads the columns as a model has them. ``keep_missing`` keeps
-    alternatives with missing values. ``seed`` draws the view as pairs of a large table of ratings.
-    What was left out is logged, and kept in the result's ``notes``.
+    The layout and the columns' roles are found from the header and the rows. The ``settings``,
+    which are the fields of `TableSpec`, override any guess, and override a ``spec`` from
+    `preflearn.inspect` or its file. ``items`` is a table of the alternatives' attributes by id, or
+    a survey's design. What was guessed or left out is logged, and kept in the result's ``notes``.
 
     >>> read({"task": [1, 1, 2, 2], "chosen": [1, 0, 0, 1], "price": [20, 30, 45, 25]})
     Comparisons(2 choices; price)
     """
-    options = TableSpec.of(**settings)
-    table, catalogue = open_with_items(source, items, options)
-    options = settings_left(table, options)
-    answers = answers_in(table, options)
-    _require_named(options, [table, answers.sheet, catalogue])
-    data = assemble(answers, catalogue, options)
-    if options.schema is None:
-        data = without_leaks(data, table.notes, keep=bool(options.attributes))
-    if catalogue and (catalogue.directions or catalogue.ranges):
-        data = data.replace(directions=catalogue.directions, ranges=catalogue.ranges)
-    data.notes = (_summary(data, answers), *table.notes)
+    given = TableSpec.of(spec, **settings)
+    sheet, catalogue = open_with_items(source, items, given)
+    data = answers_of(sheet, catalogue, given).data
     log.info(data.notes[0])
-    tell_notes(table)
+    tell_notes(sheet)
     return data
 
 
-def read_alternatives(source: Origin, schema: Schema | None = None, **options: Any) -> Alternatives:
+def answers_of(opened: Sheet, catalogue: Sheet | None, spec: TableSpec) -> Outcome:
+    """Detect and reshape. Notes and doubts go to the sheet's own lists."""
+    spec = settings_left(opened, spec)
+    sheet, designed = with_ids_filled(opened, spec), []
+    if catalogue is not None and (task := design_tasks(catalogue, spec)):
+        sheet, spec = join_design(sheet, catalogue, task, spec)
+        designed, catalogue = list(catalogue.columns), None
+    plan = detect(sheet, spec)
+    answers = reshape(sheet, plan)
+    _require_named(spec, [opened, sheet, answers.sheet, catalogue])
+    data = assemble(answers, catalogue)
+    if spec.schema is None:
+        data = without_leaks(data, sheet.notes, keep=bool(spec.attributes))
+        table = with_codes_as_levels(
+            data.alternatives, sheet, spec, lambda: first_pairs(data.responses, SAMPLE), designed
+        )
+        data = data.replace(alternatives=table)
+    if catalogue and (catalogue.directions or catalogue.ranges):
+        data = data.replace(directions=catalogue.directions, ranges=catalogue.ranges)
+    own = {*opened.columns, *(plan.grid.stems if plan.grid else ())}
+    ids = answers.sheet.columns.keys() - {a.name for a in data.schema if a.kind != "item"}
+    told = {
+        role: name
+        for role, name in (answers.roles | plan.roles).items()
+        if role in ROLES and name in own and name[0] != " "
+        if role != "item" or (name in ids and name in sheet.columns)
+    }
+    data.notes = (_summary(data, plan.layout, told), *sheet.notes)
+    return Outcome(data, plan, told)
+
+
+def read_alternatives(
+    source: Origin, schema: Schema | None = None, **settings: Any
+) -> Alternatives:
     """A table with an alternative in each row, named by its id column if it has one.
 
-    With a model's ``schema``, just those columns. The options are those of `read` that concern
-    columns and files: ``item``, ``attributes``, ``ignore``, ``order``, ``missing`` and so on.
+    With a model's ``schema``, just those columns. The settings are those of `read`.
 
     >>> read_alternatives({"id": ["a", "b"], "price": [20, 30]}).names.tolist()
     ['a', 'b']
     """
-    settings = TableSpec.of(schema=schema, **options)
-    sheet = open_sheet(source, settings)
-    _require_named(settings, [sheet])
-    alternatives = listed_alternatives(sheet, settings)
+    sheet, _, spec = open_unanswered(source, None, schema, **settings)
+    alternatives = listed_alternatives(sheet, spec)
     tell_notes(sheet)
     return alternatives
 
 
-def _require_named(options: TableSpec, sheets: Sequence[Sheet | None]) -> None:
-    """A misspelt name in an option would otherwise do nothing."""
-    given = {"ignore": options.ignore, "categorical": options.categorical, "order": options.order}
+def open_unanswered(
+    source: Origin,
+    items: Origin | None,
+    schema: Schema | None,
+    spec: TableSpec | PathLike | None = None,
+    **settings: Any,
+) -> tuple[Sheet, Sheet | None, TableSpec]:
+    """A table that awaits answers, its items, and as much of a saved spec as concerns it."""
+    saved, given = TableSpec.of(spec), TableSpec.of(spec, schema=schema, **settings)
+    if items is None:
+        sheet, catalogue = open_sheet(source, given), None
+    else:
+        sheet, catalogue = open_with_items(source, items, given)
+    _require_named(TableSpec.of(**settings), [sheet])
+    absent = [role for role, name in saved.roles.items() if not sheet.find(name)]
+    if saved.alternatives and not any(
+        level_key(saved.alternatives[0]) in level_key(x) for x in sheet.columns
+    ):
+        absent.append("alternatives")
+    lost = [name for name in absent if not settings.get(name)]
+    return sheet, catalogue, given.without("layout", "winner", "loser", *lost)
+
+
+def _require_named(spec: TableSpec, sheets: Sequence[Sheet | None]) -> None:
+    """A misspelt name in a setting would otherwise do nothing."""
     present = [sheet for sheet in sheets if sheet is not None]
-    for option, names in given.items():
-        for name in names:
+    for setting in ("ignore", "categorical", "numeric", "order"):
+        for name in getattr(spec, setting):
             if not any(sheet.find(name) for sheet in present):
-                present[0].require(name, option)
+                present[0].require(name, setting)
 
 
-def _summary(data: Comparisons, answers: Answers) -> str:
-    ids = answers.sheet.columns.keys() - {a.name for a in data.schema if a.kind != "item"}
+def _summary(data: Comparisons, layout: str, told: dict[str, str]) -> str:
     roles = [
         name if level_key(name) == role else f"{role.replace('_', ' ')} = {name}"
         for role in ROLES
-        if (name := answers.told.get(role, " "))[0] != " " and (role != "item" or name in ids)
+        if (name := told.get(role))
     ]
     first = data.schema[0]
     described = (
@@ -92,6 +148,6 @@ def _summary(data: Comparisons, answers: Answers) -> str:
         else f"{count_of(len(data.schema), 'attribute')}: {list_some(data.attributes, 12)}"
     )
     return (
-        f"Read {data.source} as {data.layout}{f' ({list_some(roles)})' if roles else ''}: "
+        f"Read {data.source} as {layout}{f' ({list_some(roles)})' if roles else ''}: "
         f"{data.answers_text()}; {described}."
     )

@@ -11,15 +11,15 @@ from preflearn.data.alternatives import rows_text
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.missing import without_missing
 from preflearn.data.numbering import renumber
-from preflearn.data.numerals import numeral
 from preflearn.data.responses import Responses
 from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.files import limits
+from preflearn.files.tables.answers import answer_values, task_counts
 from preflearn.files.tables.items import row_alternatives
-from preflearn.files.tables.layouts import Answers
+from preflearn.files.tables.reshape import Answers
 from preflearn.files.tables.respondents import respondent_columns
 from preflearn.files.tables.roles import Roles, tasks_of
-from preflearn.files.tables.selection import Groups, declared_column
+from preflearn.files.tables.selection import Groups
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
@@ -28,11 +28,9 @@ _WEIGHTS = ("weight", "sampling_weight")
 _ALONE = "No task has two rows: name the column that groups them with --task."
 
 
-def assemble(answers: Answers, items: Sheet | None, options: TableSpec) -> Comparisons:
+def assemble(answers: Answers, items: Sheet | None) -> Comparisons:
     """The responses in a sheet. What is left out goes into the sheet's notes."""
-    layout, sheet, roles = answers.layout, answers.sheet, answers.roles
-    if options.unranked == "last" and layout != "ranking":
-        raise PreflearnError(f"--unranked is for rankings, but {sheet.source} is read as {layout}")
+    layout, sheet, roles, options, _ = answers
     tasks = tasks_of(sheet, roles)
     if "chosen" in roles:
         sheet, tasks = _with_one_choice(sheet, roles, tasks)
@@ -84,7 +82,7 @@ def _responses(
 ) -> Responses:
     fields: dict[str, Any] = {"group": group, "lines": sheet.lines}
     fields |= {x: sheet.numbers(roles[x]) for x in _WEIGHTS if x in roles}
-    if "chosen" in roles and not roles.keys() & {"tie", "worst"}:
+    if "chosen" in roles and not roles.keys() & {"tie", "worst", "purchase"}:
         return Responses.from_choices(rows, tasks, sheet.marks(roles["chosen"]), **fields)
     rows = np.arange(len(sheet)) if rows is None else rows
     if "chosen" in roles:
@@ -92,7 +90,9 @@ def _responses(
     if "rank" in roles:
         places = _rank_places(sheet, roles, tasks, options)
         return Responses.from_places(rows, tasks, *places, **fields)
-    return Responses.from_ratings(rows, _answer(sheet, roles["rating"], options), tasks, **fields)
+    if (empty := np.isnan(ratings := answer_values(sheet, roles["rating"], options))).any():
+        raise sheet.fault(int(empty.argmax()), roles["rating"], "is no rating; see --no-answer")
+    return Responses.from_ratings(rows, ratings, tasks, **fields)
 
 
 def _drop_uncounted(sheet: Sheet, responses: Responses) -> Responses:
@@ -120,7 +120,7 @@ def _with_one_choice(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Sheet, In
         ids = [f"{x} {sheet[x].text(rows[0])}" if x[0] != " " else "one task" for x in names]
         advice = (
             ". If these are several tasks, name the column that tells them apart with --task or "
-            f"--respondent. The columns: {list_some((x for x in sheet.columns if x[0] != ' '), 30)}"
+            f"--respondent. The columns: {list_some(sheet.own_columns, 30)}"
         )
         raise PreflearnError(
             f"{sheet.source}, {rows_text(sheet.lines[rows])}, column {roles['chosen']!r}: "
@@ -145,31 +145,16 @@ def _task_ids(sheet: Sheet, roles: Roles, rows: Bools) -> str:
     return "" if name[0] == " " else f" ({name} {list_some(sheet[name].take(rows).ids()[0])})"
 
 
-def _answer(sheet: Sheet, name: str, options: TableSpec, *, gaps: bool = False) -> Floats:
-    """Ranks or ratings as numbers, with NaN if ``gaps`` are allowed. Words need an order."""
-    attribute, values = declared_column(sheet, name, options)
-    if not attribute.ordered:
-        words = sheet[name].map(lambda label: not numeral(label).found, False)
-        if not words.any():
-            return sheet.numbers(name)
-        raise sheet.fault(
-            int(words.argmax()),
-            name,
-            f"is not a number. If the levels {list_some(attribute.levels)} have an order, give it "
-            f"with --order {name}=lowest,...,highest",
-        )
-    if not gaps and (empty := np.isnan(values)).any():
-        raise sheet.fault(int(empty.argmax()), name, "is not a number; declare it with --missing")
-    return values
-
-
 def _choice_places(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Ints, Bools]:
     """Per row: its place in its task, and whether it is unranked there."""
     others = ~sheet.marks(roles["chosen"])
     if "tie" in roles:
         others &= ~sheet.marks(roles["tie"])
+    above = np.zeros(len(sheet), dtype=bool)
+    if "purchase" in roles:
+        above = sheet.marks(roles["none"]) & ~sheet.marks(roles["purchase"]) & others
     if "worst" not in roles:
-        return others.astype(np.int64), others
+        return others - 2 * above.astype(np.int64), others & ~above
     worst = sheet.marks(name := roles["worst"])
     for wrong, problem in (
         (worst & ~others, "marks the best as the worst"),
@@ -177,18 +162,13 @@ def _choice_places(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Ints, Bools
     ):
         if wrong.any():
             raise sheet.fault(int(wrong.argmax()), name, problem)
-    return others.astype(np.int64) + worst, others & ~worst
+    return others - 2 * above.astype(np.int64) + worst, others & ~worst & ~above
 
 
 def _rank_places(
     sheet: Sheet, roles: Roles, tasks: Ints, options: TableSpec
 ) -> tuple[Floats, Bools]:
-    ranks = _answer(sheet, roles["rank"], options, gaps=options.unranked == "last")
-    unranked = np.isnan(ranks)
-    if options.unranked == "last" and not unranked.any():
-        sheet.notes.append("No rank is empty, so --unranked changes nothing.")
-    if unranked.all():
-        raise sheet.nothing_left("Every rank is empty.")
+    unranked = np.isnan(ranks := sheet.numbers(roles["rank"]))
     told = roles.keys() >= set(_GROUPING) or "task" in {*options.roles, *sheet.roles}
     if not told and roles.get("task", "task")[0] != " ":
         places, codes = np.unique(ranks[~unranked], return_inverse=True)
@@ -205,8 +185,15 @@ def _rank_places(
     alone = sizes[tasks] == 1
     if alone.all():
         raise sheet.nothing_left(_ALONE)
-    sheet.note_left_out(alone, "ranked alone")
-    sheet.note_left_out(~alone & (np.bincount(tasks, ~unranked)[tasks] == 0), "in empty rankings")
+    empty = ~alone & (np.bincount(tasks, ~unranked)[tasks] == 0)
+    for rows, reason in ((alone, "ranked alone"), (empty, "in empty rankings")):
+        if rows.any() and "weight" in roles:
+            voters = round(task_counts(sheet, roles, tasks)[np.unique(tasks[rows])].sum())
+            sheet.notes.append(
+                f"Left out {count_of(voters, 'voter')} ({reason}): {rows_text(sheet.lines[rows])}."
+            )
+        else:
+            sheet.note_left_out(rows, reason)
     return np.where(unranked, np.inf, ranks), unranked
 
 

@@ -44,6 +44,10 @@ class AmbiguousTable(PreflearnError):  # noqa: N818
         return str(self.doubt)
 
 
+class NoAnswers(PreflearnError):  # noqa: N818
+    """A table holds no answers, so it may be a list of alternatives."""
+
+
 def option_words(settings: Mapping[str, Any]) -> Iterator[str]:
     """Keywords as the words of a command.
 

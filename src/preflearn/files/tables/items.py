@@ -1,4 +1,4 @@
-"""Tables of items, and alternatives that a table of answers names by id."""
+"""The alternatives in a table of answers: from its own columns, or from a table of items."""
 
 import math
 from collections.abc import Collection, Sequence
@@ -13,7 +13,8 @@ from preflearn.data.attributes import level_key
 from preflearn.data.numerals import plain_number
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
-from preflearn.files.tables.names import is_id, role_columns
+from preflearn.files.tables.grids import CONSTANTS
+from preflearn.files.tables.names import is_id, name_words, role_columns
 from preflearn.files.tables.outside import append_none
 from preflearn.files.tables.roles import Roles
 from preflearn.files.tables.selection import (
@@ -30,56 +31,12 @@ from preflearn.files.tables.selection import (
 )
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
-from preflearn.files.tables.wide import CONSTANTS
-
-
-def id_column(sheet: Sheet, options: TableSpec) -> str | None:
-    """The column that names the rows of a table of alternatives, if one does."""
-    if "item" in options.roles:
-        return sheet.require(options.roles["item"], "item")
-    spent = {
-        *map(sheet.find, (*options.wanted, *options.ignore, *options.order, *options.categorical))
-    }
-    free = [name for name in sheet.columns if name not in spent]
-    # Before the attributes, a few distinct words are enough to be names.
-    leading = free[:1] if options.wanted else list(sheet.columns)[:1]
-    ids = (
-        name
-        for name in free
-        if is_id(name)
-        or role_columns("item", [name])
-        or holds_names(sheet, name, 1 if name in leading else 10)
-    )
-    return sheet.roles.get("item") or next(filter(sheet.distinct, ids), None)
 
 
 def ids_of(sheet: Sheet, name: str) -> NDArray[np.object_]:
     """One id a row, as text."""
     ids, codes = sheet[name].ids()
     return np.array([*ids, ""], dtype=object).take(codes)
-
-
-def listed_alternatives(sheet: Sheet, options: TableSpec) -> Alternatives:
-    """A table in which each row is an alternative and nothing is answered."""
-    name = id_column(sheet, options)
-    if options.schema and options.schema[0].kind == "item":
-        name = sheet.find(options.schema[0].name) or name or _first_words(sheet)
-        return bare_items(sheet, name, options)
-    names = attribute_names(
-        sheet, [name] if options.wanted else [name, *role_columns("chosen", sheet.columns)], options
-    )
-    require_wanted(sheet, names, options)
-    if not names:
-        if name:
-            return bare_items(sheet, name, options)
-        raise sheet.lacks("attributes")
-    alternatives = alternatives_of(sheet, names, options)
-    return replace(alternatives, names=ids_of(sheet, name) if name else None)
-
-
-def _first_words(sheet: Sheet) -> str:
-    words = (x for x in sheet.columns if math.isnan(plain_number(sheet[x].text(0))))
-    return next(words, next(iter(sheet.columns)))
 
 
 def require_wanted(sheet: Sheet, found: Sequence[str], options: TableSpec) -> None:
@@ -143,7 +100,7 @@ def _real(
     alternatives = alternatives_of(sheet, names, options)
     labelled = item if item and item not in names and not holds_positions(sheet, item) else None
     if not names:
-        return _merge_items(bare_items(sheet, item or "", options))
+        return _merge_items(bare_items(sheet, _names_beside(sheet, item or "", options), options))
     only_words = [attribute.kind for attribute in alternatives.schema] == ["category"]
     if only_words and not (labelled or options.wanted or options.categorical):
         return _merge_items(bare_items(sheet, names[0], options))
@@ -154,6 +111,19 @@ def _real(
     numbers = sheet[labelled].values
     plain = sheet[labelled].labels is None and numbers.dtype.kind == "i"
     return replace(alternatives, names=numbers if plain else ids_of(sheet, labelled)), None
+
+
+def _names_beside(sheet: Sheet, item: str, options: TableSpec) -> str:
+    """A column of names that match the items' ids one to one, or else those ids."""
+    if options.item or (not sheet.is_numeric(item) and not is_id(item)):
+        return item
+    for name in (x for x in sheet.columns if name_words(x)[-1:] in (["name"], ["title"])):
+        matches = sheet.constant(name, sheet.groups(item)) and sheet.constant(
+            item, sheet.groups(name)
+        )
+        if matches and sheet.find(name) not in map(sheet.find, options.ignore):
+            return name
+    return item
 
 
 def _item_column(sheet: Sheet, roles: Roles, items: Sheet | None, options: TableSpec) -> str | None:

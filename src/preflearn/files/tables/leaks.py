@@ -26,10 +26,7 @@ def without_leaks(data: Comparisons, notes: list[str], *, keep: bool) -> Compari
     """
     if data.schema[0].kind == "item":
         return data
-    start = data.responses
-    if start.rating is None:
-        start = start.take(np.arange(min(len(start), _FIRST_LOOK)))
-    first = _strict_pairs(start, _FIRST_LOOK)
+    first = first_pairs(data.responses, _FIRST_LOOK)
     second = cache(lambda: _strict_pairs(data.responses, _SECOND_LOOK))
     if data.layout == "ratings" and len(data.alternatives) < _FEWEST_TASKS:
         return data
@@ -55,6 +52,13 @@ def without_leaks(data: Comparisons, notes: list[str], *, keep: bool) -> Compari
     ]
     schema = tuple(attribute for attribute in data.schema if attribute.name not in copies)
     return data.replace(alternatives=data.alternatives.conform(schema))
+
+
+def first_pairs(responses: Responses, most: int) -> Ints:
+    """(better and worse, pairs): up to ``most`` that are no ties, from the first tasks."""
+    if responses.rating is None:
+        responses = responses.take(np.arange(min(len(responses), most)))
+    return _strict_pairs(responses, most)
 
 
 def _strict_pairs(responses: Responses, most: int) -> Ints:

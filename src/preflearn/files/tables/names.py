@@ -9,7 +9,7 @@ from preflearn.data.cells import id_text
 
 # Each role's names, best first. Letter case, spaces, dots, dashes and underscores do not count.
 ROLES = {
-    "respondent": "respondent resp participant voter rater judge sysresp",
+    "respondent": "respondent resp participant voter rater judge sysresp worker annotator",
     "task": "task choiceset choicetask chid qid",
     "chosen": "chosen choice selected picked ischosen preferred",
     "worst": "worst least rejected",
@@ -19,15 +19,20 @@ ROLES = {
     "rank": "rank ranking",
     "rating": "rating score",
     "item": "item alternative alt option profile concept name product candidate",
-    "weight": "count frequency weight weights",
+    "weight": "count counts frequency freq votes voters weight weights",
     "sampling_weight": "samplingweight sampleweight surveyweight",
-    "none": "none nochoice optout outsidegood",
+    "none": "none nochoice optout outsidegood dualnone",
+    "purchase": "wouldbuy wouldpurchase buy purchase dualresponse",
+    "available": "av avail available availability isavailable",
 }
 # These may as well name an attribute, so they take the role only if the rows bear it out.
 LIKELY = {
-    "respondent": "person user subject subj customer individual pid hhid",
+    "respondent": "person user subject subj customer individual pid hhid labeler labeller "
+    "evaluator assessor panelist",
     "task": "question ques trial set situation scenario query round obs obsnum",
     "chosen": "best most",
+    "rating": "points allocation chips tokens share",
+    "weight": "n",
 }
 ONLY_AS_ID = {"respondent": "response case", "task": "choice"}
 _ID_ENDINGS = ("id", "no", "nr", "num", "number", "idx", "index", "name")
@@ -35,7 +40,11 @@ _ID_ENDINGS = ("id", "no", "nr", "num", "number", "idx", "index", "name")
 NONE_OF_THESE = frozenset(
     ("none", "noneofthese", "noneoftheabove", "neither", "nochoice", "optout")
 )
-TIED = frozenset(("tie", "tied", "draw", "equal", "same", "indifferent", "both"))
+TIED = frozenset(
+    ("tie", "tied", "draw", "drawn", "equal", "same", "indifferent", "both", "bothbad", "bothgood")
+)
+SCORES = frozenset(("score", "scores", "goals", "points", "pts", "runs"))
+"""Of a side in a match."""
 
 _MARKS = {
     **dict.fromkeys(("x", "✓", "✔", "t", "chosen", "selected", "ja", "oui", "sí", "si"), True),
@@ -85,6 +94,15 @@ def _words(role: str, likely: bool) -> list[str]:
 def is_id(name: str) -> bool:
     """True for ``id``, ``hotel_id`` and ``hotelID``, but not for ``hybrid``."""
     return bool(_ID.search(name))
+
+
+def name_words(name: str) -> list[str]:
+    """A name's words, in lower case.
+
+    >>> name_words("homeTeam_wins2")
+    ['home', 'team', 'wins']
+    """
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).casefold())
 
 
 def is_position(label: object) -> bool:

@@ -7,8 +7,11 @@ import numpy as np
 from preflearn.arrays import Bools, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.cells import Cells, id_text
+from preflearn.errors import list_some
+from preflearn.files.tables.doubts import Reading
 from preflearn.files.tables.names import NONE_OF_THESE, is_id, name_key
 from preflearn.files.tables.roles import Roles, tasks_of
+from preflearn.files.tables.selection import holds_positions
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
@@ -17,6 +20,8 @@ _MARK = " none"
 
 def with_none_marked(sheet: Sheet, roles: Roles, options: TableSpec) -> Sheet:
     """With a column for the role ``none``, if a long sheet has such rows or should get them."""
+    if "chosen" in roles and ("purchase" in roles or _is_second_question(sheet, roles)):
+        return _with_dual_response(sheet, roles)
     if "none" in roles:
         return sheet
     none = _rows_called_none(sheet, roles.get("item"), options.none)
@@ -24,10 +29,83 @@ def with_none_marked(sheet: Sheet, roles: Roles, options: TableSpec) -> Sheet:
         none[:] = False
     if not none.any():
         none = _empty_in_most_tasks(sheet, roles)
+    if not none.any() and options.zeros != "values":
+        none = _rows_of_zeros(sheet, roles, options)
     if not none.any():
         return with_none_added(sheet, roles) if options.no_choice == "none" else sheet
     roles["none"] = _MARK
     return sheet.with_columns({_MARK: Cells.from_marks(none)})
+
+
+def _is_second_question(sheet: Sheet, roles: Roles) -> bool:
+    """Whether the column ``none`` says of a task that nothing would do, and marks no one row."""
+    if "none" not in roles or not (none := sheet.marks(roles["none"])).any():
+        return False
+    flagged = np.bincount(tasks := tasks_of(sheet, roles), none)
+    if ((flagged == 0) | (flagged == np.bincount(tasks))).all():
+        return True
+    return bool((flagged == 0).mean() > 0.05) and _has_attributes(sheet, roles, none)
+
+
+def _with_dual_response(sheet: Sheet, roles: Roles) -> Sheet:
+    """After a forced choice, people said whether they would take it: "none" may come above it."""
+    name = roles.get("purchase") or roles.pop("none")
+    tasks, chosen = tasks_of(sheet, roles), sheet.marks(roles["chosen"])
+    said, picked = (np.bincount(tasks, x) > 0 for x in (sheet.marks(name), chosen))
+    declined = ~said if "purchase" in roles else said
+    asked = np.bincount(tasks, ~sheet[name].empty()) > 0
+    asked |= len(sheet[name].factorise()[0]) < 2  # Then an empty cell is the other answer.
+    sheet.notes.append(
+        f"Column {name!r} is taken to say whether the chosen one beats none of these."
+    )
+    roles |= {"purchase": name}
+    sheet = with_none_added(sheet.with_columns({name: Cells.from_marks(~declined[tasks])}), roles)
+    return sheet.without(np.append(np.zeros(len(tasks), dtype=bool), ~asked | ~(picked | declined)))
+
+
+def _rows_of_zeros(sheet: Sheet, roles: Roles, options: TableSpec) -> Bools:
+    """One row of each task with nothing but zeros and gaps, unlike any product's."""
+    none, head = np.zeros(len(sheet), dtype=bool), sheet.head(300)
+    zeros = {x: _is_filler(head[x]) for x in head.columns if x not in roles.values()}
+    if not any(zero.mean() > 0 for zero in zeros.values()):
+        return none
+    varying = [
+        x
+        for x in _varying_columns(head, roles, options)
+        if not holds_positions(head, x) or zeros[x].any()
+    ]
+    if not varying or not np.all([zeros[x] for x in varying], axis=0).any():
+        return none
+    fillers = np.array([_is_filler(sheet[name]) for name in varying])
+    rows, tasks = fillers.all(axis=0), tasks_of(sheet, roles)
+    if options.zeros is None:
+        each = np.bincount(tasks, rows)
+        unlike = not fillers[:, ~rows].any(axis=1).all()
+        label = roles.get("position") or roles.get("item")
+        in_place = label is not None and sheet.constant(
+            label, np.where(rows, 0, np.arange(1, len(rows) + 1))
+        )
+        varied = sheet.groups(*varying).max() >= np.bincount(tasks).max()
+        if (
+            each.max() > 1
+            or len(each) < 5
+            or not varied
+            or not ((unlike and each.mean() > 0.8) or (in_place and each.all()))
+        ):
+            return none
+        sheet.doubt(
+            f"Most tasks have a row in which {list_some(varying)} are all 0.",
+            Reading('it stands for "none of these"', {"zeros": "none"}),
+            Reading("it is a product like the others", {"zeros": "values"}),
+        )
+    return np.asarray(rows)
+
+
+def _is_filler(cells: Cells) -> Bools:
+    if cells.labels is None:
+        return np.asarray((cells.values == 0) | cells.empty())
+    fillers = {*NONE_OF_THESE, "0", "na", ""}
+    return np.asarray(cells.map(lambda label: name_key(id_text(label)) in fillers, True))
 
 
 def _rows_called_none(sheet: Sheet, item: str | None, label: str | None) -> Bools:
@@ -40,9 +118,10 @@ def _rows_called_none(sheet: Sheet, item: str | None, label: str | None) -> Bool
     return none
 
 
-def _varying_columns(sheet: Sheet, roles: Roles) -> list[str]:
+def _varying_columns(sheet: Sheet, roles: Roles, options: TableSpec | None = None) -> list[str]:
     """The columns without a role that tell the alternatives of a task apart."""
     taken, tasks = {*roles.values(), *sheet.unnamed}, tasks_of(sheet, roles)
+    taken |= set(filter(None, map(sheet.find, options.ignore if options else ())))
     others = [name for name in sheet.columns if name not in taken and not is_id(name)]
     return [name for name in others if not sheet.constant(name, tasks)]
 

@@ -9,7 +9,7 @@ from preflearn.data.columns import Column
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.numbering import first_positions
 from preflearn.errors import PreflearnError
-from preflearn.files.tables.layouts import Answers
+from preflearn.files.tables.reshape import Answers
 from preflearn.files.tables.selection import category_column, declared_column, describes_respondents
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
@@ -20,11 +20,12 @@ def respondent_columns(
 ) -> Alternatives | None:
     """The unused columns that have one value for each of ``data.respondents``, in their order."""
     sheet = answers.sheet if answers.rest is None else answers.rest
-    roles = {*answers.roles.values(), *answers.told.values()}
+    roles = set(answers.roles.values())
     spent = {*roles, *map(sheet.find, (*data.attributes, *options.ignore))}
     if not (names := [name for name in sheet.columns if name not in spent]):
         return None
-    who = answers.roles["respondent"]
+    if (who := answers.roles["respondent"]) not in sheet.columns:
+        return None
     sheet = sheet.without(sheet[who].empty())
     ids, codes = sheet[who].ids()
     if not (names := [name for name in names if describes_respondents(sheet, name, codes)]):

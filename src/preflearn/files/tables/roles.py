@@ -8,50 +8,62 @@ import numpy as np
 
 from preflearn.arrays import Ints
 from preflearn.data.cells import Cells
-from preflearn.data.columns import marks_a_gap
 from preflearn.data.numerals import numeral
 from preflearn.errors import PreflearnError, list_some
+from preflearn.files.tables.doubts import AmbiguousTable, Reading
+from preflearn.files.tables.grids import Grid
 from preflearn.files.tables.names import is_id, name_key, role_columns, yes_or_no
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
 Roles: TypeAlias = dict[str, str]
-"""Role -> column."""
+"""Role -> column, or the stem of columns side by side."""
 
 ANSWERS = ("winner", "chosen", "rank", "rating")
 
+_FEWEST_TASKS = 8  # So many groups with exactly one choice each are no accident.
+_MOST_SEARCHED = 20
+_MOST_TOPICS = 20
 
-def given_roles(sheet: Sheet, options: TableSpec) -> Roles:
+
+def given_roles(sheet: Sheet, spec: TableSpec, grids: Sequence[Grid] = ()) -> Roles:
     """The roles that the format fixes or the user names."""
-    given = {role: sheet.require(name, role) for role, name in options.roles.items()}
+    given = {
+        role: next(filter(None, (x.find(name) for x in (sheet, *grids))), None)
+        or sheet.require(name, role)
+        for role, name in spec.roles.items()
+    }
     answers = [role for role in ANSWERS if role in given]
     if len(answers) > 1:
         raise PreflearnError(f"give only one of {list_some('--' + role for role in answers)}")
     for (role, name), (other, same) in combinations(given.items(), 2):
-        if name == same and {role, other} != {"respondent", "task"}:
+        if name == same and {role, other} not in ({"respondent", "task"}, {"chosen", "worst"}):
             raise PreflearnError(f"column {name!r} cannot be both {role} and {other}")
-    fixed = {r: name for r, name in sheet.roles.items() if not (answers and r in ANSWERS)}
-    if options.none is not None and (column := sheet.find(options.none)):
-        given["none"] = column
-    if options.tie:
-        given["tie"] = sheet.require(options.tie[0], "tie")
-    return fixed | given
+    for role, words in (("none", [spec.none]), ("tie", spec.tie)):  # These may also be codes.
+        if len(words) == 1 and words[0] is not None and (column := sheet.find(words[0])):
+            given[role] = column
+    return {r: x for r, x in sheet.roles.items() if not (answers and r in ANSWERS)} | given
 
 
-def free_columns(sheet: Sheet, roles: Roles, options: TableSpec) -> list[str]:
-    """The columns that have no role yet, and that no option has spoken for."""
-    declared = (*options.ignore, *options.wanted)
+def free_columns(sheet: Sheet, roles: Roles, spec: TableSpec) -> list[str]:
+    """The columns that have no role yet, and that no setting has spoken for."""
+    declared = (*spec.ignore, *spec.wanted, *spec.categorical, *spec.numeric)
     spoken_for = {*roles.values(), *map(sheet.find, declared)}
     return [name for name in sheet.columns if name not in spoken_for]
 
 
-def id_columns(sheet: Sheet, options: TableSpec) -> set[str | None]:
+def id_columns(sheet: Sheet, spec: TableSpec) -> set[str | None]:
     """The columns that are known by their names, or declared, to hold ids."""
     ids: set[str | None] = {name for name in sheet.columns if is_id(name)}
     for role in ("respondent", "task", "item", "winner", "loser"):
-        ids |= {*role_columns(role, sheet.columns), *role_columns(role, sheet.columns, likely=True)}
-        ids.add(sheet.find(options.roles[role]) if role in options.roles else None)
+        ids.update(any_role_columns(role, list(sheet.columns)))
+        ids.add(sheet.find(spec.roles[role]) if role in spec.roles else None)
     return ids
+
+
+def any_role_columns(role: str, columns: Sequence[str]) -> list[str]:
+    """The columns with one of a role's names, and then those with a likely one."""
+    return [*role_columns(role, columns), *role_columns(role, columns, likely=True)]
 
 
 def tasks_of(sheet: Sheet, roles: Roles) -> Ints:
@@ -63,6 +75,22 @@ def claim(role: str, roles: Roles, candidates: Sequence[str]) -> None:
     """Give a role that is still open to the first of the candidates that has none."""
     if role not in roles and (free := [x for x in candidates if x not in roles.values()]):
         roles[role] = free[0]
+
+
+def with_ids_filled(sheet: Sheet, spec: TableSpec) -> Sheet:
+    """Merged cells leave an id on only the first of its rows."""
+    for role in ("respondent", "task"):
+        found = any_role_columns(role, free_columns(sheet, {}, spec))
+        if not (name := sheet.find(spec.roles[role]) if role in spec.roles else found and found[0]):
+            continue
+        filled = ~sheet[name].empty()
+        if filled[0] and not filled.all() and not (filled[1:] & filled[:-1]).any():
+            sheet.notes.append(
+                f"Each value of {name!r} is taken to hold for the empty cells below it."
+            )
+            above = np.flatnonzero(filled)[np.cumsum(filled) - 1]
+            sheet = sheet.with_columns({name: sheet[name].take(above)})
+    return sheet
 
 
 def claim_answer(sheet: Sheet, roles: Roles, free: Sequence[str]) -> str | None:
@@ -85,66 +113,78 @@ def claim_answer(sheet: Sheet, roles: Roles, free: Sequence[str]) -> str | None:
     claim("chosen", roles, [*role_columns("chosen", free), *role_columns("winner", free)])
     if "chosen" in roles:
         return "chosen"
-    best = [name for name in role_columns("chosen", free, likely=True) if _is_flag(sheet, name)]
-    with_worst = "worst" in roles or role_columns("worst", free)
-    if not (best and with_worst) and (role := _claim_rank_or_rating(sheet, roles, free)):
-        return role
+    best = role_columns("chosen", free, likely=True)
+    if not (best and ("worst" in roles or role_columns("worst", free))):
+        if role := _claim_rank_or_rating(sheet, roles, free):
+            return role
+        best = list(filter(sheet.is_flag, best))
     claim("chosen", roles, best)
     return "chosen" if "chosen" in roles else None
 
 
-def claim_worst(sheet: Sheet, roles: Roles, free: Sequence[str]) -> None:
-    """Find the column that marks one row other than the chosen one in most tasks."""
-    for name in role_columns("worst", free):
-        if _is_flag(sheet, name):
-            worst = sheet.marks(name) & ~sheet.marks(roles["chosen"])
-            if (np.bincount(tasks_of(sheet, roles), worst) == 1).mean() > 0.5:
-                claim("worst", roles, [name])
-
-
-def _is_flag(sheet: Sheet, name: str) -> bool:
-    labels = sheet[name].factorise()[0]
-    return all(yes_or_no(label) is not None or marks_a_gap(label) for label in labels)
-
-
 def _claim_rank_or_rating(sheet: Sheet, roles: Roles, free: Sequence[str]) -> str | None:
     ranks, ratings = role_columns("rank", free), role_columns("rating", free)
+    ids = [
+        roles.get(x) or next(iter(any_role_columns(x, free)), None) for x in ("respondent", "task")
+    ]
     if ranks and ratings:
-        ids = [
-            roles.get(x) or next(iter(role_columns(x, free)), None) for x in ("respondent", "task")
-        ]
         if not any(ids):
-            raise PreflearnError(
-                f"{sheet.source}: the answer may be in {ranks[0]!r} or in {ratings[0]!r}. "
-                "Say which with --rank or --rating"
+            raise AmbiguousTable(
+                f"{sheet.source} has two columns that may hold the answer.",
+                Reading(f"it is {ranks[0]!r}", {"rank": ranks[0]}),
+                Reading(f"it is {ratings[0]!r}", {"rating": ratings[0]}),
             )
-        if _share_with_one_best(sheet, ranks[0], ids) <= 0.5:
+        if share_with_one_best(sheet, ranks[0], ids) <= 0.5:
             ranks = []
+    shared_out = (
+        x for x in role_columns("rating", free, likely=True) if _has_constant_sum(sheet, x, ids)
+    )
     role = "rank" if ranks else "rating"
-    claim(role, roles, ranks or ratings)
+    claim(role, roles, ranks or ratings or list(shared_out))
     return role if role in roles else None
 
 
-def _share_with_one_best(sheet: Sheet, answer: str, ids: Sequence[str | None]) -> float:
-    """Of the groups that ``ids`` form, those with exactly one row that is chosen or first."""
+def _has_constant_sum(sheet: Sheet, answer: str, ids: Sequence[str | None]) -> bool:
+    if not sheet.is_numeric(answer):
+        return False
+    tasks = sheet.groups(*ids)
+    sums = np.bincount(tasks, np.nan_to_num(sheet.numbers(answer)))
+    usual = np.abs(sums - np.median(sums)) <= 0.02 * np.median(sums)
+    return bool(2 < len(sums) <= len(sheet) / 2 and usual.mean() > 0.9)
+
+
+def share_with_one_best(sheet: Sheet, answer: str, ids: Sequence[str | None]) -> float:
+    """Of the groups that ``ids`` form, those with several rows and one that is chosen or first."""
     best = sheet[answer].map(lambda label: bool(yes_or_no(label)), False)
-    return float((np.bincount(sheet.groups(*ids), best) == 1).mean())
+    groups = sheet.groups(*ids)
+    return float(((np.bincount(groups, best) == 1) & (np.bincount(groups) > 1)).mean())
 
 
-def claim_ids_of_rows(roles: Roles, free: Sequence[str]) -> None:
-    """Find the respondent and task of a table in which each row is a task."""
-    plain = [name for name in free if name_key(name) == "id"]
-    likely = role_columns("respondent", free, likely=True)
-    claim("respondent", roles, [*role_columns("respondent", free), *likely, *plain])
-    claim("task", roles, [*role_columns("task", free), *role_columns("task", free, likely=True)])
+def claim_ids_of_rows(sheet: Sheet, roles: Roles, free: Sequence[str], grid: Grid) -> None:
+    """Find the respondent and task of a table in which each row is a task.
+
+    An ``id`` that always comes with the same alternatives names the task that several answered.
+    """
+    claim("respondent", roles, any_role_columns("respondent", free))
+    for name in (x for x in free if name_key(x) == "id" and "respondent" not in roles):
+        shown = [
+            x
+            for stem in grid.stems
+            if stem not in roles.values()
+            for x in grid.stems[stem].values()
+        ]
+        if sheet.distinct(name) or not (shown and determines(sheet, name, shown, ids=True)):
+            roles["respondent"] = name
+    claim("task", roles, any_role_columns("task", free))
 
 
 def claim_ids(sheet: Sheet, roles: Roles, free: Sequence[str]) -> None:
     """Find the respondent, task and item of a table in which each row is an alternative."""
-    for role in ("respondent", "task", "item"):
-        # Ratings are compared within a respondent, whichever task they were given in.
-        if not (role == "task" and roles.keys() >= {"rating", "respondent"}):
-            claim(role, roles, role_columns(role, free))
+    claim("respondent", roles, role_columns("respondent", free))
+    claim("item", roles, role_columns("item", free))
+    guessed = "task" not in roles
+    named = role_columns("task", free) if guessed and "rating" not in roles else []
+    claim("task", roles, [x for x in named if not (sheet.head().distinct(x) and sheet.distinct(x))])
     if "task" not in roles and "rating" not in roles:
         likely = role_columns("task", free, likely=True)
         claim("task", roles, [name for name in likely if _groups_rows(sheet, name, roles)])
@@ -155,12 +195,78 @@ def claim_ids(sheet: Sheet, roles: Roles, free: Sequence[str]) -> None:
             plain = [name for name in plain if not determines(sheet, name, others)]
         likely = [*role_columns("respondent", free, likely=True), *plain]
         claim("respondent", roles, [name for name in likely if _groups_rows(sheet, name, roles)])
+    if answer := roles.get("chosen") or roles.get("rank"):
+        _claim_ids_by_rows(sheet, answer, roles, free)
+    claim("task", roles, named)
+    panels = (x for x in free if name_key(x) in ("panel", "panelid"))
+    claim(
+        "respondent",
+        roles,
+        [x for x in panels if "task" in roles and _groups_rows(sheet, x, roles)],
+    )
 
 
-def determines(sheet: Sheet, name: str, others: Sequence[str]) -> bool:
+def _claim_ids_by_rows(sheet: Sheet, answer: str, roles: Roles, free: Sequence[str]) -> None:
+    """Ids of any name, known by leaving exactly one best row in every task."""
+    open_roles = [role for role in ("respondent", "task") if role not in roles]
+    head, known = sheet.head(), [roles.get("respondent"), roles.get("task")]
+    if not open_roles or share_with_one_best(head, answer, known) > 0.5:
+        return
+    changes = {
+        name: int((head[name].values[1:] != head[name].values[:-1]).sum())
+        for name in free
+        if name not in roles.values()
+    }
+    in_runs = sorted(
+        (x for x in changes if 0 < changes[x] <= len(head) / 2), key=changes.__getitem__
+    )
+    for size in range(1, len(open_roles) + 1):
+        for names in combinations(in_runs[:_MOST_SEARCHED], size):
+            ids = [*known, *names]
+            if head.groups(*ids).max() >= _FEWEST_TASKS - 1 and all(
+                share_with_one_best(rows, answer, ids) > 0.95 for rows in (head, sheet)
+            ):
+                roles |= dict(zip(open_roles[-size:], names, strict=True))
+                return
+
+
+def claim_ids_of_ratings(sheet: Sheet, roles: Roles, spec: TableSpec) -> TableSpec:
+    """As `claim_ids`. Among ratings, a ``task`` or ``subject`` in words may be what was rated."""
+    free = free_columns(sheet, roles, spec)
+    for name in (x for x in free if name_key(x) in ("task", "subject")):
+        labels = sheet[name].labels or ()
+        if 0 < len(labels) <= _MOST_TOPICS and not any(map(str.isdigit, "".join(map(str, labels)))):
+            role = "task" if name_key(name) == "task" else "respondent"
+            attribute = Reading("it describes what was rated", {"categorical": [name]})
+            question = f"Column {name!r} holds words such as {labels[0]!r}."
+            as_id = Reading(f"it names the {role}", {role: name})
+            others = [x for x in free if x != name]
+            if role == "respondent" and not (role in roles or any_role_columns(role, others)):
+                raise AmbiguousTable(f"{sheet.source}: {question}", attribute, as_id)
+            if role not in roles:
+                sheet.doubt(question, attribute, as_id)
+            spec = spec.updated(**attribute.settings)
+    claim_ids(sheet, roles, free := free_columns(sheet, roles, spec))
+    for name in any_role_columns("task", free) if "task" not in roles else ():
+        ids = [roles.get("respondent"), name]
+        if _has_constant_sum(sheet, roles["rating"], ids):
+            roles["task"] = name
+            break
+        if role_columns("task", [name]) and sheet.groups(*ids).max() < 0.6 * len(sheet) - 1:
+            roles["task"] = name
+            sheet.doubt(
+                "Several rows were rated in each task.",
+                Reading("ratings are compared within a task", {"task": name}),
+                Reading("they are on one scale throughout", {"ignore": [*spec.ignore, name]}),
+            )
+            break
+    return spec
+
+
+def determines(sheet: Sheet, name: str, others: Sequence[str], *, ids: bool = False) -> bool:
     """Whether rows that agree in one column agree in the others, as those of one item do."""
     groups = sheet.groups(name)
-    return all(sheet.constant(other, groups) for other in others if not is_id(other))
+    return all(sheet.constant(other, groups) for other in others if ids or not is_id(other))
 
 
 def _groups_rows(sheet: Sheet, name: str, roles: Roles) -> bool:
@@ -172,7 +278,7 @@ def _groups_rows(sheet: Sheet, name: str, roles: Roles) -> bool:
         return False
     if not answer:
         return True
-    with_it, without = (_share_with_one_best(sheet, answer, x) for x in ([name, *known], known))
+    with_it, without = (share_with_one_best(sheet, answer, x) for x in ([name, *known], known))
     return with_it >= without
 
 
@@ -182,14 +288,32 @@ def claim_task_columns(
     """Find ties and weights. One that differs within a task is an attribute, such as kilograms."""
     claim("sampling_weight", roles, role_columns("sampling_weight", free))
     if "rating" in roles:
+        claim(
+            "weight",
+            roles,
+            [x for x in any_role_columns("weight", free) if _counts_cells(sheet, x, roles)],
+        )
         return
     if "rank" not in roles:
         claim("tie", roles, [x for x in role_columns("tie", free) if sheet.constant(x, tasks())])
-    for name in role_columns("weight", free):
+    for name in any_role_columns("weight", free):
         numeric = any(numeral(label).found for label in sheet[name].labels or (0,))
-        if numeric and not sheet[name].empty().all() and sheet.constant(name, tasks()):
-            counts = Cells(sheet.numbers(name)).whole_if_integers().whole
-            if name_key(name).startswith("weight") and "respondent" in roles:
-                people = sheet.groups(roles["respondent"])
-                counts &= not (people.max() < tasks().max() and sheet.constant(name, people))
-            claim("weight" if counts else "sampling_weight", roles, [name])
+        if not numeric or sheet[name].empty().all() or not sheet.constant(name, tasks()):
+            continue
+        numbers = sheet.numbers(name)
+        if name_key(name) == "n" and np.isin(np.diff(numbers), (0, 1)).all():
+            continue  # It numbers the tasks or the people.
+        counts = Cells(numbers).whole_if_integers().whole
+        if name_key(name).startswith("weight") and "respondent" in roles:
+            people = sheet.groups(roles["respondent"])
+            counts &= not (people.max() < tasks().max() and sheet.constant(name, people))
+        claim("weight" if counts else "sampling_weight", roles, [name])
+
+
+def _counts_cells(sheet: Sheet, name: str, roles: Roles) -> bool:
+    """Whether ratings are tabulated: each thing has a row for each of several ratings."""
+    if name_key(name).startswith("weight") or not sheet.is_numeric(name) or len(sheet) < 4:
+        return False
+    things = [x for x in sheet.columns if x not in (name, roles["rating"], *sheet.unnamed)]
+    cells = sheet.groups(*things, roles["rating"]).max() + 1
+    return bool(cells == len(sheet) >= 2 * (sheet.groups(*things).max() + 1))

@@ -76,7 +76,9 @@ def attribute_names(
         wanted = dict.fromkeys(map(sheet.find, options.wanted))
         return [name for name in wanted if name and name not in spent]
     free = [name for name in free if name not in sheet.about_respondents]
-    declared = {sheet.find(name) for name in (*options.categorical, *options.order)}
+    declared = {
+        sheet.find(name) for name in (*options.categorical, *options.numeric, *options.order)
+    }
     reasons = {x: _no_attribute(sheet, x, groups) for x in free if x not in declared}
     if item in reasons and not reasons[item] and holds_names(sheet, item, FEWEST_NAMES):
         reasons[item] = "names"

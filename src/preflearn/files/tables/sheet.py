@@ -15,8 +15,10 @@ from preflearn.data.attributes import Level, level_key, spelling
 from preflearn.data.cells import Cells
 from preflearn.data.columns import marks_a_gap, typed_column
 from preflearn.data.numbering import renumber
+from preflearn.data.numerals import numeral
 from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.files import limits
+from preflearn.files.tables.doubts import Doubt, Reading
 from preflearn.files.tables.names import name_key, yes_or_no
 
 # What pandas and R call a column that had no name.
@@ -48,6 +50,9 @@ class Sheet:
     encoding: str | None = None
     directions: Mapping[str, int] = field(default_factory=dict)
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    doubts: list[Doubt] = field(default_factory=list)
+    header: Sequence[str] = ()
+    """The user's own columns, once the sheet has been reshaped."""
 
     @classmethod
     def of(cls, source: str, header: Sequence[str], columns: Sequence[Cells], lines: Ints) -> Self:
@@ -74,6 +79,11 @@ class Sheet:
     def __getitem__(self, name: str) -> Cells:
         return self.columns[name]
 
+    @property
+    def own_columns(self) -> Sequence[str]:
+        """The names in the user's header."""
+        return self.header or [name for name in self.columns if name[0] != " "]
+
     def place(self, row: int) -> str:
         """Where a row stands in the source, for a message."""
         return f"{self.source}, row {self.lines[row]}"
@@ -85,9 +95,13 @@ class Sheet:
 
     def lacks(self, what: str) -> PreflearnError:
         """An error about a column that is not there, with those that are."""
-        return PreflearnError(
-            f"{self.source} has no {what}. Its columns: {list_some(self.columns, 30)}"
-        )
+        own = list_some(self.own_columns, 30)
+        return PreflearnError(f"{self.source} has no {what}. Its columns: {own}")
+
+    def doubt(self, question: str, taken: Reading, *others: Reading) -> None:
+        """Record a guess that the rows favour but do not prove."""
+        self.doubts.append(Doubt(question, (taken, *others), stops=False))
+        self.notes.append(str(self.doubts[-1]))
 
     def find(self, name: str) -> str | None:
         """The column called ``name``, in any letter case if not exactly."""
@@ -128,11 +142,33 @@ class Sheet:
             groups = codes
         return np.zeros(len(self), dtype=np.int64) if groups is None else groups
 
+    def head(self, rows: int = 2000) -> Self:
+        """The first rows, which are enough for a guess."""
+        return self.take(slice(rows))
+
+    def is_flag(self, name: str) -> bool:
+        """Whether a column holds only yes and no."""
+        labels = (self[name].take(rows).factorise()[0] for rows in (slice(200), slice(None)))
+        return all(yes_or_no(x) is not None or marks_a_gap(x) for each in labels for x in each)
+
+    def is_numeric(self, name: str) -> bool:
+        """Whether a column's first values are numbers."""
+        labels = self[name].labels or ()
+        return all(numeral(x).found or marks_a_gap(x) for x in labels[:50])
+
     def distinct(self, name: str) -> bool:
         """Whether no two rows have the same value in a column."""
         labels = self[name].labels
         few = labels is not None and len(labels) + 1 < len(self)
         return not few and self.groups(name).max() + 1 == len(self)
+
+    def same_ids(self, first: str, second: str) -> Bools:
+        """Per row: whether two columns hold the same id, in any letter case."""
+        both = Cells.stack([self[first], self[second]])
+        names, codes = both.ids()
+        keys = Cells.of(map(level_key, names)).values if both.labels else np.arange(len(names))
+        ids = np.append(keys, -1)[codes].reshape(2, -1)
+        return np.asarray((ids[0] == ids[1]) & (ids[0] >= 0))
 
     def constant(self, name: str, groups: Ints) -> bool:
         """Whether a column has one value within each group."""

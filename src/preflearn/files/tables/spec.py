@@ -120,6 +120,10 @@ class TableSpec:
             kept |= {name: _DEFAULTS[name] for name in _ANSWER if name not in given}
         return replace(self, **kept | given)
 
+    def without(self, *names: str) -> Self:
+        """With some settings unset."""
+        return replace(self, **{name: _DEFAULTS[name] for name in names})
+
     def settings(self) -> dict[str, Any]:
         """What is set, as keywords for `preflearn.read`."""
         saved = (x.name for x in fields(self) if x.metadata.get("saved", True))

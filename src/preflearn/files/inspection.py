@@ -1,0 +1,127 @@
+"""How a table would be read, as a spec that can be shown, edited and saved."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from preflearn.data.alternatives import NONE, Alternatives
+from preflearn.data.attributes import spelling
+from preflearn.data.comparisons import Comparisons
+from preflearn.disk import PathLike
+from preflearn.files.read import Outcome, answers_of
+from preflearn.files.sources import Origin, open_with_items
+from preflearn.files.tables.doubts import AmbiguousTable, NoAnswers
+from preflearn.files.tables.lists import listed_alternatives
+from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
+
+_PREVIEW_ROWS = 10
+
+
+def inspect(
+    source: Origin,
+    *,
+    items: Origin | None = None,
+    spec: TableSpec | PathLike | None = None,
+    **settings: Any,
+) -> TableSpec:
+    """What `preflearn.read` would make of the same arguments, with each guess as a setting.
+
+    The result's ``doubts`` are what the rows left open. If one of them stops the reading, nothing
+    is guessed, and the ``preview`` shows the table's own cells.
+
+    >>> found = inspect({"q": [1, 1], "chosen": [1, 0], "price": [20, 30]}, task="q")
+    >>> found.layout, found.attributes, found.doubts
+    ('long', ('price',), ())
+    """
+    given = TableSpec.of(spec, **settings)
+    try:
+        sheet, catalogue = open_with_items(source, items, given)
+    except AmbiguousTable as question:
+        return replace(given, doubts=(question.doubt,))
+    found = given.updated(separator=sheet.separator, encoding=sheet.encoding)
+    try:
+        outcome = answers_of(sheet, catalogue, given)
+        found, table = _with_guesses(found, outcome, sheet), outcome.data.alternatives
+        preview, notes = _answers_preview(outcome.data), outcome.data.notes
+    except AmbiguousTable as question:
+        head = sheet.head(_PREVIEW_ROWS)
+        cells = {x: [head[x].text(row) for row in range(len(head))] for x in head.columns}
+        return replace(found, doubts=(question.doubt,), preview=cells)
+    except NoAnswers as error:
+        table = listed_alternatives(sheet, given)
+        preview = _alternatives_preview(table.take(np.arange(min(len(table), _PREVIEW_ROWS))))
+        notes = (f"{error}.", "As a table of alternatives, it reads as shown.", *sheet.notes)
+    for doubt in sheet.doubts:
+        found = found.updated(**doubt.readings[0].settings)
+    told = {str(doubt) for doubt in sheet.doubts}
+    notes = tuple(note for note in notes if note not in told)
+    return replace(
+        found, schema=table.schema, doubts=tuple(sheet.doubts), notes=notes, preview=preview
+    )
+
+
+def _with_guesses(spec: TableSpec, outcome: Outcome, sheet: Sheet) -> TableSpec:
+    data, (layout, roles, _, grid), told = outcome
+    guesses: dict[str, Any] = {"layout": layout}
+    guesses |= {
+        role: x
+        for role, x in told.items()
+        if x != sheet.roles.get(role) and not getattr(spec, role)
+    }
+    if grid is not None and layout != "pairs":
+        guesses["alternatives"] = grid.names
+        if layout in ("scores", "counts"):
+            guesses["chosen"] = grid.sides(roles["chosen"])
+        for role in ("rank", "rating"):  # A matrix's columns have no common name.
+            if role in guesses and grid.names == grid.sides(guesses[role]):
+                del guesses[role]
+    if data.schema[0].kind != "item":
+        guesses["attributes"] = data.attributes
+    return replace(
+        spec.updated(**guesses),
+        **{x: getattr(spec, x) for x in ("chosen", "item") if x not in guesses},
+    )
+
+
+def _answers_preview(data: Comparisons) -> dict[str, list[str]]:
+    """The first answers, with a row for each alternative, best first."""
+    answers = data.responses
+    tasks = np.argsort(answers.line(answers.starts[:-1]), kind="stable")[:_PREVIEW_ROWS]
+    first = answers.take(
+        tasks[: max(1, int((answers.sizes[tasks].cumsum() <= _PREVIEW_ROWS).sum()))]
+    )
+    shown = np.arange(min(len(first.rows), 2 * _PREVIEW_ROWS))
+    task = first.task[shown]
+    places = np.where(first.unranked, "", (first.tier + 1).astype(str))
+    last = (first.tier > 1) & ~first.unranked & np.append(False, first.unranked[:-1])
+    columns = {
+        "(row)": first.line(shown),
+        "(respondent)": []
+        if first.group is None
+        else [data.respondents[x] for x in first.group[task]],
+        "(task)": task + 1 if first.rating is None else [],
+        "(count)": first.weight[task] if (answers.weight != 1).any() else [],
+        "(place)": np.where(last, "last", places)[shown] if first.rating is None else [],
+        "(rating)": [] if first.rating is None else first.rating[task],
+    }
+    preview = {
+        name: list(map(spelling, np.asarray(x).tolist())) for name, x in columns.items() if len(x)
+    }
+    return preview | _alternatives_preview(data.alternatives.take(first.rows[shown]))
+
+
+def _alternatives_preview(table: Alternatives) -> dict[str, list[str]]:
+    rows = [table.row(row) for row in range(len(table))]
+    columns = {
+        x: ["" if row[x] is None else spelling(row[x]) for row in rows] for x in table.attributes
+    }
+    names = (
+        [""] * len(table)
+        if table.names is None or table.schema[0].kind == "item"
+        else table.labels().tolist()
+    )
+    if table.none is not None:
+        names = [NONE if none else name for none, name in zip(table.none, names, strict=True)]
+    return ({"(name)": names} if any(names) else {}) | columns

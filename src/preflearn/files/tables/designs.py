@@ -1,0 +1,133 @@
+"""Answers by version, joined to the design file that says what each task showed."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from preflearn.data.cells import Cells
+from preflearn.data.numbering import ranges
+from preflearn.errors import PreflearnError, count_of
+from preflearn.files import limits
+from preflearn.files.tables.names import name_key, name_words, role_columns
+from preflearn.files.tables.roles import any_role_columns
+from preflearn.files.tables.selection import numbers_rows
+from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
+
+_VERSIONS = ("version", "block", "questionnaire", "design")
+_NUMBERED = re.compile(r"(.*?)\d+(\D*)")
+_ENDS = {"chosen": ("b", "best", "most"), "worst": ("w", "worst", "least")}
+
+
+def design_tasks(design: Sheet, spec: TableSpec) -> str | None:
+    """The column of tasks, if a table of items is a design."""
+    first = next(iter(design.columns))
+    tasks = [
+        x
+        for x in (design.find(spec.task or ""), *any_role_columns("task", list(design.columns)))
+        if x
+    ]
+    if not tasks or (
+        first not in tasks and design.distinct(first) and not numbers_rows(design, first)
+    ):
+        return None
+    return tasks[0] if role_columns("task", tasks[:1]) or _version(design) or spec.task else None
+
+
+def _version(sheet: Sheet) -> str | None:
+    return next(
+        (
+            x
+            for word in _VERSIONS
+            for x in sheet.columns
+            if name_words(x)[:1] == [word] or name_words(x)[-1:] == [word]
+        ),
+        None,
+    )
+
+
+def join_design(sheet: Sheet, design: Sheet, task: str, spec: TableSpec) -> tuple[Sheet, TableSpec]:
+    """Each answer beside the design's rows for its version and task."""
+    own = sheet.find(task) or next(iter(role_columns("task", sheet.columns)), None)
+    columns = list(design.columns)
+    ids = (
+        _version(design),
+        *any_role_columns("respondent", columns),
+        *role_columns("item", columns),
+    )
+    keys = {x: name for x in ids if x and (name := sheet.find(x))}
+    if (version := _version(design)) and version not in keys and design.groups(version).any():
+        if not (name := _version(sheet)):
+            raise sheet.lacks(
+                f"column {version!r}, which says whose design in {design.source} it is"
+            )
+        keys[version] = name
+    if own is None:
+        sheet, spec = _task_by_task(sheet, design, own := task, spec)
+    keys[task] = own
+    both = Sheet(
+        sheet.source,
+        {x: Cells.stack([design[x], sheet[y]]) for x, y in keys.items()},
+        np.arange(len(design) + len(sheet)),
+    )
+    shown, asked = np.split(both.groups(*keys), [len(design)])
+    sizes = np.bincount(shown, minlength=asked.max() + 1)
+    if (unknown := sizes[asked] == 0).any():
+        row = int(unknown.argmax())
+        named = ", ".join(f"{name} {sheet[name].text(row)}" for name in keys.values())
+        raise PreflearnError(f"{sheet.place(row)}: {design.source} has no {named}")
+    cells = int(sizes[asked].sum()) * (len(design.columns) + len(sheet.columns))
+    limits.require_within(limits.CELLS, cells, "cells with its design", sheet.source)
+    rows = np.argsort(shown, kind="stable")[ranges((np.cumsum(sizes) - sizes)[asked], sizes[asked])]
+    joined = sheet.take(np.repeat(np.arange(len(sheet)), sizes[asked]))
+    joined = joined.with_columns({x: design[x].take(rows) for x in design.columns if x not in keys})
+    people = (
+        spec.respondent or any_role_columns("respondent", list(sheet.columns)) or sheet.find("id")
+    )
+    if not people:  # Then each row of the answers is someone else.
+        joined = joined.with_columns({"respondent": Cells(joined.lines, whole=True)})
+    spent = [x for x in keys.values() if x == _version(sheet)]
+    return replace(joined, items=None), spec.updated(task=own, ignore=[*spec.ignore, *spent])
+
+
+def _task_by_task(
+    sheet: Sheet, design: Sheet, task: str, spec: TableSpec
+) -> tuple[Sheet, TableSpec]:
+    """From a column for each task to a row for each, in the order of the design's tasks."""
+    tasks = sorted(design[task].ids()[0], key=lambda x: (len(x), x))
+    families: dict[tuple[str, ...], list[str]] = {}
+    for parts in filter(None, map(_NUMBERED.fullmatch, sheet.columns)):
+        families.setdefault(parts.groups(), []).append(parts[0])
+    fitting = {
+        key: sorted(x, key=lambda y: (len(y), y))
+        for key, x in families.items()
+        if len(x) == len(tasks)
+    }
+    answers = {
+        role: columns
+        for key, columns in fitting.items()
+        for role, ends in _ENDS.items()
+        if name_key(key[1]) in ends or name_key(key[0]) in ends
+    }
+    if spec.chosen:
+        answers["chosen"] = [sheet.require(name, "chosen") for name in spec.chosen]
+    elif len(fitting) == 1:
+        answers.setdefault("chosen", *fitting.values())
+    if len(answers.get("chosen", ())) != len(tasks):
+        raise sheet.lacks(
+            f"clear answers to the {count_of(len(tasks), 'task')} of {design.source}. Name the "
+            "column of each, in order, with --chosen"
+        )
+    spent, rows = (
+        {x for each in answers.values() for x in each},
+        np.tile(np.arange(len(sheet)), len(tasks)),
+    )
+    columns = {x: cells.take(rows) for x, cells in sheet.columns.items() if x not in spent}
+    columns[task] = Cells(np.repeat(np.arange(len(tasks)), len(sheet)), tasks)
+    names = {role: f"{each[0]} to {each[-1]}" for role, each in answers.items()}
+    columns |= {
+        names[role]: Cells.stack([sheet[x] for x in each]) for role, each in answers.items()
+    }
+    long = replace(sheet, columns=columns, lines=sheet.lines[rows], header=list(sheet.columns))
+    return long, spec.updated(**names)

@@ -1,0 +1,128 @@
+"""Lists of alternatives: one in each row, and nothing answered."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from preflearn.data.alternatives import Alternatives
+from preflearn.data.attributes import level_key
+from preflearn.data.cells import Cells
+from preflearn.data.numerals import plain_number
+from preflearn.errors import list_some
+from preflearn.files.tables.codes import with_codes_as_levels
+from preflearn.files.tables.doubts import Reading
+from preflearn.files.tables.items import bare_items, ids_of, require_wanted
+from preflearn.files.tables.names import is_id, name_words, role_columns
+from preflearn.files.tables.selection import (
+    alternatives_of,
+    attribute_names,
+    holds_names,
+    numbers_rows,
+)
+from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
+
+_TITLES = frozenset(("name", "title", "label"))
+_HEADINGS = _TITLES | {"item", "option", "choice", "alternative", "candidate", "product", "list"}
+_MOSTLY_DISTINCT = 0.7
+
+
+def listed_alternatives(sheet: Sheet, spec: TableSpec) -> Alternatives:
+    """Named by the column of ids. Where there are names beside those, they are the ``titles``."""
+    if len(sheet.columns) == 1 and not sheet.roles:
+        sheet = _with_first_line(sheet, spec)
+    name, title = _id_columns(sheet, spec)
+    if spec.schema and spec.schema[0].kind == "item":
+        levels = set(map(level_key, spec.schema[0].levels))
+        known = (x for x in sheet.columns if level_key(sheet[x].text(0)) in levels)
+        name = (spec.item and name) or sheet.find(spec.schema[0].name) or next(known, name)
+        return bare_items(sheet, name or _first_words(sheet), spec)
+    spent = [name, title, *([] if spec.wanted else role_columns("chosen", sheet.columns))]
+    names = attribute_names(sheet, spent, spec)
+    require_wanted(sheet, names, spec)
+    if not names and not name:
+        raise sheet.lacks("attributes")
+    if not names and name:
+        return bare_items(sheet, title or name, spec)
+    alternatives = with_codes_as_levels(alternatives_of(sheet, names, spec), sheet, spec)
+    ids, titles = (ids_of(sheet, x) if x else None for x in (name, title))
+    return replace(alternatives, names=ids, titles=titles)
+
+
+def _id_columns(sheet: Sheet, spec: TableSpec) -> tuple[str | None, str | None]:
+    """The column that tells the rows apart, and the one of names beside it."""
+    declared = (*spec.wanted, *spec.ignore, *spec.order, *spec.categorical, *spec.numeric)
+    free = [name for name in sheet.columns if name not in map(sheet.find, declared)]
+    if spec.item:
+        return sheet.require(spec.item, "item"), None
+    # Before the attributes, a few distinct words are enough to be names.
+    leading = free[:1] if spec.wanted else list(sheet.columns)[:1]
+    counters = [x for x in leading if is_id(x) or numbers_rows(sheet, x)]
+    after = [x for x in free if x not in counters][:1] if counters else []
+    ids = [
+        name
+        for name in free
+        if is_id(name)
+        or role_columns("item", [name])
+        or (_TITLES.intersection(name_words(name)[-1:]) and holds_names(sheet, name, 1))
+        or holds_names(sheet, name, 1 if name in leading else 10)
+        or (name in after and holds_names(sheet, name, 4))
+    ]
+    name = sheet.roles.get("item") or next(filter(sheet.distinct, ids), None)
+    repeating = (x for x in ids if sheet.groups(x).max() + 1 >= _MOSTLY_DISTINCT * len(sheet))
+    if name is None and (name := next(repeating, None)):
+        labels, codes = sheet[name].ids()
+        twice = [labels[at] for at in np.flatnonzero(np.bincount(codes + 1)[1:] > 1)]
+        if twice:
+            sheet.notes.append(
+                f"Column {name!r} names more than one row {list_some(map(repr, twice))}."
+            )
+    if name is None or not (is_id(name) or sheet.is_numeric(name)):
+        return name, None
+    words = [x for x in ids if x != name and not is_id(x) and holds_names(sheet, x, 1)]
+    titles = sorted(words, key=lambda x: not _TITLES.intersection(name_words(x)[-1:]))
+    whole = (x for x in titles if sheet.distinct(x) and not sheet[x].empty().any())
+    return name, next(whole, None)
+
+
+def _with_first_line(sheet: Sheet, spec: TableSpec) -> Sheet:
+    """A bare list of names has no header, unless its first line reads like one."""
+    ((first, cells),) = sheet.columns.items()
+    if spec.item or sheet.is_numeric(first) or (not sheet.separator and sheet.lines[0] == 0):
+        return sheet
+    if spec.schema:
+        if level_key(first) not in map(level_key, spec.schema[0].levels):
+            return sheet
+    else:
+        others = [str(label) for label in cells.labels or ()]
+        words = [word.removesuffix("s") for word in name_words(first)]
+        styled = first.endswith(":") or any(
+            style(first) and not any(map(style, others)) for style in (str.islower, str.isupper)
+        )
+        numbered = any(map(str.isdigit, first))
+        named = first in map(sheet.find, (*spec.wanted, *spec.order, *spec.categorical))
+        if (
+            named
+            or styled
+            or is_id(first)
+            or (
+                _HEADINGS.intersection(words[-1:])
+                and not numbered
+                and not any(first.split()[0] in x for x in others)
+            )
+        ):
+            return sheet
+        sheet.doubt(
+            f"The first line of {sheet.source} is {first!r}.",
+            Reading("it is one of the items", {}),
+            Reading("it is a heading", {"item": first}),
+        )
+    column = Cells.stack([Cells.of([first]), cells])
+    lines = np.append(sheet.lines[0] - 1, sheet.lines)
+    return replace(sheet, columns={"item": column}, lines=lines, header=[first])
+
+
+def _first_words(sheet: Sheet) -> str:
+    words = (x for x in sheet.columns if math.isnan(plain_number(sheet[x].text(0))))
+    return next(words, next(iter(sheet.columns)))

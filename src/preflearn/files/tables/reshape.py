@@ -1,0 +1,262 @@
+"""Each layout, brought to a sheet with a row for each alternative on offer."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from preflearn.arrays import Ints
+from preflearn.data.alternatives import rows_text
+from preflearn.data.cells import Cells
+from preflearn.errors import PreflearnError, list_some
+from preflearn.files import limits
+from preflearn.files.tables import answers
+from preflearn.files.tables.availability import on_offer
+from preflearn.files.tables.detect import Plan
+from preflearn.files.tables.grids import CONSTANTS, Grid, label_key
+from preflearn.files.tables.long_form import LABEL, POSITION, TASK, empty_alternatives, long_form
+from preflearn.files.tables.names import SCORES, name_words, role_columns
+from preflearn.files.tables.outside import with_none_added, with_none_marked
+from preflearn.files.tables.picks import NONE, TIE, UNANSWERED, known_picks
+from preflearn.files.tables.roles import Roles, free_columns
+from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.spec import TableSpec
+
+_CHOSEN, _TIE, _COUNT, _RANK, _PICK = " chosen", " tie", " count", " rank", " pick"
+_FEWEST_MATCHES = 16  # An attribute called "score" seldom decides this many in a row.
+
+
+class Answers(NamedTuple):
+    """A sheet with a row for each alternative, and the ``layout`` of `Comparisons` that it gives.
+
+    Where the table had a task in each row, ``rest`` has the columns that belong to no alternative.
+    """
+
+    layout: str
+    sheet: Sheet
+    roles: Roles
+    spec: TableSpec
+    rest: Sheet | None = None
+
+
+def reshape(sheet: Sheet, plan: Plan) -> Answers:
+    """The answers of a sheet. The rows that cannot be placed are left out, with a note."""
+    layout, roles, spec, grid = plan.layout, dict(plan.roles), plan.spec, plan.grid
+    if spec.unranked == "last" and layout not in ("ranking", "wide-ranks", "orders"):
+        raise PreflearnError(f"--unranked is for rankings, but {sheet.source} is read as {layout}")
+    if layout == "profiles":
+        sheet = sheet.without(
+            sheet[roles["chosen"]].empty() & _has_noes(sheet, roles), "without an answer"
+        )
+        roles |= {"number": roles.get("task", TASK), "task": TASK}
+        sheet = sheet.with_columns({TASK: Cells(np.arange(len(sheet)), whole=True)})
+        spec = replace(spec, no_choice="none")
+    if grid is None:
+        return _long(sheet, roles, spec)
+    free = [x for x in free_columns(sheet, roles, spec) if x not in grid.columns and x[0] != " "]
+    if unused := [name for name in free if not sheet[name].empty().all()]:
+        sheet.notes.append(
+            f"Not used, as they describe no one alternative: {list_some(unused, 12)}."
+        )
+    own = [name for name in (*unused, roles.get("respondent", "")) if name in sheet.columns]
+    rest = replace(sheet, columns={name: sheet[name] for name in own})
+    if layout == "orders":
+        found = _orders(sheet, grid, roles, spec)
+    elif layout in ("wide-ranks", "wide-ratings") or (
+        roles.get("chosen") in grid.stems and layout == "wide"
+    ):
+        found = _side_by_side(sheet, grid, roles, spec)
+    else:
+        found = _picked(sheet, layout, grid, roles, spec)
+    return found._replace(rest=rest)
+
+
+def _has_noes(sheet: Sheet, roles: Roles) -> bool:
+    """Whether a column says no in words, so that an empty cell says nothing."""
+    return len(sheet[roles["chosen"]].factorise()[0]) > 1
+
+
+def _long(sheet: Sheet, roles: Roles, spec: TableSpec) -> Answers:
+    answer = next(role for role in ("chosen", "rank", "rating") if role in roles)
+    if answer != "chosen" and "worst" in roles:
+        raise sheet.lacks("column that marks the best, which --worst needs; name it with --chosen")
+    if spec.no_answer:
+        coded = answers.has_code(sheet, name := roles[answer], spec.no_answer)
+        sheet = sheet.with_columns({name: sheet[name].blank(coded)})
+    if answer == "rating" and sheet.header:  # Most cells of a matrix may be empty.
+        sheet = sheet.without(sheet[roles["rating"]].empty())
+    sheet = answers.without_gaps(sheet, roles, "task", "respondent", "rating")
+    if answer == "chosen":
+        sheet = answers.with_choice_marked(sheet, roles, spec)
+    sheet = on_offer(sheet, roles, spec)
+    if answer == "rank":
+        sheet, spec = answers.with_plain_ranks(sheet, roles, spec)
+    if answer == "chosen" or (answer == "rank" and spec.no_choice != "none"):
+        sheet = with_none_marked(sheet, roles, spec)
+    return Answers(
+        {"chosen": "long", "rank": "ranking", "rating": "ratings"}[answer], sheet, roles, spec
+    )
+
+
+def _side_by_side(sheet: Sheet, grid: Grid, roles: Roles, spec: TableSpec) -> Answers:
+    long, long_roles = long_form(sheet, grid, roles, spec)
+    if roles.get("item") in sheet.columns:  # Each column is a respondent.
+        long_roles |= {"respondent": LABEL, "number": TASK}
+        del long_roles["task"], long_roles["label"]
+    found = _long(long.without(empty_alternatives(long, grid, long_roles)), long_roles, spec)
+    return found._replace(layout="wide") if found.layout == "long" else found
+
+
+def _orders(sheet: Sheet, grid: Grid, roles: Roles, spec: TableSpec) -> Answers:
+    """The items in their order. Those that a row leaves out may come last."""
+    long, roles = long_form(sheet, grid, roles, spec)
+    gaps = answers.has_code(
+        long, "item", [*spec.no_answer, "na", "n/a", "-", "undervote", "skipped"]
+    )
+    if long.is_numeric("item") and not long.same_ids("item", POSITION)[: len(grid.labels)].any():
+        zeros = answers.has_code(long, "item", ["0"]).reshape(len(sheet), -1)
+        gaps |= zeros.ravel() & (not (zeros[:, :-1] & ~zeros[:, 1:]).any())
+    long = long.without(long["item"].empty() | gaps)
+    if not len(long):
+        raise sheet.nothing_left("Every rank is empty.")
+    task, (names, codes) = long[TASK].values, long["item"].ids()
+    again = np.ones(len(long), dtype=bool)
+    again[np.unique(task * len(names) + codes, return_index=True)[1]] = False
+    if again.any():
+        sheet.notes.append(
+            f"An item that a row repeats keeps its first place: {rows_text(long.lines[again])}."
+        )
+        long, task, codes = long.without(again), task[~again], codes[~again]
+    ranks, ranked = long[POSITION].values + 1.0, np.bincount(task)
+    if (partial := (ranked > 0) & (ranked < len(names))).any() and spec.unranked is None:
+        spec = spec.updated(
+            unranked=answers.unranked_rule(long, roles, task, ranked, partial, False)
+        )
+    if spec.unranked == "last" and partial.any():
+        limits.require_within(limits.RANKED_ROWS, len(ranked) * len(names), "places", sheet.source)
+        absent = np.tile(ranked[:, None] > 0, len(names))
+        absent[task, codes] = False
+        tasks, items = np.nonzero(absent)
+        long = long.take(np.append(np.arange(len(long)), np.searchsorted(task, tasks)))
+        long = long.with_columns({"item": Cells(np.append(codes, items), names)})
+        ranks = np.append(ranks, np.full(len(tasks), np.nan))
+    return _long(long.with_columns({_RANK: Cells(ranks)}), roles | {"rank": _RANK}, spec)
+
+
+def _picked(sheet: Sheet, layout: str, grid: Grid, roles: Roles, spec: TableSpec) -> Answers:
+    """A task in each row, with one alternative picked."""
+    if "winner" in roles:
+        sheet = sheet.without(
+            sheet[roles["winner"]].empty() | sheet[roles["loser"]].empty(), "that lack an item"
+        )
+        sheet = sheet.without(
+            sheet.same_ids(roles["winner"], roles["loser"]), "in which an item meets itself"
+        )
+    if layout == "pairs":
+        picked = np.zeros(len(sheet), dtype=np.int64)
+    elif layout == "wide":
+        picked = known_picks(sheet, roles["chosen"], grid, spec)
+        grid, picked = _without_none_columns(grid, picked, spec)
+    else:
+        sheet, picked = (_scores if layout == "scores" else _counts)(sheet, grid, roles)
+        grid = grid.without(roles.pop("chosen"))
+    if spec.no_choice == "none":
+        picked = np.where(picked == UNANSWERED, NONE, picked)
+    if "none" in roles and layout == "wide":
+        picked = np.where((picked == UNANSWERED) & sheet.marks(roles["none"]), NONE, picked)
+    sheet = answers.without_gaps(sheet.with_columns({_PICK: Cells(picked)}), roles, "respondent")
+    sheet = sheet.without(sheet[_PICK].values == UNANSWERED, "without a choice")
+    picked = sheet[_PICK].values
+    grid, spec = _without_results(sheet, grid, picked, roles, spec)
+    long, long_roles = long_form(sheet, grid, roles, spec)
+    task, position = long[TASK].values, long[POSITION].values
+    marks = {_CHOSEN: np.where(picked == TIE, 0, picked)[task] == position}
+    if "worst" in roles:
+        worst = known_picks(sheet, roles["worst"], grid, spec)[task] == position
+        marks[long_roles.setdefault("worst", roles["worst"])] = worst
+    if (picked == TIE).any():
+        tied = (picked == TIE) | (sheet.marks(roles["tie"]) if "tie" in roles else False)
+        marks[long_roles.setdefault("tie", _TIE)] = tied[task]
+    long = long.with_columns({name: Cells.from_marks(x) for name, x in marks.items()})
+    if grid.hosted and CONSTANTS in long.columns and (neutral := sheet.find("neutral")):
+        away = np.where(sheet.marks(neutral)[task], 1, position)
+        long = long.with_columns({CONSTANTS: replace(long[CONSTANTS], values=away)})
+    long = long.without(empty_alternatives(long, grid, long_roles) & ~marks[_CHOSEN])
+    long = on_offer(long, long_roles := long_roles | {"chosen": _CHOSEN}, spec)
+    if (picked == NONE).any() and not long_roles.keys() & {"none", "purchase"}:
+        long = with_none_added(long, long_roles)
+    elif layout == "wide" and set(grid.stems) - set(grid.item_stems):
+        long = with_none_marked(long, long_roles, replace(spec, none=None))
+    pairs = layout != "wide" and len(grid.labels) == 2
+    return Answers("pairs" if pairs else "wide", long, long_roles, spec)
+
+
+def _without_none_columns(grid: Grid, picked: Ints, spec: TableSpec) -> tuple[Grid, Ints]:
+    """An alternative that is declared to be "none of these" has only fillers in its columns."""
+    if (
+        spec.none is None
+        or (none := label_key(spec.none)) not in grid.labels
+        or len(grid.labels) < 3
+    ):
+        return grid, picked
+    stems = {x: {k: c for k, c in each.items() if k != none} for x, each in grid.stems.items()}
+    labels = tuple(label for label in grid.labels if label != none)
+    moved = picked - (picked > grid.labels.index(none))
+    return grid._replace(labels=labels, stems={x: each for x, each in stems.items() if each}), moved
+
+
+def _scores(sheet: Sheet, grid: Grid, roles: Roles) -> tuple[Sheet, Ints]:
+    scores = np.array([sheet.numbers(name) for name in grid.sides(roles["chosen"])])
+    if len(scores) != 2:
+        raise PreflearnError(
+            f"{sheet.source}: scores are for two sides; for more, use --layout wide-ratings"
+        )
+    lead = scores[0] - scores[1]
+    return sheet, np.select([lead > 0, lead < 0, lead == 0], [0, 1, TIE], UNANSWERED)
+
+
+def _counts(sheet: Sheet, grid: Grid, roles: Roles) -> tuple[Sheet, Ints]:
+    """A row for each outcome that occurred, with its count."""
+    names = [*grid.sides(roles["chosen"]), *filter(None, [roles.pop("tie", None)])]
+    counts = np.column_stack(
+        [sheet.numbers(x) if sheet.is_numeric(x) else sheet.marks(x) * 1.0 for x in names]
+    )
+    for row, column in np.argwhere(counts < 0)[:1]:
+        raise sheet.fault(row, names[column], "is not a count of 0 or more")
+    if "weight" in roles:
+        counts *= sheet.numbers(roles["weight"])[:, None]
+    sheet.note_left_out(~(counts > 0).any(axis=1), "without a result")
+    rows, outcomes = np.nonzero(counts > 0)
+    if not len(rows):
+        raise sheet.nothing_left()
+    roles["weight"] = _COUNT
+    sheet = sheet.take(rows).with_columns({_COUNT: Cells(counts[rows, outcomes])})
+    return sheet, np.where(outcomes < len(grid.labels), outcomes, TIE)
+
+
+def _without_results(
+    sheet: Sheet, grid: Grid, picked: Ints, roles: Roles, spec: TableSpec
+) -> tuple[Grid, TableSpec]:
+    """Goals restate a result. Between home and away, all but the sides' names may do so."""
+    if spec.wanted or len(grid.labels) != 2:
+        return grid, spec
+    others = [x for x in grid.stems if x != roles.get("item")]
+    if grid.hosted and "item" in roles and not sheet.items:
+        if not any(label_key(x) == label_key(CONSTANTS) for x in spec.ignore):
+            spec = spec.updated(attributes=[roles["item"], CONSTANTS], categorical=[roles["item"]])
+    else:
+        named = (x for x in grid.whole if SCORES & set(name_words(x)[-1:]) and x in others)
+        numeric = (x for x in named if all(map(sheet.is_numeric, grid.sides(x))))
+        decisive = picked >= 0
+        others = [
+            x
+            for x in numeric
+            if len(grid.stems) > 1 and decisive.sum() >= _FEWEST_MATCHES
+            if (_scores(sheet, grid, {"chosen": x})[1] == picked)[decisive].all()
+        ]
+    if others := [x for x in others if not role_columns("available", [x])]:
+        columns = list_some(name for x in others for name in grid.stems[x].values())
+        sheet.notes.append(
+            f"Not used, as they may give the result away: {columns}. See --attributes."
+        )
+    return grid.without(*others), spec
