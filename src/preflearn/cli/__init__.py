@@ -15,6 +15,7 @@ from preflearn.errors import PreflearnError
 
 COMMANDS = {
     "fit": "fitting",
+    "inspect": "inspecting",
     "predict": "predicting",
     "rank": "predicting",
     "explain": "predicting",

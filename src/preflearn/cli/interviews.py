@@ -23,6 +23,7 @@ from preflearn.cli.output import show, show_json
 from preflearn.cli.reading import (
     Categorical,
     Ignore,
+    Numeric,
     Order,
     Source,
     Spelling,
@@ -64,6 +65,7 @@ class Setup:
     seed: Seed = 0
     ignore: Ignore = None
     categorical: Categorical = None
+    numeric: Numeric = None
     order: Order = None
 
     @contextmanager
@@ -79,6 +81,7 @@ class Setup:
             self.items,
             ignore=split_all(self.ignore),
             categorical=split_all(self.categorical),
+            numeric=split_all(self.numeric),
             order=level_orders(self.order),
             **spelling.keywords(),
         )

@@ -83,7 +83,8 @@ def rank(
     require_other_file(output, model, file)
     saved = open_model(model, person)
     most = top or (None if json or output else _PRINTED_PLACES)
-    places = saved.ranking_columns(spelling.alternatives(file, saved))
+    table = spelling.alternatives(file, saved)
+    places = _with_titles(saved.ranking_columns(table), table)
     show_table(places, json=json, output=output, most=most)
 
 
@@ -121,9 +122,21 @@ def _predictions(model: "Model", sets: "ChoiceSets", same_respondents: bool | No
     ids = {name: column[:: 2 if paired else 1] for name, column in ids.items()}
     group = model.respondent_ids(ids.get("respondent"), same_respondents)
     if not paired:
-        return ids | model.task_columns(table, tasks, group)
+        return _with_titles(ids | model.task_columns(table, tasks, group), table)
     a, b = (table.take(np.arange(side, len(table), 2)) for side in (0, 1))
     return ids | model.pair_columns(a, b, group)
+
+
+def _with_titles(columns: "Columns", table: "Alternatives") -> "Columns":
+    """With the items' names after their ids."""
+    import numpy as np
+
+    if table.titles is None or "name" in columns:
+        return columns
+    titles, listed = dict(zip(table.labels(), table.titles, strict=True)), list(columns.items())
+    at = list(columns).index("alternative") + 1
+    names = np.array([titles[x] for x in columns["alternative"]], dtype=object)
+    return dict([*listed[:at], ("name", names), *listed[at:]])
 
 
 def _chosen_pair(
@@ -142,6 +155,7 @@ def _chosen_pair(
         rows = [order[0], order[1 + differs.argmax()]]
     else:
         rows = [_row(table, name) for name in names]
+    table = table if table.titles is None else replace(table, names=table.titles)
     return table.take(np.array(rows[:1])), table.take(np.array(rows[1:]))
 
 
@@ -149,6 +163,8 @@ def _row(table: "Alternatives", name: str) -> int:
     from preflearn.data.attributes import level_key
 
     labels = table.labels().tolist()
+    if table.titles is not None and level_key(name) not in map(level_key, labels):
+        labels = table.titles.tolist()
     keys = labels if name in labels else [level_key(label) for label in labels]
     if (key := name if name in labels else level_key(name)) not in keys:
         raise PreflearnError(f"{table.source} has no item {name!r}; it has {list_some(labels)}")

@@ -39,6 +39,8 @@ Encoding = Annotated[
     str | None, _option("NAME", "If not UTF-8, UTF-16 or Windows-1252: cp1251, cp932, ...")
 ]
 Separator = Annotated[str | None, _option("MARK", "Between the cells, such as ; or tab.")]
+Numeric = Annotated[list[str] | None, _columns("Numbers that are quantities, and not labels.")]
+Spec = Annotated[str | None, _option("FILE", "Settings that preflearn inspect has saved.")]
 Decimal = Annotated[str | None, _option(".|,", "The decimal mark, where it is unclear.")]
 
 
@@ -54,9 +56,26 @@ class Source:
             "or - for standard input.",
         ),
     ]
-    items: Annotated[str | None, _option("FILE", "The items' attributes, by id.")] = None
+    items: Annotated[str | None, _option("FILE", "The items' attributes by id, or a design.")] = (
+        None
+    )
+    spec: Spec = None
+    layout: Annotated[
+        str | None,
+        _option(
+            "NAME",
+            "long, ranking, ratings, profiles, wide, pairs, scores, counts, wide-ranks, "
+            "wide-ratings or orders.",
+        ),
+    ] = None
+    alternatives: Annotated[
+        list[str] | None,
+        _option(
+            "NAME,...", "The parts of columns' names that are alternatives, as they are coded."
+        ),
+    ] = None
     chosen: Annotated[
-        list[str] | None, _columns("Holds the choice; in a Qualtrics export, one for each task.")
+        list[str] | None, _columns("Holds the choice; or one for each task, or for each side.")
     ] = None
     worst: Annotated[str | None, _column("Marks the worst of a task, beside the best.")] = None
     task: Annotated[str | None, _column("Equal for the rows of one choice or ranking.")] = None
@@ -65,24 +84,36 @@ class Source:
     rank: Annotated[str | None, _column("Holds ranks; 1 is best.")] = None
     winner: Annotated[str | None, _column("The preferred item of a pair.")] = None
     loser: Annotated[str | None, _column("The other item of a pair.")] = None
-    tie: Annotated[str | None, _column("Marks the pairs that are equally good.")] = None
+    tie: Annotated[
+        list[str] | None, _option("NAME,...", "The column or the answers for a tie.")
+    ] = None
+    purchase: Annotated[str | None, _column("Whether they would take what they chose.")] = None
+    available: Annotated[str | None, _column("Whether an alternative was on offer.")] = None
     item: Item = None
     weight: Annotated[str | None, _column("How often the answer was given.")] = None
     sampling_weight: Annotated[str | None, _column("Survey weights; they add no evidence.")] = None
     attributes: Annotated[list[str] | None, _columns("Take just these as attributes.")] = None
     ignore: Ignore = None
     categorical: Categorical = None
+    numeric: Numeric = None
     order: Order = None
     missing: Missing = None
     none: Annotated[
         str | None, _option("NAME", 'The column or the answer that means "none of these".')
     ] = None
+    zeros: Annotated[
+        str | None, _option("none|values", 'A row of zeros is "none of these", or a product.')
+    ] = None
+    no_answer: Annotated[
+        list[str] | None, _option("CODE,...", "Answers that mean no answer, or unranked.")
+    ] = None
     no_choice: Annotated[
-        str, _option("skip|none", 'A task without a choice is skipped, or means "none of these".')
-    ] = "skip"
+        str | None, _option("skip|none", 'A task without a choice is skipped, or means "none".')
+    ] = None
     unranked: Annotated[
-        str, _option("skip|last", "An alternative without a rank is skipped, or is below the rest.")
-    ] = "skip"
+        str | None, _option("skip|last", "What has no rank is skipped, or is below the rest.")
+    ] = None
+    first_rank: Annotated[int | None, _option("0|1", "The best rank; lower is unranked.")] = None
     sheet: SheetName = None
     encoding: Encoding = None
     separator: Separator = None
@@ -97,18 +128,22 @@ class Source:
         """The file's comparisons. How it was read, and what was left out, goes to the log."""
         from preflearn.files.read import read
 
-        options = dict(vars(self))
-        for name in ("chosen", "attributes", "ignore", "categorical", "missing"):
-            options[name] = split_all(options[name])
-        options["order"] = level_orders(self.order)
-        file = options.pop("file")
-        return read(file, **options, schema=schema, keep_missing=keep_missing, seed=seed)
+        return read(
+            self.file, **self.keywords(), schema=schema, keep_missing=keep_missing, seed=seed
+        )
+
+    def keywords(self) -> dict[str, Any]:
+        """The keyword arguments for `preflearn.read`."""
+        options = {x: split_all(y) if isinstance(y, list) else y for x, y in vars(self).items()}
+        del options["file"]
+        return options | {"order": level_orders(self.order)}
 
 
 @dataclass(frozen=True)
 class Spelling:
     """How a table of alternatives is written."""
 
+    spec: Spec = None
     item: Item = None
     missing: Missing = None
     sheet: SheetName = None

@@ -1,6 +1,7 @@
 """The table of items that an interview is about."""
 
 import re
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -28,6 +29,10 @@ def interview_items(table: Table) -> Alternatives:
             f"{items.source}: {len(items):,} items with {len(items.schema):,} attributes; "
             f"an interview takes up to {MOST_ITEMS:,} items and {MOST_ATTRIBUTES} attributes"
         )
+    if items.names is not None and items.schema[0].kind == "item":
+        uses = Counter(map(spelling, items.names.tolist()))
+        if twice := [name for name, count in uses.items() if count > 1 and name]:
+            raise PreflearnError(f"{items.source}: more than one item is called {twice[0]!r}")
     if not (items.require_complete().values != items.values[:1]).any():
         raise PreflearnError(f"{items.source}: an interview needs two items that differ")
     return items

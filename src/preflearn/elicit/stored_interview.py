@@ -125,7 +125,8 @@ class StoredInterview:
         items = self.survey.items
         if row >= len(items):
             return made_up
-        return f"Item {row + 1}" if items.names is None else str(items.names[row])
+        names = items.names if items.titles is None else items.titles
+        return f"Item {row + 1}" if names is None else str(names[row])
 
     def _rows(self, i: int, j: int) -> list[CardRow]:
         outcomes = self.interview.outcomes

@@ -98,7 +98,8 @@ def answers_table(store: Store) -> "pl.DataFrame":
 
 def _in_stored_order(items: Alternatives, store: Store) -> Alternatives:
     rows: dict[object, list[int]] = {}
-    for row, item in enumerate(stored_items(items)):
+    nameless = store.items[0].name is None
+    for row, item in enumerate(stored_items(replace(items, names=None) if nameless else items)):
         rows.setdefault(_content(item), []).append(row)
     order = []
     for item in store.items:

@@ -96,7 +96,7 @@ def _answers_preview(data: Comparisons) -> dict[str, list[str]]:
     task = first.task[shown]
     places = np.where(first.unranked, "", (first.tier + 1).astype(str))
     last = (first.tier > 1) & ~first.unranked & np.append(False, first.unranked[:-1])
-    columns = {
+    columns: dict[str, Any] = {
         "(row)": first.line(shown),
         "(respondent)": []
         if first.group is None

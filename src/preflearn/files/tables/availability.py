@@ -120,7 +120,7 @@ def _with_specific(sheet: Sheet, roles: Roles, spec: TableSpec) -> Sheet:
     for wanted in (x for x in spec.wanted if ":" in x and not sheet.find(x)):
         stem, _, label = wanted.rpartition(":")
         if (name := sheet.find(stem)) and (labels := _labels_column(sheet, roles, spec)):
-            own = sheet[labels].map(lambda x, key=label_key(label): label_key(x) == key, False)
+            own = sheet[labels].map(label_key, "") == label_key(label)
             if not own.any() and not spec.schema:
                 known = list_some(sheet[labels].factorise()[0])
                 raise PreflearnError(f"{sheet.source} has no alternative {label!r}; it has {known}")

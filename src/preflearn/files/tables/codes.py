@@ -92,7 +92,8 @@ def with_codes_as_levels(
                 Reading("they are a quantity", {"numeric": [name]}),
             ]
             zigzag = ", and more of it is neither better nor worse" * bool(turns)
-            question = f"Column {name!r} holds the numbers {whole[name][0]:g} to {whole[name][-1]:g}{zigzag}."
+            low, high = whole[name][[0, -1]]
+            question = f"Column {name!r} holds the numbers {low:g} to {high:g}{zigzag}."
             sheet.doubt(question, *readings[:: -1 if turns == 1 else 1])
         if named or turns > 1:
             codes = np.unique(table.values[:, at])

@@ -1,11 +1,12 @@
 """Which layout a table has, and which columns play which roles. No cell is changed here."""
 
 from collections.abc import Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from preflearn.arrays import Floats
+from preflearn.arrays import Floats, Ints
 from preflearn.errors import list_some
 from preflearn.files.tables import matrices
 from preflearn.files.tables.answers import best_worst_codes
@@ -75,19 +76,20 @@ def detect(sheet: Sheet, spec: TableSpec) -> Plan:
     stems = [name for name in roles.values() if name not in sheet.columns]
     found = [grid for grid in found if all(stem in grid.stems for stem in stems)]
     plan = _layout(sheet, spec, roles, found)
-    if plan.grid is None:
-        free = free_columns(sheet, plan.roles, plan.spec)
-        claim_task_columns(sheet, plan.roles, free, lambda: tasks_of(sheet, plan.roles))
-    else:
-        free = [x for x in free_columns(sheet, plan.roles, plan.spec) if x not in plan.grid.columns]
-        claim_ids_of_rows(sheet, plan.roles, free, plan.grid)
-        claim_task_columns(sheet, plan.roles, free, lambda: np.arange(len(sheet)))
+    roles, grid = plan.roles, plan.grid
+    described = grid.columns if grid else ()
+    free = [name for name in free_columns(sheet, roles, plan.spec) if name not in described]
+    if grid is not None:
+        claim_ids_of_rows(sheet, roles, free, grid)
+
+    @cache
+    def tasks() -> Ints:
+        return np.arange(len(sheet)) if grid else tasks_of(sheet, roles)
+
+    claim_task_columns(sheet, roles, free, tasks)
     if plan.layout in ("long", "wide"):
-        tasks = (
-            (lambda: np.arange(len(sheet))) if plan.grid else (lambda: tasks_of(sheet, plan.roles))
-        )
-        flags = [x for x in role_columns("purchase", free) if sheet.is_flag(x)]
-        claim("purchase", plan.roles, [x for x in flags if sheet.constant(x, tasks())])
+        flags = filter(sheet.is_flag, role_columns("purchase", free))
+        claim("purchase", roles, [x for x in flags if sheet.constant(x, tasks())])
     if plan.layout in ("long", "ranking", "wide"):
         flags = role_columns("none", free)
         claim("none", plan.roles, [x for x in flags if not plan.grid or sheet.is_flag(x)])
@@ -287,7 +289,7 @@ def _right_way_round(sheet: Sheet, *both: Grid) -> Grid:
     if max(spreads) > 4 * min(spreads) + 0.02:
         return both[int(np.argmin(spreads))]
     raise AmbiguousTable(
-        f"{sheet.source}: either part of a name such as {min(both[0].columns)!r} may be the alternative.",
+        f"{sheet.source}: either part of {min(both[0].columns)!r} may name the alternative.",
         *(Reading(f"they are {list_some(x.names)}", {"alternatives": x.names}) for x in both),
     )
 

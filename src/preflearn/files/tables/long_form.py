@@ -78,7 +78,7 @@ def empty_alternatives(long: Sheet, grid: Grid, roles: Roles) -> Bools:
     if not empty.any() or stems == [roles.get("rank")]:
         return empty & False
     task = long[TASK].values
-    return empty & (np.bincount(task, ~empty)[task] >= 2)
+    return np.asarray(empty & (np.bincount(task, ~empty)[task] >= 2))
 
 
 def _is_needed(stem: str, grid: Grid, roles: Roles, spec: TableSpec) -> bool:

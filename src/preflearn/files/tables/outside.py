@@ -77,7 +77,7 @@ def _rows_of_zeros(sheet: Sheet, roles: Roles, options: TableSpec) -> Bools:
     if not varying or not np.all([zeros[x] for x in varying], axis=0).any():
         return none
     fillers = np.array([_is_filler(sheet[name]) for name in varying])
-    rows, tasks = fillers.all(axis=0), tasks_of(sheet, roles)
+    rows, tasks = np.asarray(fillers.all(axis=0)), tasks_of(sheet, roles)
     if options.zeros is None:
         each = np.bincount(tasks, rows)
         unlike = not fillers[:, ~rows].any(axis=1).all()

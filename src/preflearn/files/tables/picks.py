@@ -33,7 +33,7 @@ WINS = frozenset(("win", "wins", "won", "winner"))
 
 _OF_A_MATCH = {"d": TIE, "x": TIE, "t": TIE, "win": 0, "won": 0, "loss": 1, "lost": 1, "lose": 1}
 _SCORE = re.compile(r"(\d+(?:\.5)?) ?[-–:] ?(\d+(?:\.5)?)(?: .*[a-z].*)?")
-_HALVES = re.compile(r"(?:1[/⁄]2|^0?,50*$|^0?\.50*$)")
+_HALVES = re.compile(r"(?:1[/\u2044]2|^0?,50*$|^0?\.50*$)")
 _POINTS = (("1", "0", "0.5"), ("1", "-1", "0"))
 _MOST_PERMUTED = 6
 

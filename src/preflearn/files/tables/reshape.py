@@ -225,7 +225,7 @@ def _counts(sheet: Sheet, grid: Grid, roles: Roles) -> tuple[Sheet, Ints]:
         raise sheet.fault(row, names[column], "is not a count of 0 or more")
     if "weight" in roles:
         counts *= sheet.numbers(roles["weight"])[:, None]
-    sheet.note_left_out(~(counts > 0).any(axis=1), "without a result")
+    sheet.note_left_out(np.nansum(counts, axis=1) == 0, "without a result")
     rows, outcomes = np.nonzero(counts > 0)
     if not len(rows):
         raise sheet.nothing_left()

@@ -29,7 +29,8 @@ _MOST_TOPICS = 20
 def given_roles(sheet: Sheet, spec: TableSpec, grids: Sequence[Grid] = ()) -> Roles:
     """The roles that the format fixes or the user names."""
     given = {
-        role: next(filter(None, (x.find(name) for x in (sheet, *grids))), None)
+        role: sheet.find(name)
+        or next(filter(None, (grid.find(name) for grid in grids)), None)
         or sheet.require(name, role)
         for role, name in spec.roles.items()
     }
