@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cache
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from preflearn.files.tables.picks import (
     RESULTS,
     UNKNOWN,
     WINS,
+    code_key,
     in_order_of_codes,
     picks,
     with_result_codes,
@@ -197,9 +199,7 @@ def _choices(sheet: Sheet, spec: TableSpec, roles: Roles) -> Plan:
 def _pairs(sheet: Sheet, spec: TableSpec, roles: Roles, decided: Grid | None) -> Plan:
     grid = decided or Grid(("winner", "loser"), {})
     if "winner" in roles:
-        items = dict(zip(grid.labels, (roles["winner"], roles["loser"]), strict=True))
-        others = {x: each for x, each in grid.stems.items() if each != items}
-        grid = grid._replace(stems={**others, "item": items})
+        grid = grid.with_stem("item", [roles["winner"], roles["loser"]])
     if not grid.stems:
         raise sheet.lacks("winners and losers; name their columns with --winner and --loser")
     return Plan("pairs", roles, spec, grid)
@@ -208,24 +208,18 @@ def _pairs(sheet: Sheet, spec: TableSpec, roles: Roles, decided: Grid | None) ->
 def _result(sheet: Sheet, spec: TableSpec, free: Sequence[str], found: list[Grid]) -> str | None:
     """The column that says how a match between two sides ended."""
     head = sheet.head()
-    for grid in (x for x in found if len(x.labels) == 2):
-        for name in (x for x in free if x not in grid.columns):
-            words = set(name_words(name))
-            if name_key(name) == "score":
-                known = picks(head, name, grid, spec) != UNKNOWN
-                points = set(head[name].ids()[0]) <= {"1", "0", "0.5", "0,5", "½", "-1"}
-                if _names_stem(sheet, grid) and (
-                    points or (not sheet.is_numeric(name) and known.all())
-                ):
-                    return name
-            elif name_key(name) in RESULTS:
+    for grid, name in product((x for x in found if len(x.labels) == 2), free):
+        if name_key(name) == "score":  # It may as well be a rating.
+            points = set(map(code_key, head[name].ids()[0])) <= {"1", "0", "0.5", "-1"}
+            scores = not sheet.is_numeric(name) and UNKNOWN not in picks(head, name, grid, spec)
+            if _names_stem(sheet, grid) and (points or scores):
                 return name
-        for label in grid.labels:  # A flag such as home_win, without its twin.
-            for name in free:
-                words = set(name_words(name))
-                twins = any(name in grid.sides(stem) for stem in grid.whole)
-                if label in words and words & WINS and not twins and sheet.is_flag(name):
-                    return name
+        elif name_key(name) in RESULTS:
+            return name
+        words = set(name_words(name))
+        twinned = any(name in grid.sides(stem) for stem in grid.whole)
+        if words & set(grid.labels) and words & WINS and not twinned and sheet.is_flag(name):
+            return name  # Such as home_win.
     return None
 
 
@@ -270,7 +264,9 @@ def _wide(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]) -> Pla
     if turned and not grid.labels[0].isdecimal():
         grid = _right_way_round(head, grid, turned[0])
     spec = with_result_codes(sheet, choice, grid, spec)
-    return _matches(sheet, Plan("wide", roles, spec, in_order_of_codes(sheet, choice, grid, spec)))
+    return _with_sides(
+        sheet, Plan("wide", roles, spec, in_order_of_codes(sheet, choice, grid, spec))
+    )
 
 
 def _right_way_round(sheet: Sheet, *both: Grid) -> Grid:
@@ -294,7 +290,7 @@ def _right_way_round(sheet: Sheet, *both: Grid) -> Grid:
     )
 
 
-def _matches(sheet: Sheet, plan: Plan) -> Plan:
+def _with_sides(sheet: Sheet, plan: Plan) -> Plan:
     """Between a home and an away side, the sides and the home advantage are the attributes."""
     assert plan.grid is not None
     if plan.grid.hosted and (names := _names_stem(sheet, plan.grid)):
@@ -304,64 +300,58 @@ def _matches(sheet: Sheet, plan: Plan) -> Plan:
 
 def _tallies(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]) -> Plan | None:
     """A number for each alternative: its score in one match, or how often it won."""
-    if roles.keys() & {"rank", "rating"}:
-        return None
-    for grid in sorted(found, key=lambda grid: (not grid.positional, -len(grid.columns))):
-        stems = [
-            x
-            for x in grid.whole
-            if all(sheet.is_numeric(y) or sheet.is_flag(y) for y in grid.sides(x))
-        ]
-        if len(spec.chosen) > 1:
-            if len(spec.chosen) != len(grid.labels):
-                continue
-            columns = [sheet.require(name, "chosen") for name in spec.chosen]
-            roles["chosen"] = ", ".join(columns)
-            stems = [roles["chosen"]]
-            grid = grid._replace(
-                stems={**grid.stems, stems[0]: dict(zip(grid.labels, columns, strict=True))}
-            )
-        elif "chosen" in roles:
-            stems = [roles["chosen"]]
-        elif len(grid.stems) < 2 or any(role_columns(x, grid.whole) for x in ("chosen", "rank")):
-            continue
-        named = len(grid.labels) == 2 and _names_stem(sheet, grid)
-        counts = [x for x in stems if _COUNTS & set(name_words(x))]
-        scores = [x for x in stems if SCORES & set(name_words(x)[-1:]) and named]
-        if not grid.hosted and len(grid.stems) > 2 and "chosen" not in roles:
-            scores = [x for x in scores if not role_columns("rating", [x])]
-        layout = spec.layout or ("scores" if scores else "counts" if counts else None)
-        stems = {"scores": scores, "counts": counts}.get(layout or "") or stems
-        if stems and layout in ("scores", "counts"):
-            roles["chosen"] = stems[0]
-            ties = [
-                x
-                for x in free_columns(sheet, roles, spec)
-                if {word.removesuffix("s") for word in name_words(x)} & TIED and layout == "counts"
-            ]
-            claim("tie", roles, ties)
-            return _matches(sheet, Plan(layout, roles, spec, grid))
-        if len(spec.chosen) > 1 or (
-            named
-            and len(stems) == 1
-            and "chosen" not in roles
-            and not layout
-            and not role_columns("rating", stems)
-            and not matrices.holds_ranks(sheet, grid.sides(stems[0]))
-        ):
-            columns = grid.sides(stems[0])
-            raise AmbiguousTable(
-                f"{sheet.source} has a number for each side in {list_some(columns)}.",
-                Reading(
-                    "they are the scores of one match", {"layout": "scores", "chosen": columns}
-                ),
-                Reading("they count wins", {"layout": "counts", "chosen": columns}),
-            )
     if len(spec.chosen) > 1:
-        raise sheet.lacks(
-            "design, or one alternative for each of --chosen, which else takes one column"
-        )
+        columns = [sheet.require(name, "chosen") for name in spec.chosen]
+        roles["chosen"] = ", ".join(columns)
+        fitting = (grid for grid in found if len(grid.labels) == len(columns))
+        found = [grid.with_stem(roles["chosen"], columns) for grid in fitting]
+        if not found:
+            raise sheet.lacks("alternative for each column in --chosen, and --items is no design")
+    for grid in sorted(found, key=_plainest) if not roles.keys() & {"rank", "rating"} else ():
+        if tally := _tally(sheet, spec, roles.get("chosen"), grid):
+            layout, roles["chosen"] = tally
+            for name in free_columns(sheet, roles, spec) if layout == "counts" else ():
+                if TIED.intersection(word.removesuffix("s") for word in name_words(name)):
+                    claim("tie", roles, [name])
+            return _with_sides(sheet, Plan(layout, roles, spec, grid))
     return None
+
+
+def _tally(sheet: Sheet, spec: TableSpec, given: str | None, grid: Grid) -> tuple[str, str] | None:
+    """The layout ``scores`` or ``counts``, and the stem that holds them."""
+    sides = len(grid.labels) == 2 and _names_stem(sheet, grid)
+    if given is None and any(role_columns(role, grid.whole) for role in ("chosen", "rank")):
+        return None
+    stems = [
+        stem
+        for stem in ([given] if given else grid.whole if len(grid.stems) > 1 else ())
+        if stem != sides and all(sheet.is_numeric(x) or sheet.is_flag(x) for x in grid.sides(stem))
+    ]
+    rated = not (given or grid.hosted or len(grid.stems) == 2)  # Scores beside other attributes.
+    scores = [x for x in stems if sides and SCORES.intersection(name_words(x)[-1:])]
+    named = {
+        "scores": [x for x in scores if not (rated and role_columns("rating", [x]))],
+        "counts": [x for x in stems if _COUNTS.intersection(name_words(x))],
+    }
+    for layout, found in named.items():
+        if spec.layout in (None, layout) and (found := found or stems * bool(spec.layout)):
+            return layout, found[0]
+    if spec.layout or len(stems) != 1 or role_columns("rating", stems):
+        return None
+    columns = grid.sides(stems[0])
+    if given is None and (not sides or matrices.holds_ranks(sheet, columns)):
+        return None
+    if len(spec.chosen) < 2 and all(map(sheet.is_flag, columns)):
+        return None if given else ("counts", stems[0])
+    raise AmbiguousTable(
+        f"{sheet.source} has a number for each side in {list_some(columns)}.",
+        Reading("they are the scores of one match", {"layout": "scores", "chosen": columns}),
+        Reading("they count wins", {"layout": "counts", "chosen": columns}),
+    )
+
+
+def _plainest(grid: Grid) -> tuple[bool, int]:
+    return not grid.positional, -len(grid.columns)
 
 
 def _side_by_side(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]) -> Plan:
@@ -373,7 +363,7 @@ def _side_by_side(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]
     if places := matrices.order_columns(sheet, spec, [x for x in free if x not in described]):
         return Plan("orders", roles, spec, Grid.bare("item", places))
     wanted = [_ANSWER_OF[spec.layout]] if spec.layout in _ANSWER_OF else list(_SIDE_BY_SIDE)
-    usable = sorted(found, key=lambda grid: (not grid.positional, -len(grid.columns)))
+    usable = sorted(found, key=_plainest)
     for grid in usable:
         for role in wanted:
             stems = [roles[role]] if role in roles else role_columns(role, grid.stems)
@@ -424,6 +414,9 @@ def _no_answer(sheet: Sheet, spec: TableSpec, free: Sequence[str]) -> Plan:
             claim_ids(sheet.head(), roles, [x for x in free if x != name])
             if len(roles) > 1 and share_with_one_best(sheet.head(), name, _ids(roles)) > 0.9:
                 readings.append(Reading(f"{name!r} marks the chosen row", {"chosen": name}))
-    if not (spec.layout or readings) and len(matrices.answer_columns(sheet, spec, free)) > 2:
+    if (
+        not (spec.layout or readings or role_columns("task", free))
+        and len(matrices.answer_columns(sheet, spec, free)) > 2
+    ):
         readings.append(Reading("each column holds one item's ratings", {"layout": "wide-ratings"}))
     raise AmbiguousTable(f"{error}.", *readings) if readings else NoAnswers(str(error))

@@ -102,6 +102,13 @@ class Grid(NamedTuple):
         """The columns of a whole stem, in the labels' order."""
         return [self.stems[stem][label] for label in self.labels]
 
+    def with_stem(self, stem: str, columns: Sequence[str]) -> Self:
+        """With a column for each label as one more stem, or in place of that stem."""
+        own = dict(zip(self.labels, columns, strict=True))
+        return self._replace(
+            stems={stem: own} | {x: y for x, y in self.stems.items() if y != own and x != stem}
+        )
+
     def without(self, *stems: str) -> Self:
         """Without some stems."""
         return self._replace(stems={x: each for x, each in self.stems.items() if x not in stems})
@@ -140,7 +147,7 @@ def grids(columns: Sequence[str], labels: Sequence[str] = ()) -> list[Grid]:
         bare = [keys[level_key(x)] for x in labels]
         if not best.stems and wanted not in _SIDES:
             return [Grid.bare("item", bare)]
-        best = best._replace(stems={"item": dict(zip(wanted, bare, strict=True)), **best.stems})
+        best = best.with_stem("item", bare)
     return [best] if best.stems else []
 
 
@@ -179,4 +186,4 @@ def _with_bare_sides(grid: Grid, keys: Mapping[str, str]) -> Grid:
     """Columns called just ``left`` and ``right`` hold the items."""
     if grid.labels not in _SIDES or grid.decided or not keys.keys() >= set(grid.labels):
         return grid
-    return grid._replace(stems={"item": {x: keys[x] for x in grid.labels}, **grid.stems})
+    return grid.with_stem("item", [keys[label] for label in grid.labels])

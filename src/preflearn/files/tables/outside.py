@@ -15,7 +15,7 @@ from preflearn.files.tables.selection import holds_positions
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
-_MARK = " none"
+_MARK, _PURCHASE = " none", " purchase"
 
 
 def with_none_marked(sheet: Sheet, roles: Roles, options: TableSpec) -> Sheet:
@@ -55,11 +55,12 @@ def _with_dual_response(sheet: Sheet, roles: Roles) -> Sheet:
     declined = ~said if "purchase" in roles else said
     asked = np.bincount(tasks, ~sheet[name].empty()) > 0
     asked |= len(sheet[name].factorise()[0]) < 2  # Then an empty cell is the other answer.
-    sheet.notes.append(
-        f"Column {name!r} is taken to say whether the chosen one beats none of these."
+    if name[0] != " ":
+        sheet.notes.append(f'Column {name!r} tells whether the choice beats "none of these".')
+    roles |= {"purchase": _PURCHASE, "second question": name}
+    sheet = with_none_added(
+        sheet.with_columns({_PURCHASE: Cells.from_marks(~declined[tasks])}), roles
     )
-    roles |= {"purchase": name}
-    sheet = with_none_added(sheet.with_columns({name: Cells.from_marks(~declined[tasks])}), roles)
     return sheet.without(np.append(np.zeros(len(tasks), dtype=bool), ~asked | ~(picked | declined)))
 
 

@@ -80,11 +80,7 @@ def picks(sheet: Sheet, choice: str, grid: Grid, spec: TableSpec) -> Ints:
         if name_key(label) in NONE_OF_THESE:
             return NONE
         last = label_key(key.split()[-1])  # Such as "Hotel 2".
-        return (
-            max(positions.get(last, -1), -1)
-            if " " in key and positions.get(last, -1) >= 0
-            else UNKNOWN
-        )
+        return positions[last] if " " in key and positions.get(last, -1) >= 0 else UNKNOWN
 
     picked: Ints = sheet[choice].map(pick, UNANSWERED)
     return picked if codes else _by_name(sheet, choice, grid, picked, spec)

@@ -96,7 +96,9 @@ def attribute_names(
         del reasons[item]
     elif item_is_id and item in reasons:
         del reasons[item]
-    if others := [f"{x} ({why})" for x, why in reasons.items() if why and (names or x != item)]:
+    if item and not (names and (item != "item" or sheet.find(item) in sheet.own_columns)):
+        reasons.pop(item, None)
+    if others := [f"{name} ({why})" for name, why in reasons.items() if why]:
         sheet.notes.append(f"Not taken as attributes: {list_some(others, 12)}.")
     return names
 
