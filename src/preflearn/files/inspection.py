@@ -40,7 +40,9 @@ def inspect(
         sheet, catalogue = open_with_items(source, items, given)
     except AmbiguousTable as question:
         return replace(given, doubts=(question.doubt,))
-    found = given.updated(separator=sheet.separator, encoding=sheet.encoding)
+    found = given
+    if sheet.separator:  # No setting, since a spec also serves the items' file and later ones.
+        sheet.notes.append(f"The text is {sheet.encoding}, with {sheet.separator!r} between cells.")
     try:
         outcome = answers_of(sheet, catalogue, given)
         found, table = _with_guesses(found, outcome, sheet), outcome.data.alternatives
@@ -65,6 +67,7 @@ def inspect(
 def _with_guesses(spec: TableSpec, outcome: Outcome, sheet: Sheet) -> TableSpec:
     data, (layout, roles, _, grid), told = outcome
     guesses: dict[str, Any] = {"layout": layout}
+    spec = spec.without("winner") if layout != "pairs" else spec  # It named a choice.
     guesses |= {
         role: x
         for role, x in told.items()
@@ -79,10 +82,7 @@ def _with_guesses(spec: TableSpec, outcome: Outcome, sheet: Sheet) -> TableSpec:
                 del guesses[role]
     if data.schema[0].kind != "item":
         guesses["attributes"] = data.attributes
-    return replace(
-        spec.updated(**guesses),
-        **{x: getattr(spec, x) for x in ("chosen", "item") if x not in guesses},
-    )
+    return spec.updated(**guesses)
 
 
 def _answers_preview(data: Comparisons) -> dict[str, list[str]]:

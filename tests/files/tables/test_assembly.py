@@ -65,7 +65,7 @@ def test_an_added_none_is_never_the_worst():
         ("task,x,best,w 1,5,1,1 1,6,0,0", {"worst": "w"}, "row 2.*the best as the worst"),
         ("task,x,best,w 1,5,1,0 1,6,0,1 1,7,0,1", {"worst": "w"}, "row 3.*several worst"),
         ("task,x,rank,w 1,5,1,0 1,6,2,1", {"worst": "w"}, "marks the best"),
-        ("choice,w,x_A,x_B A,B,5,6", {"worst": "w"}, "a row for each alternative"),
+        ("choice,w,x_A,x_B A,A,5,6", {"worst": "w"}, "row 2, column 'w'.*the best as the worst"),
         ("task,x,chosen 1,5,1 1,6,0", {"unranked": "last"}, "is for rankings"),
         ("task,x,rank 1,5,1 1,6,2", {"unranked": "first"}, "one of skip, last"),
         ("task,x,rank 1,5, 1,6,", {"unranked": "last"}, "Every rank is empty"),
@@ -135,7 +135,7 @@ def test_positions_get_no_constants(labels):
 
 
 def test_names_of_items_get_no_constants():
-    games = read(typed("team_host,team_guest,winner ant,bee,bee bee,cat,bee cat,ant,ant"))
+    games = read(typed("team_red,team_blue,winner ant,bee,bee bee,cat,bee cat,ant,ant"))
     assert [attribute.kind for attribute in games.schema] == ["item"]
     fixed = long_table("chosen", "item") | {"cost": np.tile([4, 2, 9], 12)}
     assert read(fixed).attributes == ("cost",)

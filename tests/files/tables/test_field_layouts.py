@@ -112,7 +112,8 @@ def test_an_attribute_that_some_alternatives_lack(gap):
     assert content(read([[*x[:3], gap, x[4]] if x[1] == "bike" else x for x in long])) == zeros
     header = ["cost_bike", "cost_bus", "time_bus", "cost_cab", "time_cab", "choice"]
     rows = [[*np.delete(x.ravel(), 1), MODES[k]] for x, k in zip(values, chosen, strict=True)]
-    assert content(data := read([header, *rows])) == zeros
+    data = read([header, *rows])
+    assert content(data) == zeros
     asked = read_choice_sets(typed(",".join(header[:-1]) + " 1,2,3,4,5"), data.schema)
     assert asked.alternatives.values.tolist() == [[0, 1, 0], [1, 2, 3], [2, 4, 5]]
 
@@ -173,7 +174,8 @@ def opt_out(filler, label=3):
 @pytest.mark.parametrize("filler", [[0, 0], [0, ""], ["0.0", "none"]])
 def test_a_row_of_zeros_is_the_opt_out(filler):
     right = content(read(opt_out(["", ""])))
-    assert content(read(table := opt_out(filler))) == right
+    table = opt_out(filler)
+    assert content(read(table)) == right
     wide = [
         [*a[2:4], *b[2:4], *c[2:4], 1 + b[4] + 2 * c[4]]
         for a, b, c in zip(*[iter(table[1:])] * 3, strict=True)
@@ -310,7 +312,7 @@ def test_ballots_for_one_candidate_count():
     ballots = ["# DATA TYPE: soi", *(f"# ALTERNATIVE NAME {k + 1}: {TREES[k]}" for k in range(3))]
     ballots = "\n".join([*ballots, "60: 1", "30: 2,3,1", "10: 3,2,1"])
     data = read(ballots)
-    assert (data.tasks, preflearn.fit(data).rank().to_dicts()[0]["alternative"]) == (100, "alder")
+    assert (data.tasks, preflearn.fit(data).score({"item": TREES[:3]}).argmax()) == (100, 0)
     assert "60 voters" in " ".join(data.notes)
     assert "Left out 60 voters" in " ".join(read(ballots, unranked="skip").notes)
 
@@ -455,7 +457,7 @@ def test_a_code_that_names_no_alternative():
 
 
 def test_winners_attributes_beside_statistics_of_the_match():
-    table = "winner_id,winner_age,loser_id,loser_age,w_ace,w_df,w_won,l_ace,l_df,l_won 1,30,2,21,1,2,3,4,5,6"
+    table = "winner,winner_age,loser,loser_age,w_a,w_b,w_c,l_a,l_b,l_c 1,30,2,21,1,2,3,4,5,6"
     assert column(read(table), "age") == column(read(table, attributes="age"), "age") == [(30, 21)]
 
 
@@ -467,7 +469,8 @@ def test_items_go_by_their_names_where_they_have_both():
 def test_one_profile_with_yes_or_no():
     right = [(5, None), (None, 6), (7, None), (8, None), (None, 9)]
     rows = "1,1,5,yes 1,2,6,no 1,3,7,yes 2,1,8,yes 2,2,9,no"
-    assert column(data := read(f"id,task,x,choice {rows}"), "x") == right
+    data = read(f"id,task,x,choice {rows}")
+    assert column(data, "x") == right
     assert (data.respondents, data.attributes) == (("1", "2"), ("x",))
     assert column(read("x,bought 5,1 6,0 7,1 8,1 9,0"), "x") == right
     assert column(*readings("x,choice 5,1 6,0 7,1 8,1 9,0"), "x") == right

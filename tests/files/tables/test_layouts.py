@@ -383,7 +383,7 @@ def test_missing_values_can_be_kept():
         ("choice,x_A,x_B 0,5,6 1,5,6", {}, "'0' is none of"),
         ("choice,x_0,y_0,x_1,y_1,x_2,y_2,z_0,z_1,z_2 3,1,2,3,4,5,6,7,8,9", {}, "'3' is none of"),
         ("choice,x_A,x_B,y_A A,5,6,7", {}, "like 'y_A'"),
-        ("rank,rating,x 1,2,5 2,3,6", {}, "--rank or --rating"),
+        ("rank,rating,x 1,2,5 2,3,6", {}, "--rank rank"),
         ("respondent,rank,x 1,1,5 1,2,6 1,1,7 1,2,9", {}, "--task"),
         ("x,rating 5,1 6,1", {}, "no two ratings"),
         ("winner,loser a,z", {"items": {"id": ["a", "b"], "x": [1, 2]}}, "row 2.*'z'"),

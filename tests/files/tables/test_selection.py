@@ -86,10 +86,12 @@ def test_a_column_that_decides_every_choice_is_pointed_out():
     assert "'utility' gives the answer away" in data.notes[1]
 
 
-def test_a_lone_attribute_that_decides_every_match_is_pointed_out():
+def test_the_score_of_a_match_is_no_attribute():
     rows = [["winner", "loser", "winner_score", "loser_score"]]
     rows += [[f"team {x % 5}", f"team {x % 3 + 5}", x + 1, x // 2] for x in range(20)]
-    assert "'score' gives the answer away" in read(stream(rows)).notes[-1]
+    data = read(stream(rows))
+    assert data.schema[0].kind == "item"
+    assert "give the result away: winner_score, loser_score" in data.notes[-1]
     assert read(stream(rows), ignore="score").schema[0].kind == "item"
 
 

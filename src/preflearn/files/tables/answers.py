@@ -18,6 +18,7 @@ from preflearn.files.tables.spec import TableSpec
 WORST, DECLINED = " worst", " declined"
 
 _BEST_WORST = (("1", "-1"), ("best", "worst"), ("most", "least"), ("b", "w"))
+_LONG_RANKING = 10  # Nobody is asked to rank all but one of so many.
 _BALLOTS = 0.1  # Of the rankings: if more hold just one alternative, they are ballots.
 
 
@@ -187,11 +188,14 @@ def _unranked_codes(sheet: Sheet, name: str, ranks: Floats, tasks: Ints, spec: T
         if (zeros[answered] == 0).mean() > 0.05 or (zeros.max() > 1 and not tied and above.any()):
             codes |= zero
         else:
-            raise AmbiguousTable(
-                f"{sheet.fault(int(zero.argmax()), name, 'is no rank from 1')}.",
+            question = f"{sheet.fault(int(zero.argmax()), name, 'is no rank from 1')}."
+            readings = (
                 Reading("0 is the best rank", {"first_rank": 0}),
                 Reading("0 marks what was not ranked", {"first_rank": 1}),
             )
+            if zeros.max() > 1 or np.median(sizes) < _LONG_RANKING:
+                raise AmbiguousTable(question, *readings)
+            sheet.doubt(question, *readings)
     if codes.any():
         said = list_some(f"{x:g}" for x in np.unique(ranks[codes]))
         sheet.notes.append(f"In column {name!r}, {said} is taken to mark what was not ranked.")

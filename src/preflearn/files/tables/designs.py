@@ -9,13 +9,15 @@ from preflearn.data.cells import Cells
 from preflearn.data.numbering import ranges
 from preflearn.errors import PreflearnError, count_of
 from preflearn.files import limits
-from preflearn.files.tables.names import name_key, name_words, role_columns
+from preflearn.files.tables.names import name_key, role_columns
 from preflearn.files.tables.roles import any_role_columns
 from preflearn.files.tables.selection import numbers_rows
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
-_VERSIONS = ("version", "block", "questionnaire", "design")
+_VERSIONS = tuple(
+    f"{x}(id|no|nr|number)?$" for x in ("version", "block", "questionnaire", "design")
+)
 _NUMBERED = re.compile(r"(.*?)\d+(\D*)")
 _ENDS = {"chosen": ("b", "best", "most"), "worst": ("w", "worst", "least")}
 
@@ -36,15 +38,8 @@ def design_tasks(design: Sheet, spec: TableSpec) -> str | None:
 
 
 def _version(sheet: Sheet) -> str | None:
-    return next(
-        (
-            x
-            for word in _VERSIONS
-            for x in sheet.columns
-            if name_words(x)[:1] == [word] or name_words(x)[-1:] == [word]
-        ),
-        None,
-    )
+    named = (x for word in _VERSIONS for x in sheet.columns if re.search(word, name_key(x)))
+    return next(named, None)
 
 
 def join_design(sheet: Sheet, design: Sheet, task: str, spec: TableSpec) -> tuple[Sheet, TableSpec]:

@@ -74,7 +74,7 @@ def header_grids(sheet: Sheet, spec: TableSpec) -> list[Grid]:
 def detect(sheet: Sheet, spec: TableSpec) -> Plan:
     """The layout and the roles. Raises `AmbiguousTable` where the rows leave a choice."""
     found = [] if sheet.roles else header_grids(sheet, spec)
-    roles = given_roles(sheet, spec.updated(chosen=spec.chosen[:1]), found)
+    roles = given_roles(sheet, spec, found)
     stems = [name for name in roles.values() if name not in sheet.columns]
     found = [grid for grid in found if all(stem in grid.stems for stem in stems)]
     plan = _layout(sheet, spec, roles, found)
@@ -90,7 +90,7 @@ def detect(sheet: Sheet, spec: TableSpec) -> Plan:
 
     claim_task_columns(sheet, roles, free, tasks)
     if plan.layout in ("long", "wide"):
-        flags = filter(sheet.is_flag, role_columns("purchase", free))
+        flags = [x for x in role_columns("purchase", free) if sheet.is_flag(x)]
         claim("purchase", roles, [x for x in flags if sheet.constant(x, tasks())])
     if plan.layout in ("long", "ranking", "wide"):
         flags = role_columns("none", free)

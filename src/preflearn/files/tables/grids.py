@@ -14,7 +14,7 @@ CONSTANTS = "alternative"
 
 _SPLITS = (
     r"(?P<stem>.+?)[_.\s:-]+[(\[]?(?P<label>(?i:alt|option|alternative)[_.\s:-]*\w+)[)\]]?",
-    r"(?P<stem>.+?)[_.\s:-]+\(?(?P<label>[^_.\s:()-]+)\)?",
+    r"(?P<stem>.+?)[_.\s:-]+\(?(?P<label>[^_.\s:()[\]-]+)\)?",
     r"(?P<stem>.*?[^\d_.\s:-])[_.\s:-]*(?P<label>\d+)",
     r"(?P<stem>.*[^A-Z])(?P<label>[A-Z])",
     r"(?P<label>[^_.\s:-]+)[_.\s:-]+(?P<stem>.+)",
@@ -25,7 +25,7 @@ _SPLITS = (
     r"(?P<label>(?i:home|away)|[A-Z]?[a-z]+(?=[A-Z]))[_.\s]*(?P<stem>\w+)",
     r"(?P<stem>\w*[a-z])(?P<label>[A-Z][a-z]+)",
     r"(?P<stem>.+?)\s*\[(?P<label>.+)\]",
-    r"(?P<stem>(?i:rank|rating))[\W_]+(?P<label>\w.*)",
+    r"(?P<stem>(?i:rank|rating))[\W_]+(?P<label>\w[^[]*)",
 )
 _HOSTED = (("home", "away"), ("home", "visitor"), ("host", "guest"))
 _DECIDED = (("winner", "loser"), ("better", "worse"))

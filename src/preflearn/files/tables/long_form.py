@@ -129,7 +129,7 @@ def _constants(
 
 
 def _describes(sheet: Sheet, grid: Grid, roles: Roles) -> bool:
-    """Whether the columns hold attributes, and not just names as ``team_host, team_guest`` do."""
+    """Whether the columns hold attributes, and not just names as ``team_red, team_blue`` do."""
     stems = [x for x in grid.stems if x not in (*grid.item_stems, *roles.values())]
     if len(grid.stems) > 1 or not stems or roles.get("chosen") not in sheet.columns:
         return bool(stems)

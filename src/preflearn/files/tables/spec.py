@@ -93,7 +93,7 @@ class TableSpec:
         return cls().updated(**saved).updated(**keywords)
 
     def updated(self, **keywords: Any) -> Self:
-        """With more settings. A column that gets a new part loses its old one."""
+        """With more settings. What they contradict is unset, such as a column's earlier role."""
         given = {name: x for name, x in keywords.items() if x is not None}
         for name, value in given.items():
             if name not in _DEFAULTS:
@@ -116,8 +116,11 @@ class TableSpec:
             kept[name] = (
                 tuple(dict.fromkeys((*old, *given.pop(name, ())))) if name in given else tuple(old)
             )
-        if any(given.get(x, getattr(self, x)) != getattr(self, x) for x in _ANSWER):
-            kept |= {name: _DEFAULTS[name] for name in _ANSWER if name not in given}
+        answers = {name for name in _ANSWERS if getattr(self, name)}
+        if answers and given.keys() & set(_ANSWERS) - answers:
+            kept |= {name: _DEFAULTS[name] for name in ("layout", *_ANSWERS)}
+        if self.layout not in (None, given.get("layout", self.layout)):
+            kept |= {name: _DEFAULTS[name] for name in ("alternatives", "attributes", *_ANSWERS)}
         return replace(self, **kept | given)
 
     def without(self, *names: str) -> Self:
@@ -153,8 +156,8 @@ class TableSpec:
 
 
 _DEFAULTS = vars(TableSpec())
-_PARTS = (*ROLE_SETTINGS, "chosen", "attributes", "ignore")
-_ANSWER = ("layout", "chosen", "rank", "rating", "winner", "loser")
+_PARTS = (*(role for role in ROLE_SETTINGS if role != "item"), "chosen", "attributes", "ignore")
+_ANSWERS = ("chosen", "rank", "rating", "winner")
 
 
 def _saved_settings(path: PathLike) -> dict[str, Any]:
