@@ -73,7 +73,10 @@ def _with_guesses(spec: TableSpec, outcome: Outcome, sheet: Sheet) -> TableSpec:
         for role, x in told.items()
         if x != sheet.roles.get(role) and not getattr(spec, role)
     }
+    if grid is None and guesses.get("item") not in data.attributes:
+        guesses.pop("item", None)  # It may only number the rows of a task.
     if grid is not None and layout != "pairs":
+        spec = spec.without("rank") if sheet.find(spec.rank or "") in grid.columns else spec
         guesses["alternatives"] = grid.names
         if layout in ("scores", "counts"):
             guesses["chosen"] = grid.sides(roles["chosen"])

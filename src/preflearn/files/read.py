@@ -13,6 +13,7 @@ from preflearn.files.tables.assembly import assemble
 from preflearn.files.tables.codes import SAMPLE, with_codes_as_levels
 from preflearn.files.tables.designs import design_tasks, join_design
 from preflearn.files.tables.detect import Plan, detect
+from preflearn.files.tables.grids import CONSTANTS
 from preflearn.files.tables.leaks import first_pairs, without_leaks
 from preflearn.files.tables.lists import listed_alternatives
 from preflearn.files.tables.names import ROLES
@@ -65,7 +66,8 @@ def answers_of(opened: Sheet, catalogue: Sheet | None, spec: TableSpec) -> Outco
         designed, catalogue = list(catalogue.columns), None
     plan = detect(sheet, spec)
     answers = reshape(sheet, plan)
-    _require_named(spec, [opened, sheet, answers.sheet, catalogue])
+    stems = [*plan.grid.stems, CONSTANTS] if plan.grid else []
+    _require_named(spec, [opened, sheet, answers.sheet, catalogue], stems)
     data = assemble(answers, catalogue)
     if spec.schema is None:
         data = without_leaks(data, sheet.notes, keep=bool(spec.attributes))
@@ -126,12 +128,16 @@ def open_unanswered(
     return sheet, catalogue, given.without("layout", "winner", "loser", *lost)
 
 
-def _require_named(spec: TableSpec, sheets: Sequence[Sheet | None]) -> None:
+def _require_named(
+    spec: TableSpec, sheets: Sequence[Sheet | None], stems: Sequence[str] = ()
+) -> None:
     """A misspelt name in a setting would otherwise do nothing."""
     present = [sheet for sheet in sheets if sheet is not None]
     for setting in ("ignore", "categorical", "numeric", "order"):
         for name in getattr(spec, setting):
-            if not any(sheet.find(name) for sheet in present):
+            if level_key(name) not in map(level_key, stems) and not any(
+                x.find(name) for x in present
+            ):
                 present[0].require(name, setting)
 
 

@@ -162,6 +162,12 @@ def test_ids_of_any_name_keep_a_long_table_long(ids):
     assert content(data) == content(read([["respondent", "task", "x", "y", "choice"], *rows]))
 
 
+def test_a_long_table_may_repeat_the_chosen_label():
+    _, chosen, long = journeys()
+    rows = [[*x[:4], MODES[chosen[x[0]]]] for x in long[1:]]
+    assert content(read([["task", "mode", "cost", "time", "choice"], *rows])) == content(read(long))
+
+
 def opt_out(filler, label=3):
     rng, rows = np.random.default_rng(2), []
     for task in range(12):

@@ -10,7 +10,7 @@ from preflearn.errors import count_of, list_some
 from preflearn.files.tables.doubts import AmbiguousTable, Reading
 from preflearn.files.tables.names import NONE_OF_THESE, name_key, yes_or_no
 from preflearn.files.tables.picks import code_key, unknown_code_readings
-from preflearn.files.tables.roles import ANSWERS, Roles, tasks_of
+from preflearn.files.tables.roles import ANSWERS, Roles, chosen_among, tasks_of
 from preflearn.files.tables.selection import declared_column
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
@@ -51,7 +51,7 @@ def without_gaps(sheet: Sheet, roles: Roles, *needed: str) -> Sheet:
 
 def with_choice_marked(sheet: Sheet, roles: Roles, spec: TableSpec) -> Sheet:
     """With ones and zeros for a choice in the user's own codes, or that names the chosen item."""
-    name, item, marks = roles["chosen"], roles.get("item"), {}
+    name, marks = roles["chosen"], {}
     if roles.get("worst") == name and (codes := best_worst_codes(sheet, name, spec)):
         if sheet.order_of(name, spec.order):
             declared_column(sheet, name, spec)  # Refuses any other code.
@@ -64,10 +64,10 @@ def with_choice_marked(sheet: Sheet, roles: Roles, spec: TableSpec) -> Sheet:
         marks = {name: has_code(sheet, name, codes[:1]), WORST: has_code(sheet, name, codes[1:])}
     elif order := sheet.order_of(name, spec.order):
         marks[name] = declared_column(sheet, name, spec).values == len(order) - 1
-    elif item and not sheet.is_flag(name) and sheet.constant(name, tasks_of(sheet, roles)):
+    elif item := chosen_among(sheet, roles):
         for column in filter(None, (name, roles.get("worst"))):
             marks[column] = sheet.same_ids(column, item)
-        if (declined := _declined(sheet, roles, marks[name], spec)).any():
+        if (declined := _declined(sheet, roles | {"item": item}, marks[name], spec)).any():
             marks[roles.setdefault("none", DECLINED)] = declined
     elif not sheet.is_flag(name) and len(two := sheet[name].ids()[0]) == 2:
         row = int(sheet[name].map(lambda label: yes_or_no(label) is None, False).argmax())

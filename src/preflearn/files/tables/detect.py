@@ -26,6 +26,7 @@ from preflearn.files.tables.picks import (
 from preflearn.files.tables.roles import (
     ANSWERS,
     Roles,
+    chosen_among,
     claim,
     claim_answer,
     claim_ids,
@@ -150,7 +151,7 @@ def _is_long(sheet: Sheet, roles: Roles, spec: TableSpec) -> bool:
     if (tasks := tasks_of(sheet, roles)).max() + 1 > 0.75 * len(sheet):
         return False
     chosen = roles["chosen"]
-    if "task" in roles and "item" in roles and sheet.constant(chosen, tasks):
+    if "task" in roles and chosen_among(sheet, roles):
         return True
     says = sheet[chosen].map(lambda x: -1 if yes_or_no(x) is None else yes_or_no(x), 0)
     if (says < 0).mean() > 0.1 or not (says == 0).any():

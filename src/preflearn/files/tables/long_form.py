@@ -55,9 +55,6 @@ def long_form(sheet: Sheet, grid: Grid, roles: Roles, spec: TableSpec) -> tuple[
     columns |= {x: sheet[x].take(task) for x in (*carried, *wanted) if x and x not in columns}
     if not described and "item" not in kept:
         columns[kept.setdefault("item", "item")] = Cells(position, grid.names)
-    for stem in grid.stems:  # A stand-in shows that --ignore has named something real.
-        if level_key(stem) in ignored:
-            columns.setdefault(stem, Cells.from_marks(position < 0))
     columns |= {TASK: Cells(task, whole=True), POSITION: Cells(position, whole=True)}
     columns[LABEL] = Cells(position, grid.labels, "category")
     kept |= {"task": TASK, "position": POSITION, "label": LABEL}

@@ -161,6 +161,19 @@ def share_with_one_best(sheet: Sheet, answer: str, ids: Sequence[str | None]) ->
     return float(((np.bincount(groups, best) == 1) & (np.bincount(groups) > 1)).mean())
 
 
+def chosen_among(sheet: Sheet, roles: Roles) -> str | None:
+    """The column of the alternatives' ids, if each row of a task repeats the chosen one's."""
+    head, chosen = sheet.head(), roles["chosen"]
+    tasks = tasks_of(head, roles)
+    if sheet.is_flag(chosen) or tasks.max() + 1 == len(head) or not head.constant(chosen, tasks):
+        return None
+    others = [x for x in sheet.columns if x not in roles.values()]
+    matching = (
+        x for x in others if (np.bincount(tasks, head.same_ids(chosen, x)) == 1).mean() > 0.9
+    )
+    return roles.get("item") or next(matching, None)
+
+
 def claim_ids_of_rows(sheet: Sheet, roles: Roles, free: Sequence[str], grid: Grid) -> None:
     """Find the respondent and task of a table in which each row is a task.
 
