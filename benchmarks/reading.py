@@ -1,10 +1,14 @@
 """Reading tables, against polars parsing the same file, and refusing files past a limit."""
 
+import gzip
 import tempfile
+import time
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+import pyreadstat
 
 import preflearn
 from benchmarks.harness import Figure, peak_megabytes, timed
@@ -40,13 +44,55 @@ def choices(rows):
     )
 
 
-def beside_polars(path):
-    """Median seconds of polars and of `read`, taken in turns so that both meet the same load."""
-    turns = [
-        [timed(lambda work=work: len(work(path)))[0] for work in (pl.read_csv, preflearn.read)]
-        for _ in range(9)
-    ]
-    return np.median(turns, axis=0)
+def seconds_of(work):
+    """On the clock, and of CPU."""
+    began = np.array([time.perf_counter(), time.process_time()])
+    len(work())
+    return np.array([time.perf_counter(), time.process_time()]) - began
+
+
+def beside_polars(case, path, **options):
+    """Medians of polars and of `read`, taken in turns so that both meet the same load."""
+    works = partial(pl.read_csv, path, **options), partial(preflearn.read, path)
+    polars, ours = np.median([[*map(seconds_of, works)] for _ in range(9)], axis=0)
+    clock, cpu = ours / polars
+    measured = (
+        f"{ours[0]:.2f} s, {clock:.1f} times polars' {polars[0]:.2f} s; {cpu:.1f} in CPU time"
+    )
+    met = bool(max(clock, cpu) <= 3)
+    return Figure(f"a million-row long CSV, {case}", measured, "at most 3 times", met)
+
+
+def large_files(folder, table):
+    path = folder / "choices.csv"
+    ids = {
+        "respondent": pl.format("R_{}", pl.col("respondent").hash()),
+        "task": pl.format("T{}", "task"),
+    }
+    for case, frame in (
+        ("in order", table),
+        ("shuffled", table.sample(fraction=1, shuffle=True, seed=0)),
+        ("275,000 text ids", table.with_columns(**ids)),
+    ):
+        frame.write_csv(path)
+        yield beside_polars(case, path)
+    path.write_bytes(table.write_csv().encode("cp1252"))
+    yield beside_polars("Windows-1252", path, encoding="windows-1252")
+
+
+def other_containers(folder, table):
+    for name, write in (
+        (
+            "gzip of CSV",
+            lambda path: path.write_bytes(gzip.compress(table.write_csv().encode(), 1)),
+        ),
+        ("Parquet", table.write_parquet),
+        ("JSON Lines", table.write_ndjson),
+        ("SPSS", partial(pyreadstat.write_sav, table)),
+    ):
+        write(path := folder / "choices")
+        seconds = seconds_of(partial(preflearn.read, path))[1]
+        yield Figure(f"the same million rows as {name}", f"{seconds:.1f} s of CPU")
 
 
 def in_new_process(path):
@@ -61,6 +107,19 @@ def past_the_limits(folder):
     with (folder / "size.csv").open("wb") as file:
         file.truncate(limits.TABLE_BYTES + 1)
     yield "file size", folder / "size.csv"
+    with (folder / "size.jsonl").open("wb") as file:
+        file.write(b'{"x": 1}\n')
+        file.truncate(limits.JSON_BYTES + 1)
+    yield "JSON size", folder / "size.jsonl"
+    with gzip.open(folder / "a.csv.gz", "wb", compresslevel=1) as file:
+        for _ in range(limits.GZIP_BYTES // 10**6 + 1):
+            file.write(b"1,2\n" * 250_000)
+    yield "unpacked gzip", folder / "a.csv.gz"
+    pyreadstat.write_sav(pl.DataFrame({"x": [1.0], "rating": [1.0]}), folder / "a.sav")
+    with (folder / "a.sav").open("r+b") as file:
+        file.seek(80)  # The header's count of rows.
+        file.write(limits.WORKBOOK_CELLS.to_bytes(4, "little"))
+    yield "SPSS cells", folder / "a.sav"
     levels, ranks = limits.LEVELS + 1, limits.RANKING_LENGTH + 1
     for limit, name, text in (
         ("columns", "a.csv", ",".join(f"x{at}" for at in range(limits.COLUMNS + 1)) + "\n1\n"),
@@ -76,13 +135,8 @@ def figures():
     with tempfile.TemporaryDirectory() as name:
         folder, table = Path(name), choices(10**6)
         path = folder / "choices.csv"
-        shuffled = table.sample(fraction=1, shuffle=True, seed=0)
-        for case, frame in (("in order", table), ("shuffled", shuffled)):
-            frame.write_csv(path)
-            polars, ours = beside_polars(path)
-            measured = f"{ours:.3f} s, {ours / polars:.1f} times polars' {polars:.3f} s"
-            case = f"a million-row long CSV, {case}"
-            yield Figure(case, measured, "at most 3 times", bool(ours <= 3 * polars))
+        yield from large_files(folder, table)
+        yield from other_containers(folder, table)
 
         choices(200).write_csv(path)
         seconds = timed(lambda: preflearn.read(path), 21)[0]

@@ -243,6 +243,15 @@ SAMPLES = {
     "arff": (ARFF, {}),
     "qualtrics": (QUALTRICS, {"chosen": ["Q1", "Q2"]}),
     "xmcda": (xmcda(TABLE + RELATIONS), {}),
+    "json lines": (
+        '{"winner": "a", "loser": "b", "n": {"x": 1}}\n{"winner": "b", "loser": 3}\n',
+        {},
+    ),
+    "maxdiff": (
+        "ResponseId,Q1_1,Q1_2,Q1_3,Q1_DO\nResponse ID,Q - a,Q - b,Q - c,Order\n"
+        "R_1,2,1,,1|3|2\nR_2,,2,1,3|2\n",
+        {},
+    ),
 }
 ROUNDS = 150
 PIECES = [

@@ -5,8 +5,10 @@ Modules here import the library inside their functions, so that ``--help`` start
 
 import sys
 from importlib import import_module
+from typing import Any
 
 import typer
+from typer.core import TyperGroup
 
 from preflearn import __version__
 from preflearn.cli.output import reporting
@@ -41,10 +43,22 @@ COMMANDS = {
 """Each command's module, in the order of ``--help``."""
 
 
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        """An error of usage quotes the command's words, and a shell puts files' names there."""
+        try:
+            return super().invoke(ctx)
+        except Exception as error:
+            if isinstance(message := vars(error).get("message"), str):
+                vars(error)["message"] = plain(message)
+            raise
+
+
 def application(asked: str | None = None) -> typer.Typer:
     """The command line. If ``asked`` is a command, just that one, which starts sooner."""
     app = typer.Typer(
         help="Learn what people prefer, and why, from choices, rankings or ratings.",
+        cls=_Commands,
         no_args_is_help=True,
         add_completion=False,
         pretty_exceptions_enable=False,

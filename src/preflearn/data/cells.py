@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from decimal import Decimal
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,8 +17,17 @@ from preflearn.data.numbering import renumber
 EXACT = 2**53
 """Floats hold every integer below this. Larger ones stay integers, or become labels."""
 
-_NOT_PLAIN = " \t\n\r\v\f.,+"
+_NOT_PLAIN = " \t\n\r\v\f\x1c\x1d\x1e\x1f.,+'"
 _WHOLE_AS_FLOAT = re.compile(r"-?\d{1,15}(\.0+|,00?)?|[.,]0+|\d(\.\d+)?[eE]\+(0?\d|1[0-4])")
+
+
+class PlainIds(list[str]):
+    """Distinct labels that `is_plain` holds for, so that none needs looking at as an id."""
+
+
+def is_plain(text: str) -> bool:
+    """Whether no part of a text has another spelling as an id, as " 7" and "7.0" have."""
+    return text.isascii() and not any(mark in text for mark in _NOT_PLAIN)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,7 +130,9 @@ class Cells:
         """Whether some floats are so large that distinct integers may have become one."""
         if self.labels is not None:
             return any(type(label) is float and abs(label) >= EXACT for label in self.labels)
-        return self.values.dtype.kind == "f" and bool((np.abs(self.values) >= EXACT).any())
+        if self.values.dtype.kind != "f":
+            return False
+        return bool((self.values >= EXACT).any() or (self.values <= -EXACT).any())
 
     def _beyond_floats(self) -> bool:
         if self.labels is not None or self.values.dtype.kind == "f":
@@ -160,12 +171,12 @@ class Cells:
     def ids(self) -> tuple[list[str], Ints]:
         """Like `factorise`, for ids: as text, with 7, "7.0" and " 7" alike."""
         labels, codes = self.factorise()
+        if isinstance(self.labels, PlainIds):
+            return cast(list[str], labels), codes
         texts = list(map(str, labels))
         if self.labels is None and self.whole:
             return texts, codes
-        joined = "".join(texts)
-        plain = joined.isascii() and not any(mark in joined for mark in _NOT_PLAIN)
-        if plain and len(set(texts)) == len(texts):
+        if is_plain("".join(texts)) and len(set(texts)) == len(texts):
             return texts, codes
         names, merged = Cells.of(map(id_text, labels)).factorise()
         return list(map(str, names)), np.append(merged, -1)[codes]

@@ -12,7 +12,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from preflearn.arrays import Bools
-from preflearn.data.cells import Cells
+from preflearn.data.cells import Cells, PlainIds, is_plain
 
 
 def arrow_cells(column: pa.ChunkedArray) -> Cells:
@@ -23,7 +23,10 @@ def arrow_cells(column: pa.ChunkedArray) -> Cells:
         codes = _values(whole.indices).astype(np.int64)
         if whole.null_count:
             codes[_gaps(whole)] = -1
-        return Cells.among(whole.dictionary.to_pylist(), codes)
+        labels = whole.dictionary.to_pylist()
+        if pa.types.is_string(kind.value_type) and all(labels) and is_plain("".join(labels)):
+            return Cells(codes, PlainIds(labels))
+        return Cells.among(labels, codes)
     if not (pa.types.is_integer(kind) or pa.types.is_floating(kind)) or not len(column):
         return Cells.of(column.to_pylist())
     chunks = [chunk for chunk in column.chunks if len(chunk)]

@@ -34,6 +34,7 @@ _TEXT = {
 _SUFFIXES = {
     ".xml": "xmcda",
     ".arff": "arff",
+    **dict.fromkeys((".json", ".jsonl", ".ndjson"), "json"),
     **dict.fromkeys((".soc", ".soi", ".toc", ".toi", ".cat"), "preflib"),
 }
 _MOST_BYTES = {

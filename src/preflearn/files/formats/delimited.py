@@ -4,13 +4,13 @@ a quote inside a cell."""
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import groupby, zip_longest
 
 import numpy as np
 import pyarrow as pa
 from pyarrow import csv
 
-from preflearn.data.cells import Cells
+from preflearn.data.cells import Cells, PlainIds
 from preflearn.data.numerals import numeral, proven_mark
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
@@ -21,7 +21,7 @@ from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
 _HEAD_BYTES = 500_000
-_SAMPLE_CELLS = 20_000
+_SAMPLE_CELLS = 10_000
 _BLOCK_BYTES = 4 << 20
 _ENDLESS_ROW = "a quote is never closed, or a row passes the limit of 4 MB"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
@@ -70,7 +70,9 @@ def _separator(start: bytes, given: str | None) -> str:
     counts = {mark: [row.count(mark.encode()) for row in rows] for mark in "\t;|,"}
     if not any(map(any, counts.values())):
         return " " if rows and len(rows[0].split()) > 2 else ","
-    if any(any(counts[mark][:-1]) for mark in "\t;|"):
+    others = [any(uses) for uses in zip(*(counts[mark] for mark in "\t;|"), strict=True)]
+    if others[0] or (any(others[:-1]) and len(set(counts[","])) > 1):
+        # With a title or a footnote, decimal commas could outrun the separator.
         counts[","] = [_DECIMAL_COMMA.sub(b"", row[:5000]).count(b",") for row in rows]
 
     def longest_run(uses: Sequence[int]) -> int:
@@ -106,7 +108,8 @@ def _head(
         raise PreflearnError(f"{source} has no header in its first {HEAD_ROWS} rows")
     if below and all(len(row) == len(header) + 1 and row[-1].strip() for row in below):
         header = ["", *header]  # R writes no name above its row names.
-    sample = [[*dict.fromkeys(x[k] for x in below if k < len(x))] for k in range(len(header))]
+    columns = [*zip_longest(header, *below, fillvalue="")][: len(header)]
+    sample = [[*dict.fromkeys(column[1:])] for column in columns]
     return at + 1, header, sample
 
 
@@ -195,6 +198,8 @@ def _require_regular(
 
 def _without_guards(cells: Cells) -> Cells:
     """Without the apostrophes that keep a spreadsheet from running text as a formula."""
-    if not cells.labels or "'" not in "".join(cells.labels):  # type: ignore[arg-type]
+    if not cells.labels or isinstance(cells.labels, PlainIds):
+        return cells
+    if "'" not in "".join(map(str, cells.labels)):
         return cells
     return replace(cells, labels=[_GUARD.sub("", str(label)) for label in cells.labels])

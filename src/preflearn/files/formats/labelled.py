@@ -2,7 +2,6 @@
 
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -59,16 +58,16 @@ def _labelled(
         return Cells(positions, words) if listed & set(map(level_key, words)) else cells
     if "chosen" in roles:
         return Cells(positions, _choices(sheet, name, codes, words, labels, spec))
-    if roles or not all(code in labels[name] for code in codes):  # Such as 1 "Low" to 7 "High".
-        return cells
+    if roles - {"rating"} or not all(code in labels[name] for code in codes):
+        return cells  # Such as a scale that is labelled at its ends.
     keys = list(map(level_key, words))
     if len(set(keys)) < len(keys):
         pairs = zip(words, keys, codes, strict=True)
         words = [f"{x} ({code})" if keys.count(key) > 1 else x for x, key, code in pairs]
-    cells = Cells(positions, words)
     if all(numeral(word).found for word in words):  # Such as 1 "$10", 2 "$25".
-        return cells
-    return replace(cells, kind="ordinal" if measure == "ordinal" and len(words) > 2 else "category")
+        return Cells(positions, words)
+    ordinal = roles or (measure == "ordinal" and len(words) > 2)
+    return Cells(positions, words, "ordinal" if ordinal else "category")
 
 
 def _plays(sheet: Sheet, name: str, role: str, spec: TableSpec) -> bool:

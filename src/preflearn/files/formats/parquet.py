@@ -22,8 +22,8 @@ def read_parquet(content: bytes, source: str) -> Sheet:
         file = parquet.ParquetFile(pa.BufferReader(content))
         _require_small(file.metadata, source)
         pandas = file.schema_arrow.pandas_metadata or {}
-        declared = {x.name: x for x in file.schema_arrow if pa.types.is_dictionary(x.type)}
-        ordered = {name: x.type.ordered for name, x in declared.items()} | {
+        declared = (x for x in file.schema_arrow if pa.types.is_dictionary(x.type))
+        ordered = {x.name: _is_ordered(x) for x in declared} | {
             column["field_name"]: column["metadata"]["ordered"]
             for column in pandas.get("columns", ())
             if column["pandas_type"] == "categorical"
@@ -53,6 +53,11 @@ def _require_small(footer: parquet.FileMetaData, source: str) -> None:
     limits.require_within(limits.CELLS, footer.num_columns * footer.num_rows, "cells", source)
     size = sum(footer.row_group(at).total_byte_size for at in range(footer.num_row_groups))
     limits.require_within(limits.PARQUET_BYTES, size, "bytes when unpacked", source)
+
+
+def _is_ordered(field: pa.Field) -> bool:
+    """Polars calls every Enum ordered, though most only list their levels."""
+    return field.type.ordered and not any(key.startswith(b"_PL_") for key in field.metadata or ())
 
 
 def _cells(column: pa.ChunkedArray, ordered: bool | None) -> Cells:

@@ -64,6 +64,8 @@ def note_lists(sheet: Sheet, names: Collection[str]) -> Sheet:
 
 def _objects(text: str, source: str) -> Iterator[dict[str, Any]]:
     """One at a time, whether lines or commas part them. Python's parser takes NaN, as it writes."""
+    if text[:100].lstrip().startswith("[") and not text[-100:].rstrip().endswith("]"):
+        raise PreflearnError(f"{source} cannot be read as JSON: its array is never closed")
     parse, at = json.JSONDecoder(strict=False).raw_decode, 0
     while (gap := _BETWEEN.match(text, at)) and gap.end() < len(text):
         try:

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from preflearn.data.numerals import plain_number
 from preflearn.files.tables.names import ROLES, name_key, role_columns
@@ -23,14 +24,9 @@ def header_row(head: Sequence[Sequence[str]], given: Collection[str] = ()) -> in
     >>> header_row([["Spring survey"], [], ["winner", "loser"], ["Ann", "Bo"]])
     2
     """
-    for at, row in enumerate(head[1:], start=1):  # Qualtrics has up to two rows below its header.
-        if any(map(IMPORT_ID.match, row[:5])):
-            return (
-                at - 2 if at > 1 and len(head[at - 2]) == len(row) and all(head[at - 2]) else at - 1
-            )
-        if [*head[at - 1][:1], *row[:1]] == ["V1", "ResponseID"]:
-            return at - 1
     filled = [{at for at, cell in enumerate(row) if cell.strip()} for row in head]
+    if (above := _above_qualtrics_headings(head, filled)) is not None:
+        return above
     uses = Counter(at for row in filled for at in row)
     most = max(uses.values(), default=0)
     usual = {at for at, count in uses.items() if 2 * count >= most}
@@ -48,6 +44,17 @@ def header_row(head: Sequence[Sequence[str]], given: Collection[str] = ()) -> in
         return roles if roles > (1 if possible else 3) else 0, complete and possible
 
     return max(candidates, key=merit, default=0)
+
+
+def _above_qualtrics_headings(head: Sequence[Sequence[str]], filled: list[set[int]]) -> int | None:
+    """Below Qualtrics' header stand the questions, a row of import ids, or both."""
+    rows = [at for at, cells in enumerate(filled) if cells]
+    for place, (above, at) in enumerate(pairwise(rows)):
+        if any(IMPORT_ID.match(cell.strip()) for cell in head[at][:5]):
+            return rows[place - 1] if place and filled[rows[place - 1]] >= filled[at] else above
+        if (head[above][0], head[at][0]) == ("V1", "ResponseID"):
+            return above
+    return None
 
 
 def role_count(row: Sequence[str], given: Collection[str] = ()) -> int:

@@ -7,6 +7,7 @@ were shown are listed between bars in ``DO-Q-Q1`` or ``Q1_DO``, or have a number
 import os
 import re
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -22,9 +23,8 @@ from preflearn.files.tables.doubts import AmbiguousTable, Reading
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
-_ITEM = re.compile(r"(.+)_(\d+)")
-_ORDER = re.compile(r"DO[-._]Q[-._](.+)|(.+)_DO(?:_(\d+))?")
-_STEM = re.compile(r".*(?: - |\S-(?=\S)|[?:.]-|^-)|", re.DOTALL)
+_ITEM = re.compile(r"(.+)[_ ](\d+)")
+_ORDER = re.compile(r"DO[-._ ]Q[-._ ](.+)|(.+)[_ ]DO(?:[_ ](\d+))?", re.IGNORECASE)
 _BEST = re.compile(r"\b(best|most|top|highest)\b")
 _WORST = re.compile(r"\b(worst|least|bottom|lowest)\b")
 
@@ -53,9 +53,17 @@ def maxdiffs(export: Export) -> dict[str, list[Question]]:
         if name in orders and len(own) > 2 and _is_best_and_worst(export.sheet, own.values()):
             question = Question(name, *_wording(export, own), own, orders[name])
             series.setdefault(re.sub(r"[\W\d]+", "", question.wording), []).append(question)
-    if all(len(questions) == 1 for questions in series.values()):
-        series = {"": [question for (question,) in series.values()]}
-    return {questions[0].name: questions for questions in series.values() if questions}
+    groups = [questions for questions in series.values() if len(questions) > 1]
+    if lone := [questions[0] for questions in series.values() if len(questions) == 1]:
+        groups = groups or [[]]
+    for question in lone:  # Worded in its own way, as a first one with instructions is.
+        items = set(question.items.values())
+        max(groups, key=lambda x: len(items.intersection(x[0].items.values())) if x else 0).append(
+            question
+        )
+    places = {name: at for at, name in enumerate(columns)}
+    groups = [sorted(questions, key=lambda x: places[x.name]) for questions in groups]
+    return {questions[0].name: questions for questions in groups}
 
 
 def columns_of(questions: Sequence[Question]) -> set[str]:
@@ -69,20 +77,28 @@ def _answers(sheet: Sheet, names: Collection[str]) -> Cells:
 
 
 def _is_best_and_worst(sheet: Sheet, names: Collection[str]) -> bool:
-    """Whether there are two codes, and no response uses one of them twice."""
+    """Whether there are two codes, and hardly a response uses one of them twice."""
     labels, codes = _answers(sheet, names).ids()
-    codes = codes.reshape(len(names), -1)
-    return len(labels) == 2 and all((codes == code).sum(axis=0).max() == 1 for code in (0, 1))
+    uses = np.maximum(*((codes.reshape(len(names), -1) == code).sum(axis=0) for code in (0, 1)))
+    return len(labels) == 2 and bool((uses > 1).sum() <= 0.1 * (uses > 0).sum())
 
 
 def _wording(export: Export, columns: dict[str, str]) -> tuple[str, dict[str, str]]:
     """The question and each item's name, which a heading joins with a dash."""
-    texts = [export.questions.get(name, name) for name in columns.values()]
+    texts = [" ".join(export.questions.get(name, name).split()) for name in columns.values()]
     if texts == list(columns.values()) or len(set(texts)) < len(texts):
         return "", {number: number for number in columns}
-    common = os.path.commonprefix(texts)  # noqa: RUF071
-    stem = common[: common.rfind(" - ") + 3] if " - " in common else _STEM.findall(common)[0]
-    return stem, {x: text[len(stem) :].strip() for x, text in zip(columns, texts, strict=True)}
+    stems = {_stem(os.path.commonprefix(two)) for two in pairwise(texts)}  # noqa: RUF071
+    stem = min(stems - {""}, key=len, default="")
+    return stem, {
+        x: text.removeprefix(stem).strip() for x, text in zip(columns, texts, strict=True)
+    }
+
+
+def _stem(start: str) -> str:
+    """Up to the last dash that ends a question, or failing that the last of all."""
+    found = filter(None, (re.match(rf".*{dash}", start) for dash in (" - ", "[?:.]-", "-")))
+    return next((stem[0] for stem in found), "")
 
 
 def maxdiff_sheet(

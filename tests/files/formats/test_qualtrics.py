@@ -1,0 +1,236 @@
+"""Simulated Qualtrics exports, in each generation's spelling."""
+
+import io
+from collections import Counter
+
+import numpy as np
+import polars as pl
+import pytest
+
+from preflearn import PreflearnError, read
+from preflearn.files.write import write_table
+from tests.files.suggestions import readings, typed_options
+from tests.files.surveys import ATTRIBUTES, column, found, implied, survey, text
+
+ANSWERS = survey(3, people=6, tasks=2)
+CHOICES = ["Q1", "Q2"]
+FIELDS = {
+    "dashes": ("F-{task}-{slot}", "F-{task}-{profile}-{slot}"),
+    "underscores": ("f_{task}_{slot}", "f_{task}_{profile}_{slot}"),
+    "second": ("G.{task}.{slot}", "G.{task}.{profile}.{slot}"),
+    "project": ("id{slot}.DISPLAY_NAME", "id{slot}.{task}.{profile}_CBCONJOINT"),
+}
+
+
+def responses(answers=ANSWERS, fields="dashes", codes=("1", "2"), names=ATTRIBUTES):
+    """Each respondent sees the attributes in an order of their own."""
+    rng, rows = np.random.default_rng(0), {}
+    named, level = FIELDS[fields]
+    for turn, (person, task, hotels) in enumerate(answers):
+        start = {"StartDate": "2025-03-01 10:00:00", "Status": "0", "ResponseId": person}
+        row = rows.setdefault(person, start | {"order": rng.permutation(4)})
+        row[f"Q{task}"] = codes[turn % 3 % 2]
+        for slot, attribute in enumerate(row["order"], start=1):
+            row[named.format(task=task, slot=slot)] = names[attribute]
+            for profile, hotel in enumerate(hotels[:: -1 if turn % 3 % 2 else 1], start=1):
+                row[level.format(task=task, slot=slot, profile=profile)] = hotel[attribute]
+    return [{x: cell for x, cell in row.items() if x != "order"} for row in rows.values()]
+
+
+def export(path, rows, headings="new", questions=(), encoding="utf-8", **dialect):
+    names = list(rows[0])
+    worded = {"StartDate": "Start Date", "ResponseId": "Response ID"} | dict(questions)
+    texts = [worded.get(name, name) for name in names]
+    old = {"StartDate": "V8", "Status": "V7", "ResponseId": "V1"}
+    top = {
+        "new": [names, texts, [f'{{"ImportId":"{name}"}}' for name in names]],
+        "apostrophes": [names, texts, [f"{{'ImportId': '{name}'}}" for name in names]],
+        "ids only": [names, [f'{{"ImportId":"{name}"}}' for name in names]],
+        "questions only": [names, texts],
+        "old": [
+            [old.get(x, x) for x in names],
+            [x.replace("Response ", "Response") for x in texts],
+        ],
+        "none": [names],
+    }[headings]
+    path.write_text(text([*top, *([row[x] for x in names] for row in rows)], **dialect), encoding)
+    return path
+
+
+@pytest.fixture
+def path(tmp_path):
+    return tmp_path / "export.csv"
+
+
+@pytest.mark.parametrize(
+    "headings", ["new", "apostrophes", "ids only", "questions only", "old", "none"]
+)
+@pytest.mark.parametrize("fields", FIELDS)
+def test_attributes_are_followed_through_each_respondents_order(fields, headings, path):
+    data = read(export(path, responses(fields=fields), headings), chosen=CHOICES)
+    assert (sorted(data.attributes), found(data)) == (sorted(ATTRIBUTES), implied(ANSWERS))
+
+
+@pytest.mark.parametrize("dialect", [{}, {"delimiter": "\t", "encoding": "utf-16"}])
+@pytest.mark.parametrize(
+    "question", ["Pick\n\n" + "\t\t\ta\n\t\t\n" * 30, "Pick\n" + "a|b|c;d\n" * 30]
+)
+def test_tabs_and_bars_in_a_questions_text(question, dialect, path):
+    export(path, responses(), questions=dict.fromkeys(CHOICES, question), **dialect)
+    assert found(read(path, chosen=CHOICES)) == implied(ANSWERS)
+
+
+@pytest.mark.parametrize(
+    "codes", [("Hotel 1", "Hotel 2"), ("A", "B"), ("Option A", "option b"), ("1.0", "choice2")]
+)
+def test_choices_as_labels(codes, path):
+    assert found(read(export(path, responses(codes=codes)), chosen=CHOICES)) == implied(ANSWERS)
+
+
+@pytest.mark.parametrize("codes", [("4", "5"), ("Left", "Right"), ("0", "1")])
+def test_other_codes_are_asked_about(codes, path):
+    export(path, responses(codes=codes))
+    with pytest.raises(PreflearnError, match=r"column 'Q1'.*none of the profiles") as refusal:
+        read(path, chosen=CHOICES)
+    settings = refusal.value.doubt.readings[0].settings
+    assert found(read(path, chosen=CHOICES, **settings)) == implied(ANSWERS)
+
+
+def test_a_third_answer_is_none_of_these_or_no_answer(path):
+    rows = responses()
+    rows[0]["Q2"] = "3"
+    opted_out, skipped = readings(export(path, rows), chosen=CHOICES)
+    assert (opted_out.tasks, opted_out.alternatives.none[opted_out.better].sum()) == (12, 2)
+    assert (skipped.tasks, "1 task without a choice: row 4" in skipped.notes[1]) == (11, True)
+    assert read(path, chosen=CHOICES, tie=3).tie.sum() == 1
+    for word, settings in (("Neither", {}), ("", {"no_choice": "none"})):
+        rows[0]["Q2"] = word
+        data = read(export(path, rows), chosen=CHOICES, **settings)
+        assert np.array_equal(data.better, opted_out.better)
+
+
+@pytest.mark.parametrize("fields", ["second", "project"])
+def test_two_conjoints_are_asked_about(fields, path, command):
+    others, names = survey(4, people=6, tasks=2), ("Wage", "Hours", "Lunch", "Gym")
+    both = zip(responses(), responses(others, fields, names=names), strict=True)
+    first, second = readings(export(path, [a | b for a, b in both]), chosen=CHOICES)
+    assert (found(first), found(second, names)) == (implied(ANSWERS), implied(others))
+    assert first.respondent_columns is None
+    words = ["fit", path, "--model", "additive"]
+    words += typed_options(command(*words).err)[1]
+    words += typed_options(command(*words).err)[0]
+    assert "4 attributes: Gym, Hours, Lunch, Wage" in command(*words).err
+    with pytest.raises(PreflearnError, match="--conjoint F"):
+        read(path, conjoint="H")
+
+
+def test_the_columns_of_choices_are_offered(path):
+    rows = [row | {"Consent": "1", "Age": 30 + at} for at, row in enumerate(responses())]
+    (data,) = readings(export(path, rows, questions={"Q1": "Task 1: pick", "Q2": "Task 2: pick"}))
+    assert found(data) == implied(ANSWERS)
+
+
+@pytest.mark.parametrize("headings", ["new", "old"])
+@pytest.mark.parametrize(
+    "statuses",
+    [
+        ["Survey Preview", "Survey Test", "Spam", "IP Address", "Imported", "Offline"],
+        ["1", "2", "8", "0", "4", "16"],
+        ["9", "17", "12", "0", "32", ""],
+    ],
+)
+def test_previews_tests_and_spam_are_left_out(statuses, headings, path):
+    rows = [row | {"Status": x} for row, x in zip(responses(), statuses, strict=True)]
+    data = read(export(path, rows, headings), chosen=CHOICES)
+    assert found(data) == implied(ANSWERS[6:])
+    assert "3 rows of previews, tests and spam" in data.notes[1]
+
+
+@pytest.mark.parametrize("tasks", [1, 2])
+def test_the_respondents_columns_stay_and_are_no_attributes(tasks, path):
+    answers = survey(3, people=6, tasks=tasks)
+    own = [{"Age": 30 + at * at, "Pool": "yes" if at % 2 else "no", "Wave": 1} for at in range(6)]
+    export(path, [a | b for a, b in zip(responses(answers), own, strict=True)])
+    data = read(path, chosen=CHOICES[:tasks])
+    assert (sorted(data.attributes), found(data)) == (sorted(ATTRIBUTES), implied(answers))
+    assert data.respondent_columns.row(1) == {"Age": 31, "Pool of respondent": "yes"}
+
+
+def test_a_workbook_export(path):
+    frame = pl.read_csv(export(path, responses(), "questions only"), infer_schema=False)
+    write_table(frame, book := path.with_suffix(".xlsx"))
+    assert found(read(book, chosen=CHOICES)) == implied(ANSWERS)
+
+
+def test_an_export_without_a_design_only_loses_its_headings(path):
+    rows = [
+        {"StartDate": "2025-03-01 10:00", "Status": x, "ResponseId": x, "winner": a, "loser": b}
+        for x, a, b in ("0ab", "1ba")
+    ]
+    assert column(read(export(path, rows)), "item") == [("a", "b")]
+    with pytest.raises(PreflearnError, match="leave --conjoint out"):
+        read(path, conjoint="F")
+
+
+TEAS = ["Green", "Green - iced", "Earl-Grey", "Mint", "Rooibos"]
+
+
+def maxdiff(path, order, codes=("2", "1"), dash=" - ", asked=("Tea?",) * 3, headings="new"):
+    """The export, and the comparisons that each wording's questions imply."""
+    rng, rows, questions = np.random.default_rng(0), [], {}
+    pairs = {wording: Counter() for wording in asked}
+    for person in range(4):
+        rows.append(row := {"ResponseId": f"R_{person}"})
+        for task, wording in enumerate(asked, start=1):
+            best, *middle, worst = shown = rng.permutation(5)[:4].tolist()
+            for at, tea in enumerate(TEAS):
+                row[f"Q{task}_{at + 1}"] = {best: codes[0], worst: codes[1]}.get(at, "")
+                questions[f"Q{task}_{at + 1}"] = wording + dash + tea
+            shown.sort(key=lambda _: rng.random())
+            row |= {
+                "old": {f"DO-Q-Q{task}": "|".join(str(x + 1) for x in shown)},
+                "labels": {f"Q{task}_DO": "|".join(TEAS[x] for x in shown)},
+                "split": {
+                    f"Q{task}_DO_{x + 1}": (x in shown and shown.index(x) + 1) or ""
+                    for x in range(5)
+                },
+            }[order]
+            beaten = [*((best, x) for x in (*middle, worst)), *((x, worst) for x in middle)]
+            pairs[wording].update((f"R_{person}", (TEAS[a],), (TEAS[b],)) for a, b in beaten)
+    return export(path, rows, headings, questions), pairs
+
+
+@pytest.mark.parametrize(
+    ("order", "codes", "dash", "headings"),
+    [
+        ("old", ("2", "1"), "-", "apostrophes"),
+        ("old", ("5", "4"), "-", "old"),
+        ("labels", ("Most", "Least"), " - ", "new"),
+        ("split", ("Best one", "Worst one"), " - ", "questions only"),
+    ],
+)
+def test_maxdiff_with_its_display_order(order, codes, dash, headings, path):
+    _, pairs = maxdiff(path, order, codes, dash, headings=headings)
+    assert found(read(path), ["item"]) == pairs["Tea?"]
+
+
+def test_maxdiff_says_which_code_it_took_for_the_best(path, command):
+    _, pairs = maxdiff(path, "old", codes=("1", "2"))
+    (words,) = typed_options(read(path).notes[1])
+    assert words == ["--order", "Q1_1=2,1"]
+    assert found(read(path, order={"Q1_1": [2, 1]}), ["item"]) == pairs["Tea?"]
+    maxdiff(path, "old", codes=("Mehr", "Weniger"))
+    assert [found(x, ["item"]) == pairs["Tea?"] for x in readings(path)].count(True) == 1
+
+
+def test_two_maxdiffs_are_asked_about_but_one_longer_question_is_not(path):
+    _, pairs = maxdiff(path, "old", asked=["Tasty?", "Tasty?", "Healthy?", "Healthy?"])
+    assert [found(data, ["item"]) for data in readings(path)] == list(pairs.values())
+    maxdiff(path, "old", asked=["Welcome. Tasty?", "Tasty? (2)", "Tasty? (3)"])
+    assert read(path).tasks == 12
+
+
+def test_a_maxdiff_answer_that_was_not_shown_is_refused():
+    content = "ResponseId,Q1_1,Q1_2,Q1_3,Q1_DO\nResponse ID,Q - a,Q - b,Q - c,Order\nR,2,1,,1|3\n"
+    with pytest.raises(PreflearnError, match="row 3, column 'Q1_2'"):
+        read(io.StringIO(content))
