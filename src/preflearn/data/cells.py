@@ -57,9 +57,12 @@ class Cells:
 
     @classmethod
     def of_values(cls, cells: Sequence[Any]) -> Self:
-        """Like `of`, for sources that type each cell: numbers, if all are floats or blank."""
-        if set(map(type, cells)) == {float}:
+        """Like `of`, for sources that type each cell: numbers where the cells are."""
+        kinds = set(map(type, cells))
+        if kinds == {float}:
             return cls(np.array(cells)).whole_if_integers()
+        if kinds == {int} and -EXACT < min(cells) <= max(cells) < EXACT:
+            return cls(np.array(cells), whole=True)
         coded = cls.of(cells)
         labels = coded.labels or ()
         if set(map(type, labels)) == {float}:

@@ -10,6 +10,8 @@ GZIP_BYTES = 1_000 * 10**6
 PARQUET_BYTES = 4_000 * 10**6
 """Unpacked."""
 JSON_BYTES = 1_000 * 10**6
+JSON_CELLS = 100 * 10**6
+"""Objects times distinct keys."""
 FORMAT_BYTES = 200 * 10**6
 """PrefLib and ARFF."""
 COLUMNS = 20_000

@@ -46,6 +46,20 @@ def write_workbook(rows, path):
                     sheet.write_formula(number, at, "=broken()", None, cell)
 
 
+def write_open_document(rows, path):
+    def cell(x):
+        if x is None:
+            return "<table:table-cell/>"
+        kind = 'string" office:string-value' if isinstance(x, str) else 'float" office:value'
+        return f'<table:table-cell office:value-type="{kind}="{x}"/>'
+
+    body = "".join(f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Data">{body}</table:table>')
+
+
 def json_lines(rows):
     return "".join(json.dumps(row) + "\n" for row in objects(rows))
 
@@ -57,6 +71,7 @@ WRITERS = {
     "json array": lambda rows, path: path.write_text(json.dumps(objects(rows), indent=2)),
     "parquet": lambda rows, path: frame_of(rows).write_parquet(path, row_group_size=7),
     "workbook": write_workbook,
+    "open document": write_open_document,
     "spss": lambda rows, path: pyreadstat.write_sav(frame_of(rows), path),
     "packed spss": lambda rows, path: pyreadstat.write_sav(frame_of(rows), path, compress=True),
     "stata": lambda rows, path: pyreadstat.write_dta(frame_of(rows), path),
@@ -96,7 +111,7 @@ def test_a_packed_file_keeps_the_meaning_of_its_suffix(tmp_path):
     [
         ("parquet", "PARQUET_BYTES", "bytes when unpacked"),
         ("parquet", "CELLS", "cells"),
-        ("json lines", "CELLS", "cells"),
+        ("json lines", "JSON_CELLS", "cells"),
         ("workbook", "WORKBOOK_BYTES", "bytes when unpacked"),
         ("packed spss", "WORKBOOK_CELLS", "cells"),
         ("stata", "WORKBOOK_CELLS", "cells"),
@@ -147,7 +162,8 @@ def test_long_integers_stay_exact_everywhere(base, gap, tmp_path):
     ids = [base + at for at in range(4)]
     rows = [["respondent", "chosen", "x"], *([x, at, at] for x in ids for at in (0, 1))]
     rows += [[None, 0, 5]] * gap
-    for at, write in enumerate([WRITERS["csv"], WRITERS["json lines"], workbook_with_every_digit]):
+    texts = (WRITERS[kind] for kind in ("csv", "json lines", "open document"))
+    for at, write in enumerate([*texts, workbook_with_every_digit]):
         write(rows, tmp_path / str(at))
     kinds = [pa.decimal128(30), *([pa.uint64()] if base < 2**64 else [])]
     for at, kind in enumerate(kinds):

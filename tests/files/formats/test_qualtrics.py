@@ -5,9 +5,10 @@ from collections import Counter
 
 import numpy as np
 import polars as pl
+import pyreadstat
 import pytest
 
-from preflearn import PreflearnError, read
+from preflearn import PreflearnError, inspect, read
 from preflearn.files.write import write_table
 from tests.files.suggestions import readings, typed_options
 from tests.files.surveys import ATTRIBUTES, column, found, implied, survey, text
@@ -156,6 +157,22 @@ def test_the_respondents_columns_stay_and_are_no_attributes(tasks, path):
     assert data.respondent_columns.row(1) == {"Age": 31, "Pool of respondent": "yes"}
 
 
+def test_errors_list_the_users_columns(path):
+    with pytest.raises(
+        PreflearnError, match=r"columns: breakfast, pool, price, rooms, ResponseId$"
+    ):
+        read(export(path, responses()), chosen=CHOICES, weight="absent")
+
+
+def test_an_spss_export(path):
+    table = pl.DataFrame(responses(fields="underscores"), infer_schema_length=None, strict=False)
+    table = table.with_columns(pl.col(*CHOICES).cast(float), Status=pl.Series([1, 8, 0, 0, 0, 0]))
+    labels = {name: {1: "Hotel A", 2: "Hotel B"} for name in CHOICES}
+    labels["Status"] = {0: "IP Address", 1: "Survey Preview", 8: "Spam"}
+    pyreadstat.write_sav(table, path, variable_value_labels=labels)
+    assert found(read(path, chosen=CHOICES)) == implied(ANSWERS[4:])
+
+
 def test_a_workbook_export(path):
     frame = pl.read_csv(export(path, responses(), "questions only"), infer_schema=False)
     write_table(frame, book := path.with_suffix(".xlsx"))
@@ -214,10 +231,11 @@ def test_maxdiff_with_its_display_order(order, codes, dash, headings, path):
     assert found(read(path), ["item"]) == pairs["Tea?"]
 
 
-def test_maxdiff_says_which_code_it_took_for_the_best(path, command):
+def test_maxdiff_says_which_code_it_took_for_the_best(path):
     _, pairs = maxdiff(path, "old", codes=("1", "2"))
     (words,) = typed_options(read(path).notes[1])
     assert words == ["--order", "Q1_1=2,1"]
+    assert found(read(path, spec=inspect(path)), ["item"]) == found(read(path), ["item"])
     assert found(read(path, order={"Q1_1": [2, 1]}), ["item"]) == pairs["Tea?"]
     maxdiff(path, "old", codes=("Mehr", "Weniger"))
     assert [found(x, ["item"]) == pairs["Tea?"] for x in readings(path)].count(True) == 1

@@ -14,7 +14,6 @@ from preflearn.files import limits
 from preflearn.files.formats.text import decode, encoding_of
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
-from preflearn.safe_xml import MOST_BYTES
 
 _START_BYTES = 10_000
 # Files are often misnamed or have no name, so their first bytes come before their suffixes.
@@ -39,7 +38,6 @@ _SUFFIXES = {
 }
 _MOST_BYTES = {
     "workbook": limits.WORKBOOK_BYTES,
-    "xmcda": MOST_BYTES,
     "json": limits.JSON_BYTES,
     "preflib": limits.FORMAT_BYTES,
     "arff": limits.FORMAT_BYTES,
@@ -82,6 +80,10 @@ def _kind(start: bytes, source: str) -> str:
 
 
 def _most_bytes(kind: str) -> int:
+    if kind == "xmcda":
+        from preflearn.safe_xml import MOST_BYTES
+
+        return MOST_BYTES
     return _MOST_BYTES.get(kind, limits.TABLE_BYTES)
 
 

@@ -1,6 +1,7 @@
 """SPSS and Stata files, in which numbers may stand for labels."""
 
 import io
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -60,10 +61,10 @@ def _labelled(
         return Cells(positions, _choices(sheet, name, codes, words, labels, spec))
     if roles - {"rating"} or not all(code in labels[name] for code in codes):
         return cells  # Such as a scale that is labelled at its ends.
-    keys = list(map(level_key, words))
-    if len(set(keys)) < len(keys):
-        pairs = zip(words, keys, codes, strict=True)
-        words = [f"{x} ({code})" if keys.count(key) > 1 else x for x, key, code in pairs]
+    uses = Counter(map(level_key, words))
+    words = [
+        f"{x} ({n})" if uses[level_key(x)] > 1 else x for x, n in zip(words, codes, strict=True)
+    ]
     if all(numeral(word).found for word in words):  # Such as 1 "$10", 2 "$25".
         return Cells(positions, words)
     ordinal = roles or (measure == "ordinal" and len(words) > 2)
@@ -73,8 +74,10 @@ def _labelled(
 def _plays(sheet: Sheet, name: str, role: str, spec: TableSpec) -> bool:
     if role in spec.roles:
         return sheet.find(spec.roles[role]) == name
+    if not role_columns(role, [name]):
+        return False
     answered = spec.roles.keys() & {"chosen", "winner"} or role_columns("chosen", sheet.columns)
-    return bool(role_columns(role, [name])) and (role == "chosen" or not answered)
+    return role == "chosen" or not answered
 
 
 def _choices(

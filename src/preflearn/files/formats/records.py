@@ -13,7 +13,7 @@ from preflearn.errors import PreflearnError, list_some
 from preflearn.files import limits
 from preflearn.files.tables.sheet import Sheet
 
-_BATCH_ROWS = 10_000  # Objects take many times the memory of cells, so few are held at once.
+_BATCH_ROWS = 20_000  # Objects take many times the memory of cells, so few are held at once.
 _BETWEEN = re.compile(r"[\s,\[\]]*+")
 
 _Rows = list[dict[str, Any]]
@@ -26,18 +26,21 @@ def read_records(text: str, source: str) -> Sheet:
     lists: dict[str, None] = {}
     try:
         while rows := list(islice(objects, _BATCH_ROWS)):
-            batch = {}
+            batch, cells = {}, len(set(chain.from_iterable(rows))) * len(rows)
+            limits.require_within(limits.JSON_CELLS, cells, "cells or more", source)
             for name, values in _columns(rows):
                 if list in set(map(type, values)):
                     lists[name] = None
                 else:
-                    batch[name], names[name] = Cells.of(values), None
+                    batch[name], names[name] = Cells.of_values(values), None
                 limits.require_within(
                     limits.COLUMNS, len(names) + len(lists), "keys or more", source
                 )
             batches.append(batch)
             sizes.append(len(rows))
-            limits.require_within(limits.CELLS, len(names) * sum(sizes), "cells or more", source)
+            limits.require_within(
+                limits.JSON_CELLS, len(names) * sum(sizes), "cells or more", source
+            )
     except RecursionError:
         raise PreflearnError(f"{source} is nested too deeply to be a table") from None
     if sum(sizes) == 1 and lists:

@@ -7,7 +7,13 @@ import zlib
 from typing import Any
 
 import numpy as np
-from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineSheet,
+    CalamineWorkbook,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from preflearn.data.attributes import level_key, spelling
 from preflearn.data.cells import Cells
@@ -88,7 +94,8 @@ def _require_small(content: bytes, source: str) -> None:
 
 
 def _chosen_sheet(book: CalamineWorkbook, source: str, spec: TableSpec) -> CalamineSheet:
-    names = [x.name for x in book.sheets_metadata if x.visible == SheetVisibleEnum.Visible]
+    grids = (x for x in book.sheets_metadata if x.typ == SheetTypeEnum.WorkSheet)
+    names = [x.name for x in grids if x.visible == SheetVisibleEnum.Visible]
     if (wanted := spec.sheet) is not None:
         named = [name for name in book.sheet_names if level_key(name) == level_key(wanted)]
         numbered = [x for at, x in enumerate(book.sheet_names, start=1) if str(at) == str(wanted)]

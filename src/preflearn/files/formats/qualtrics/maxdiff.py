@@ -152,8 +152,8 @@ def _best_code(sheet: Sheet, names: Sequence[str], labels: list[str], spec: Tabl
     if np.isnan(numbers := [*map(plain_number, labels)]).any():
         raise AmbiguousTable(f"{sheet.source} does not say which answer is the best.", *readings)
     best = int(np.argmax(numbers))
-    sheet.notes.append(
-        f"Taken: {readings[best].text}, and {labels[1 - best]} the worst. If {readings[1 - best]}"
+    sheet.doubt(
+        "Which answer is the best, and which the worst?", readings[best], readings[1 - best]
     )
     return best
 

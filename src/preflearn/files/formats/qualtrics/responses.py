@@ -120,7 +120,8 @@ class Export:
         roles = {"respondent": about.pop(who) if who else add("respondent", numbers, "_")}
         roles |= {role: add(role, cells, "_") for role, cells in answers.items()}
         sheet = replace(sheet, columns=columns, lines=sheet.lines[rows], roles=roles)
-        return replace(sheet, about_respondents=frozenset(about.values()))
+        own = [*attributes, *about.values(), *([roles["respondent"]] if who else [])]
+        return replace(sheet, about_respondents=frozenset(about.values()), header=own)
 
 
 def _is_import_ids(top: Sheet, row: int) -> bool:

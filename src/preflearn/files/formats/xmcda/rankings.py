@@ -43,6 +43,9 @@ def rankings(root: Element, source: str, spec: TableSpec) -> Sheet | None:
     used = [entries for (_, entries), x in zip(lists, roles, strict=True) if x == kind]
     rows = [(at, *entry) for at, entries in enumerate(used, start=1) for entry in entries]
     numbers, items, values = map(Cells.of, zip(*rows, strict=True))
+    if role == "rank" and ((degrees := values.map(plain_number, np.nan)) < 1).any():
+        # Only their order counts, and 0 never stands for a missing rank here.
+        values = Cells(np.searchsorted(np.unique(degrees), degrees) + 1).blank(np.isnan(degrees))
     columns, fixed = {"item": items, "value": values}, {"item": "item", role: "value"}
     if role == "rank" or len(used) > 1:  # Scores of two lists need not share a scale.
         columns["list"], fixed["task" if role == "rank" else "respondent"] = numbers, "list"

@@ -93,6 +93,7 @@ def _held(
         return
     low, high = _valuation(relation, values, source)
     middle, bipolar = (low + high) / 2, low < 0
+    strict = _STRICT.match(kind) and relation.find(".//label") is None
     degrees = {pair: high if x is None else x for pair, x in given}
     if values - {low, middle, high}:
         notes.append("In a valued relation, the alternative with the larger degree wins.")
@@ -108,7 +109,7 @@ def _held(
         elif degree > back:
             if holds or not bipolar:
                 yield a, b, 0
-        elif degree == back and holds and _STRICT.match(kind) and relation.find(".//label") is None:
+        elif degree == back and holds and strict:
             yield a, b, 0  # Two answers that conflict.
         elif degree == back and (holds or (degree == middle and not bipolar)) and a < b:
             yield a, b, 1
