@@ -59,6 +59,10 @@ class Alternatives:
         """Where a row came from, for a message."""
         return f"{self.source}, row {row if self.lines is None else self.lines[row]}"
 
+    def cell(self, row: int, name: str) -> str:
+        """Where a value came from, for a message."""
+        return f"{self.place(row)}, column {name!r}"
+
     def labels(self) -> NDArray[Any]:
         """The rows' names, or else their numbers from 1, as text."""
         names = np.arange(1, len(self) + 1) if self.names is None else self.names
@@ -102,7 +106,7 @@ class Alternatives:
         if (incomplete := self.incomplete()).any():
             row = int(incomplete.argmax())
             name = self.attributes[int(np.isnan(self.values[row]).argmax())]
-            raise PreflearnError(f"{self.place(row)}, column {name!r}: the value is missing")
+            raise PreflearnError(f"{self.cell(row, name)}: the value is missing")
         return self
 
     def conform(self, schema: Schema) -> Self:
@@ -111,7 +115,7 @@ class Alternatives:
             return self
         found = match_names([attribute.name for attribute in schema], self.attributes, self.source)
         own = self.columns()
-        columns = [recode(own[found[wanted.name]], wanted, self.place) for wanted in schema]
+        columns = [recode(own[found[wanted.name]], wanted, self.cell) for wanted in schema]
         return replace(self, schema=schema, values=self.from_columns(columns, self.source).values)
 
 

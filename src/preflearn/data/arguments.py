@@ -67,8 +67,8 @@ def both_sides(better: Table, worse: Table) -> Alternatives:
     if count != len(second[0].values):
         raise PreflearnError(f"better has {count:,} rows, but worse has {len(second[0].values):,}")
 
-    def place(row: int) -> str:
-        return f"{'better' if row < count else 'worse'}, row {row % count}"
+    def place(row: int, name: str) -> str:
+        return f"{'better' if row < count else 'worse'}, row {row % count}, column {name!r}"
 
     columns = [stack(column, others[column.attribute.name], place) for column in first]
     both = Alternatives.from_columns(columns, "the comparisons")

@@ -15,8 +15,8 @@ from preflearn.data.cells import Cells
 from preflearn.data.numerals import Numeral, numeral, plain_number, proven_mark
 from preflearn.errors import PreflearnError, list_some
 
-Place = Callable[[int], str]
-"""Names a row for a message, such as ``cars.csv, row 17``."""
+Place = Callable[[int, str], str]
+"""Names a cell for a message, such as ``cars.csv, row 17, column 'price'``."""
 
 # Text with this many distinct numbers is a column of numbers; "2, 3, 4, 5more" is a category.
 _MANY_NUMBERS = 8
@@ -46,7 +46,7 @@ def number_column(name: str, numbers: NDArray[Any], place: Place) -> Column:
         return Column(Attribute(name, "flag", (False, True)), values)
     whole = numbers.dtype.kind in "iu"
     if not whole and (infinite := np.isinf(values)).any():
-        raise PreflearnError(f"{place(int(infinite.argmax()))}, column {name!r}: infinite value")
+        raise PreflearnError(f"{place(int(infinite.argmax()), name)}: infinite value")
     return Column(Attribute(name, whole=whole), values)
 
 
@@ -167,14 +167,14 @@ def _numbers(
 ) -> list[float]:
     if strays := _strays(labels, numerals):
         raise PreflearnError(
-            f"{place(strays[0])}, column {name!r}: {labels[strays[0]]!r} is not a number like the "
+            f"{place(strays[0], name)}: {labels[strays[0]]!r} is not a number like the "
             "others. Correct it, or declare it with --missing, or the column with --categorical"
         )
     mark = proven_mark(numerals) or decimal
     for position, (label, found) in enumerate(zip(labels, numerals, strict=True)):
         if found.ambiguous and (mark == "?" or (mark is None and "," in str(label))):
             raise PreflearnError(
-                f"{place(position)}, column {name!r}: {label!r} can be {found.point:g} or "
+                f"{place(position, name)}: {label!r} can be {found.point:g} or "
                 f"{found.comma:g}. Give the decimal mark with --decimal"
             )
     return [found.value(mark or ".") for found in numerals]
@@ -199,7 +199,7 @@ def _without_gaps(labels: Sequence[Level], codes: Ints) -> tuple[Sequence[Level]
 
 
 def _label_place(codes: Ints, place: Place) -> Place:
-    return lambda position: place(int((codes == position).argmax()))
+    return lambda position, name: place(int((codes == position).argmax()), name)
 
 
 def _as_float(label: Level) -> float:
@@ -234,7 +234,7 @@ def recode(column: Column, attribute: Attribute, place: Place) -> Column:
             "a number" if attribute.kind == "number" else f"one of {list_some(attribute.levels)}"
         )
         raise PreflearnError(
-            f"{place(row)}, column {attribute.name!r}: {labels[codes[row]]!r} is not {wanted}"
+            f"{place(row, attribute.name)}: {labels[codes[row]]!r} is not {wanted}"
         )
     return Column(attribute, values)
 

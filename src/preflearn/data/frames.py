@@ -27,8 +27,8 @@ def table_columns(table: Table, names: Sequence[str] | None, source: str) -> lis
     With ``names`` the caller knows each column's kind, so text is left as text.
     """
 
-    def place(row: int) -> str:
-        return f"{source}, row {row}"
+    def place(row: int, name: str) -> str:
+        return f"{source}, row {row}, column {name!r}"
 
     def column(name: str, cells: Cells) -> Column:
         if names is None and not cells.kind and any(isinstance(x, str) for x in cells.labels or ()):

@@ -1,18 +1,20 @@
 """Reading a table in three steps: open it, detect its layout, and reshape it to answers."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Schema, level_key
 from preflearn.data.comparisons import Comparisons
 from preflearn.disk import PathLike
-from preflearn.errors import count_of, list_some
+from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.files.sources import Origin, open_sheet, open_with_items, settings_left, tell_notes
 from preflearn.files.tables.assembly import assemble
 from preflearn.files.tables.codes import SAMPLE, with_codes_as_levels
 from preflearn.files.tables.designs import design_tasks, join_design
 from preflearn.files.tables.detect import Plan, detect
+from preflearn.files.tables.doubts import AmbiguousTable, Reading
 from preflearn.files.tables.grids import CONSTANTS
 from preflearn.files.tables.leaks import first_pairs, without_leaks
 from preflearn.files.tables.lists import listed_alternatives
@@ -57,8 +59,28 @@ def read(
     return data
 
 
-def answers_of(opened: Sheet, catalogue: Sheet | None, spec: TableSpec) -> Outcome:
-    """Detect and reshape. Notes and doubts go to the sheet's own lists."""
+def answers_of(sheet: Sheet, catalogue: Sheet | None, spec: TableSpec) -> Outcome:
+    """Detect and reshape. Notes and doubts go to the sheet's own lists.
+
+    A question offers only those readings that this table bears.
+    """
+
+    def works(reading: Reading) -> bool:
+        items = catalogue and replace(catalogue, notes=[])
+        try:
+            _outcome(replace(sheet, notes=[], doubts=[]), items, spec.updated(**reading.settings))
+        except PreflearnError as error:
+            return isinstance(error, AmbiguousTable) and error.doubt.question != question.question
+        return True
+
+    try:
+        return _outcome(sheet, catalogue, spec)
+    except AmbiguousTable as error:
+        question = error.doubt
+        raise AmbiguousTable(question.question, *filter(works, question.readings)) from None
+
+
+def _outcome(opened: Sheet, catalogue: Sheet | None, spec: TableSpec) -> Outcome:
     spec = settings_left(opened, spec)
     sheet, designed = with_ids_filled(opened, spec), []
     if catalogue is not None and (task := design_tasks(catalogue, spec)):
@@ -83,6 +105,7 @@ def answers_of(opened: Sheet, catalogue: Sheet | None, spec: TableSpec) -> Outco
         role: name
         for role, name in (answers.roles | plan.roles).items()
         if role in ROLES and name in own and name[0] != " "
+        if role == "respondent" or name != opened.roles.get(role)
         if role != "item" or (name in ids and name in sheet.columns)
     }
     data.notes = (_summary(data, plan.layout, told), *sheet.notes)

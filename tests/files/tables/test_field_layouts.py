@@ -517,6 +517,23 @@ def test_answers_that_a_design_does_not_have():
 
 
 @pytest.mark.parametrize(
+    ("table", "options", "message"),
+    [
+        (
+            "user,tea,milk u1,5,3 u2,1,oops",
+            {"layout": "wide-ratings", "alternatives": ["tea", "milk"]},
+            "row 3, column 'milk'",
+        ),
+        ("x_A,x_B,av_A,av_B,choice 1,2,1,perhaps,A", {}, "row 2, column 'av_B'"),
+        ("winner,loser a,b", {"attributes": "age"}, "Its columns: winner, loser$"),
+    ],
+)
+def test_errors_name_the_users_own_columns(table, options, message):
+    with pytest.raises(PreflearnError, match=message):
+        read(table, **options)
+
+
+@pytest.mark.parametrize(
     "table",
     [
         "rank1,rank2,rank3 3,1,2 3,2,1",

@@ -116,8 +116,8 @@ def _unite(data: Comparisons, negative: Comparisons) -> Alternatives:
     found = match_names(first.attributes, second.attributes, "the negative examples")
     others = second.columns()
 
-    def place(row: int) -> str:
-        return first.place(row) if row < len(first) else second.place(row - len(first))
+    def place(row: int, name: str) -> str:
+        return first.cell(row, name) if row < len(first) else second.cell(row - len(first), name)
 
     columns = []
     for name, column in first.columns().items():

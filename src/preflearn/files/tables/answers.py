@@ -185,7 +185,8 @@ def _unranked_codes(sheet: Sheet, name: str, ranks: Floats, tasks: Ints, spec: T
         zeros, above = np.bincount(tasks, zero), (ranks > 0) & ~codes
         tied = len(np.unique(tasks[above] * (high + 1) + ranks[above])) < above.sum()
         answered = np.bincount(tasks, above) > 0
-        if (zeros[answered] == 0).mean() > 0.05 or (zeros.max() > 1 and not tied and above.any()):
+        lacking = (zeros[answered] == 0).sum() > 0.05 * answered.sum()
+        if lacking or (zeros.max() > 1 and not tied and above.any()):
             codes |= zero
         else:
             question = f"{sheet.fault(int(zero.argmax()), name, 'is no rank from 1')}."

@@ -9,44 +9,10 @@ from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute, level_key
 from preflearn.files.tables.doubts import Reading
-from preflearn.files.tables.names import name_words
+from preflearn.files.tables.names import NOMINAL, name_words
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
-_NOMINAL = frozenset(
-    [
-        "brand",
-        "make",
-        "manufacturer",
-        "vendor",
-        "supplier",
-        "provider",
-        "operator",
-        "carrier",
-        "airline",
-        "colour",
-        "color",
-        "flavour",
-        "flavor",
-        "type",
-        "kind",
-        "category",
-        "genre",
-        "mode",
-        "country",
-        "region",
-        "origin",
-        "material",
-        "shape",
-        "packaging",
-        "cuisine",
-        "party",
-        "religion",
-        "ethnicity",
-        "occupation",
-        "code",
-    ]
-)
 _MOST_CODES = 50
 _MOST_LEVELS = 12
 SAMPLE = 20_000
@@ -82,7 +48,7 @@ def with_codes_as_levels(
     for at, name in enumerate(table.attributes):
         if not 2 < len(whole.get(name, ())) <= _MOST_CODES:
             continue
-        named = bool(_NOMINAL.intersection(name_words(name)[-1:])) or (coded and name in designed)
+        named = bool(NOMINAL.intersection(name_words(name)[-1:])) or (coded and name in designed)
         turns = (
             _turns(table, at, pairs()) if name in runs and pairs is not None and not named else 0
         )

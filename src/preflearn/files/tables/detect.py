@@ -321,6 +321,8 @@ def _tallies(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]) -> 
 def _tally(sheet: Sheet, spec: TableSpec, given: str | None, grid: Grid) -> tuple[str, str] | None:
     """The layout ``scores`` or ``counts``, and the stem that holds them."""
     sides = len(grid.labels) == 2 and _names_stem(sheet, grid)
+    if given is not None and given not in grid.whole:
+        return None
     if given is None and any(role_columns(role, grid.whole) for role in ("chosen", "rank")):
         return None
     stems = [
@@ -380,7 +382,7 @@ def _side_by_side(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]
 
 def _matrix(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]) -> Plan | None:
     """A row for each respondent and a column for each item, or the other way round."""
-    columns = found[0].sides(found[0].whole[0]) if spec.alternatives else None
+    columns = found[0].sides(found[0].whole[0]) if spec.alternatives and found else None
     matrix = matrices.matrix(sheet, spec, free_columns(sheet, roles, spec), columns)
     if matrix is None:
         return None

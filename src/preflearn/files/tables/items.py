@@ -14,7 +14,7 @@ from preflearn.data.numerals import plain_number
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.tables.grids import CONSTANTS
-from preflearn.files.tables.names import is_id, name_words, role_columns
+from preflearn.files.tables.names import NOMINAL, TITLES, is_id, name_words, role_columns
 from preflearn.files.tables.outside import append_none
 from preflearn.files.tables.roles import Roles
 from preflearn.files.tables.selection import (
@@ -37,6 +37,26 @@ def ids_of(sheet: Sheet, name: str) -> NDArray[np.object_]:
     """One id a row, as text."""
     ids, codes = sheet[name].ids()
     return np.array([*ids, ""], dtype=object).take(codes)
+
+
+def title_column(sheet: Sheet, key: str, options: TableSpec) -> str | None:
+    """The column that says what people call the items whose ids are in ``key``."""
+    if not (is_id(key) or sheet.is_numeric(key)):
+        return None
+    declared = {
+        *map(sheet.find, (*options.wanted, *options.ignore, *options.order, *options.categorical))
+    }
+    columns = list(sheet.columns)
+    named = [x for x in columns if TITLES.intersection(name_words(x)[-1:])]
+    beside = columns[columns.index(key) + 1 :][:1] if len(sheet) >= FEWEST_NAMES else []
+    for name in (x for x in (*named, *beside) if x not in declared):
+        if holds_names(sheet, name, 1) and sheet.distinct(name) and not sheet[name].empty().any():
+            if name in named:
+                return name
+            if not is_id(name) and not NOMINAL.intersection(name_words(name)):
+                sheet.notes.append(f"Column {name!r} is taken for the items' names.")
+                return name
+    return None
 
 
 def require_wanted(sheet: Sheet, found: Sequence[str], options: TableSpec) -> None:
@@ -173,7 +193,7 @@ def _from_items(
         key = next(holding, key)
     items = items.without(items[key].empty(), f"of {items.source} without an id")
     rows = _rows_of(sheet, item, items, key)
-    names = attribute_names(items, [key, first], options)
+    names = attribute_names(items, [key, first, title_column(items, first, options)], options)
     own = [name for name in own if items.find(name) is None]
     require_wanted(items, [*names, *own], options)
     if not names and not own:

@@ -12,8 +12,8 @@ from preflearn.data.numerals import plain_number
 from preflearn.errors import list_some
 from preflearn.files.tables.codes import with_codes_as_levels
 from preflearn.files.tables.doubts import Reading
-from preflearn.files.tables.items import bare_items, ids_of, require_wanted
-from preflearn.files.tables.names import is_id, name_words, role_columns
+from preflearn.files.tables.items import bare_items, ids_of, require_wanted, title_column
+from preflearn.files.tables.names import TITLES, is_id, name_words, role_columns
 from preflearn.files.tables.selection import (
     alternatives_of,
     attribute_names,
@@ -23,8 +23,7 @@ from preflearn.files.tables.selection import (
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
-_TITLES = frozenset(("name", "title", "label"))
-_HEADINGS = _TITLES | {"item", "option", "choice", "alternative", "candidate", "product", "list"}
+_HEADINGS = TITLES | {"item", "option", "choice", "alternative", "candidate", "product", "list"}
 _MOSTLY_DISTINCT = 0.7
 
 
@@ -58,17 +57,15 @@ def _id_columns(sheet: Sheet, spec: TableSpec) -> tuple[str | None, str | None]:
         return sheet.require(spec.item, "item"), None
     # Before the attributes, a few distinct words are enough to be names.
     leading = free[:1] if spec.wanted else list(sheet.columns)[:1]
-    counters = [x for x in leading if is_id(x) or numbers_rows(sheet, x)]
-    after = [x for x in free if x not in counters][:1] if counters else []
     ids = [
         name
         for name in free
         if is_id(name)
         or role_columns("item", [name])
-        or (_TITLES.intersection(name_words(name)[-1:]) and holds_names(sheet, name, 1))
         or holds_names(sheet, name, 1 if name in leading else 10)
-        or (name in after and holds_names(sheet, name, 4))
     ]
+    if not ids and leading and numbers_rows(sheet, leading[0]):
+        ids = list(filter(None, [title_column(sheet, leading[0], spec)]))
     name = sheet.roles.get("item") or next(filter(sheet.distinct, ids), None)
     repeating = (x for x in ids if sheet.groups(x).max() + 1 >= _MOSTLY_DISTINCT * len(sheet))
     if name is None and (name := next(repeating, None)):
@@ -78,12 +75,7 @@ def _id_columns(sheet: Sheet, spec: TableSpec) -> tuple[str | None, str | None]:
             sheet.notes.append(
                 f"Column {name!r} names more than one row {list_some(map(repr, twice))}."
             )
-    if name is None or not (is_id(name) or sheet.is_numeric(name)):
-        return name, None
-    words = [x for x in ids if x != name and not is_id(x) and holds_names(sheet, x, 1)]
-    titles = sorted(words, key=lambda x: not _TITLES.intersection(name_words(x)[-1:]))
-    whole = (x for x in titles if sheet.distinct(x) and not sheet[x].empty().any())
-    return name, next(whole, None)
+    return name, name and title_column(sheet, name, spec)
 
 
 def _with_first_line(sheet: Sheet, spec: TableSpec) -> Sheet:

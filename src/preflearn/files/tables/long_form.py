@@ -14,11 +14,10 @@ from preflearn.files.tables.doubts import AmbiguousTable, Reading
 from preflearn.files.tables.grids import CONSTANTS, Grid, label_key
 from preflearn.files.tables.names import role_columns
 from preflearn.files.tables.roles import Roles, claim
-from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.sheet import POSITION, Sheet
 from preflearn.files.tables.spec import TableSpec
 
-# No column of a user's has a name that begins with a space.
-TASK, POSITION, LABEL = " task", " position", " label"
+TASK, LABEL = " task", " label"
 
 _OF_ROW = ("task", "chosen", "worst", "winner", "loser")
 
@@ -60,11 +59,9 @@ def long_form(sheet: Sheet, grid: Grid, roles: Roles, spec: TableSpec) -> tuple[
     kept |= {"task": TASK, "position": POSITION, "label": LABEL}
     claim("item", kept, [x for x in grid.item_stems if x in stems])
     claim("available", kept, role_columns("available", [x for x in stems if x not in spec.wanted]))
-    header = sheet.own_columns
-    long = replace(
-        sheet, columns=columns, lines=sheet.lines[task], unnamed=frozenset(), header=header
-    )
-    return long, kept
+    origins = {x: [grid.stems[x].get(label, x) for label in grid.labels] for x in stems}
+    long = replace(sheet, columns=columns, lines=sheet.lines[task], unnamed=frozenset())
+    return replace(long, header=sheet.own_columns, origins=origins), kept
 
 
 def empty_alternatives(long: Sheet, grid: Grid, roles: Roles) -> Bools:

@@ -45,6 +45,42 @@ TIED = frozenset(
 )
 SCORES = frozenset(("score", "scores", "goals", "points", "pts", "runs"))
 """Of a side in a match."""
+TITLES = frozenset(("name", "title", "label"))
+NOMINAL = frozenset(
+    [
+        "brand",
+        "make",
+        "manufacturer",
+        "vendor",
+        "supplier",
+        "provider",
+        "operator",
+        "carrier",
+        "airline",
+        "colour",
+        "color",
+        "flavour",
+        "flavor",
+        "type",
+        "kind",
+        "category",
+        "genre",
+        "mode",
+        "country",
+        "region",
+        "origin",
+        "material",
+        "shape",
+        "packaging",
+        "cuisine",
+        "party",
+        "religion",
+        "ethnicity",
+        "occupation",
+        "code",
+    ]
+)
+"""Of attributes whose values have no order."""
 
 _MARKS = {
     **dict.fromkeys(("x", "✓", "✔", "t", "chosen", "selected", "ja", "oui", "sí", "si"), True),

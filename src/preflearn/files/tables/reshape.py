@@ -14,12 +14,12 @@ from preflearn.files.tables import answers
 from preflearn.files.tables.availability import on_offer
 from preflearn.files.tables.detect import Plan
 from preflearn.files.tables.grids import CONSTANTS, Grid, label_key
-from preflearn.files.tables.long_form import LABEL, POSITION, TASK, empty_alternatives, long_form
+from preflearn.files.tables.long_form import LABEL, TASK, empty_alternatives, long_form
 from preflearn.files.tables.names import SCORES, name_words, role_columns
 from preflearn.files.tables.outside import with_none_added, with_none_marked
 from preflearn.files.tables.picks import NONE, TIE, UNANSWERED, known_picks
 from preflearn.files.tables.roles import Roles, free_columns
-from preflearn.files.tables.sheet import Sheet
+from preflearn.files.tables.sheet import POSITION, Sheet
 from preflearn.files.tables.spec import TableSpec
 
 _CHOSEN, _TIE, _COUNT, _RANK, _PICK = " chosen", " tie", " count", " rank", " pick"
@@ -44,6 +44,8 @@ def reshape(sheet: Sheet, plan: Plan) -> Answers:
     layout, roles, spec, grid = plan.layout, dict(plan.roles), plan.spec, plan.grid
     if spec.unranked == "last" and layout not in ("ranking", "wide-ranks", "orders"):
         raise PreflearnError(f"--unranked is for rankings, but {sheet.source} is read as {layout}")
+    if "purchase" in roles and layout not in ("long", "wide"):
+        raise PreflearnError(f"--purchase is for choices, but {sheet.source} is read as {layout}")
     if layout == "profiles":
         sheet = sheet.without(
             sheet[roles["chosen"]].empty() & _has_noes(sheet, roles), "without an answer"
@@ -238,12 +240,14 @@ def _without_results(
     sheet: Sheet, grid: Grid, picked: Ints, roles: Roles, spec: TableSpec
 ) -> tuple[Grid, TableSpec]:
     """Goals restate a result. Between home and away, all but the sides' names may do so."""
+    if grid.hosted and "item" in roles and not sheet.items:
+        spec = spec.updated(categorical=[roles["item"]])
     if spec.wanted or len(grid.labels) != 2:
         return grid, spec
     others = [x for x in grid.stems if x != roles.get("item")]
     if grid.hosted and "item" in roles and not sheet.items:
         if not any(label_key(x) == label_key(CONSTANTS) for x in spec.ignore):
-            spec = spec.updated(attributes=[roles["item"], CONSTANTS], categorical=[roles["item"]])
+            spec = spec.updated(attributes=[roles["item"], CONSTANTS])
     else:
         named = (x for x in grid.whole if SCORES & set(name_words(x)[-1:]) and x in others)
         numeric = (x for x in named if all(map(sheet.is_numeric, grid.sides(x))))

@@ -271,7 +271,7 @@ def known_column(sheet: Sheet, name: str, attribute: Attribute) -> Column:
     cells = Cells.among(spelled, codes)
     found = Attribute(name, "category", tuple(cells.labels or ()))
     return recode(
-        Column(found, np.where(cells.empty(), np.nan, cells.values)), attribute, sheet.place
+        Column(found, np.where(cells.empty(), np.nan, cells.values)), attribute, sheet.cell
     )
 
 
@@ -281,7 +281,7 @@ def declared_column(sheet: Sheet, name: str, options: TableSpec) -> Column:
         return known_column(sheet, name, Attribute(name, "ordinal", tuple(levels)))
     if name in map(sheet.find, options.categorical):
         return category_column(sheet, name)
-    return typed_column(name, sheet[name], sheet.place, sheet.decimal)
+    return typed_column(name, sheet[name], sheet.cell, sheet.decimal)
 
 
 def category_column(sheet: Sheet, name: str, kind: Kind = "category") -> Column:

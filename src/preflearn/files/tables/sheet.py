@@ -21,6 +21,9 @@ from preflearn.files import limits
 from preflearn.files.tables.doubts import Doubt, Reading
 from preflearn.files.tables.names import name_key, yes_or_no
 
+POSITION = " position"
+"""No column of a user's has a name that begins with a space."""
+
 # What pandas and R call a column that had no name.
 _NO_NAME = re.compile(r"|Unnamed: \d+|__index_level_\d+__|\.\.\.\d+")
 _SAYS = {True: 1, False: 0, None: -1}
@@ -53,6 +56,8 @@ class Sheet:
     doubts: list[Doubt] = field(default_factory=list)
     header: Sequence[str] = ()
     """The user's own columns, once the sheet has been reshaped."""
+    origins: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """For a column that was stacked from several: those, by `POSITION`."""
 
     @classmethod
     def of(cls, source: str, header: Sequence[str], columns: Sequence[Cells], lines: Ints) -> Self:
@@ -88,10 +93,16 @@ class Sheet:
         """Where a row stands in the source, for a message."""
         return f"{self.source}, row {self.lines[row]}"
 
+    def cell(self, row: int, name: str) -> str:
+        """Where a value stands in the source, under the user's own name for its column."""
+        if name in self.origins and POSITION in self.columns:
+            name = self.origins[name][self[POSITION].values[row]]
+        return f"{self.place(row)}, column {name!r}"
+
     def fault(self, row: int, column: str, problem: str) -> PreflearnError:
         """An error about one cell, which it quotes."""
         cell = self[column].text(row)[:100]
-        return PreflearnError(f"{self.place(row)}, column {column!r}: {cell!r} {problem}")
+        return PreflearnError(f"{self.cell(row, column)}: {cell!r} {problem}")
 
     def lacks(self, what: str) -> PreflearnError:
         """An error about a column that is not there, with those that are."""
@@ -195,7 +206,7 @@ class Sheet:
     def numbers(self, name: str) -> Floats:
         """A column that must hold numbers; NaN where it is empty."""
         cells = replace(self[name], kind=None)
-        return typed_column(name, cells, self.place, self.decimal, number=True).values
+        return typed_column(name, cells, self.cell, self.decimal, number=True).values
 
     def with_columns(self, columns: Mapping[str, Cells]) -> Self:
         """With these columns added or replaced."""
