@@ -100,3 +100,24 @@ def test_mistakes_get_one_message(command, net, arguments, message):
 def test_a_sample_too_small_for_the_bound_promises_nothing(command):
     shown = command("cpnet", "sample-size", "--variables", "10", "--comparisons", "5").out
     assert shown.strip() == "The bound promises nothing for 5 comparisons."
+
+
+def test_constraints_and_the_undominated_items(command, net, tmp_path):
+    options = "--fix", "wine != none,soup!=no", "--forbid", "main=meat,wine=red", "--json"
+    best = json.loads(command("cpnet", "best", net, *options).out)
+    assert best == {"main": "meat", "wine": "white", "soup": "yes"}
+    assert len(json.loads(command("cpnet", "top", net, *options).out)) == 3
+    items = tmp_path / "menus.csv"
+    items.write_text("name,main,wine,soup\nA,fish,none,no\nB,meat,none,no\nC,fish,white,no\n")
+    found = json.loads(command("cpnet", "undominated", net, items, "--json").out)
+    assert {item["alternative"] for item in found} == {"B", "C"}
+
+
+def test_consistency_shows_a_cycle(command, net, tmp_path):
+    assert command("cpnet", "consistency", net).out.startswith("Yes")
+    rules = [("a", [x, 1 - x], {"b": x}) for x in (0, 1)]
+    rules += [("b", [1 - x, x], {"a": x}) for x in (0, 1)]
+    CPNet.from_rules({"a": [0, 1], "b": [0, 1]}, rules).write_xml(tmp_path / "chase.xml")
+    lines = command("cpnet", "consistency", tmp_path / "chase.xml").out.splitlines()
+    assert lines[0] == "No: an outcome is preferred to itself, by a cycle of 4 flips."
+    assert len(lines) == 6

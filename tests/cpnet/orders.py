@@ -91,7 +91,7 @@ def dominating(net):
 
 def replayed(net, worse, flips):
     """Where (variable, value) positions lead; each must be an improvement."""
-    for variable, value in flips:
+    for variable, value, *_ in flips:
         after = (*worse[:variable], value, *worse[variable + 1 :])
         assert after in set(improvements(net, tuple(worse)))
         worse = after

@@ -13,7 +13,8 @@ from preflearn.cpnet.dominance.counting import refute_by_counting
 from preflearn.cpnet.dominance.decide import decide
 from preflearn.cpnet.dominance.exhaustive import search_exhaustively
 from preflearn.cpnet.dominance.query import Query, Refutation, prune_query
-from preflearn.cpnet.dominance.schedules import Tries, schedule_flips, shorten
+from preflearn.cpnet.dominance.schedules import Tries, schedule_flips
+from preflearn.cpnet.dominance.steps import shorten
 from preflearn.cpnet.dominance.sweeps import search_sweeps
 from preflearn.cpnet.planted import planted_comparisons, planted_net
 from tests.cpnet.orders import dinner, dominating, named, outcomes, ragged_net, replayed

@@ -176,8 +176,7 @@ def test_a_damaged_file_is_refused(old, new, tmp_path):
 @pytest.mark.parametrize(
     ("rules", "message"),
     [
-        ([("a", [0, 1], {"b": 0}), ("b", [0, 1], {"a": 0})], "cyclic (a -> b -> a)"),
-        ([("a", [0, 1], {"a": 0})], "cyclic (a -> a)"),
+        ([("a", [0, 1], {"a": 0})], "cannot depend on 'a' itself"),
         ([("b", [0, 1, 2]), ("b", [2, 0], {"a": 1})], "table of 'b' has a cycle where a is 1"),
         ([("a", [0, 0])], "rule 1: a value of 'a' is preferred to itself"),
         ([("a", [0, 1]), ("a", [0, 5])], "rule 2: '5' is not a value of 'a'"),

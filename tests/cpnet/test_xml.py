@@ -52,10 +52,14 @@ def test_other_ways_to_save_it_read_the_same(saved, path):
         ("main=fish", "main", "statement p2: 'main' cannot be read"),
         ("main=fish", "main=fish</CONDITION><CONDITION>main=meat", "two values"),
         ("main=fish", "main=fish<OR>main=meat</OR>", "<OR> does not belong"),
-        ("main=fish", "soup=yes", "cyclic"),
+        ("main=fish", "soup=yes", "table of 'wine' has a cycle"),
         ("meat:fish", "meat:meat", "preferred to itself"),
         ("meat:fish", "meat:fish</PREFERENCE><PREFERENCE>fish:meat", "table of 'main' has a cycle"),
-        ("<CONDITION>", "<REGARDLESS-OF>soup</REGARDLESS-OF><CONDITION>", "importance statement"),
+        (
+            "<CONDITION>",
+            "<REGARDLESS-OF>soup</REGARDLESS-OF><CONDITION>",
+            "only than other variables",
+        ),
         ("CONDITION>", "CONDITON>", "<CONDITON> does not belong"),
         ("<VARIABLE-NAME>soup", "<VARIABLE-NAME>wine", "declared twice"),
         ("<DOMAIN-VALUE>none", "<DOMAIN-VALUE>red</DOMAIN-VALUE><DOMAIN-VALUE>none", "value twice"),
@@ -87,8 +91,11 @@ def test_published_nets_give_their_answers(shared):
         query = read_query(folder / row["query"])
         proof = read_xml(folder / row["net"]).dominates(query.better, query.worse)
         assert proof.answer == (row["dominates"] == "yes")
-    with pytest.raises(PreflearnError, match="TCP-net"):
-        read_xml(folder / "nocycle-tcpnet-transcribed.xml")
+    tcp = read_xml(folder / "nocycle-tcpnet-transcribed.xml")
+    assert tcp.consistency()
+    assert "a matters more than b" in tcp.sentences()
+    assert tcp.dominates({"a": 0, "b": 0, "c": 0}, {"a": 1, "b": 1, "c": 1})
+    assert not tcp.dominates({"a": 0, "b": 0, "c": 1}, {"a": 1, "b": 0, "c": 0})
 
 
 @pytest.mark.parametrize("values", [(0.0, 1.0), (1.0, 2.5), (0, 1), (False, True), ("x", "y")])

@@ -1,6 +1,7 @@
 """``preflearn cpnet ...``: reasoning with a net, its formats, and the PAC bound."""
 
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,13 +13,21 @@ from preflearn.errors import PreflearnError, count_of
 from preflearn.progress import log
 
 if TYPE_CHECKING:
+    from preflearn.cpnet.dominance.proof import Flip, Verdict
     from preflearn.cpnet.net import CPNet, Outcome
 
 app = typer.Typer(help="Reason with a CP-net, saved as JSON or XML.", no_args_is_help=True)
 
 _VALUES = "NAME=VALUE,..."
 NetFile = Annotated[Path, typer.Argument(metavar="NET", help="A CP-net (JSON or XML).")]
-Fix = Annotated[list[str] | None, typer.Option(metavar=_VALUES, help="Values to keep.")]
+Fix = Annotated[
+    list[str] | None,
+    typer.Option(metavar=_VALUES, help="Values to keep, or NAME!=VALUE to exclude one."),
+]
+Forbid = Annotated[
+    list[str] | None, typer.Option(metavar=_VALUES, help="Values that may not occur together.")
+]
+TimeLimit = Annotated[float, typer.Option(help="Seconds before giving up.")]
 Delta = Annotated[float, typer.Option(help="The chance that the guarantee fails.")]
 
 
@@ -39,7 +48,7 @@ def dominates(
     query: Annotated[Path | None, typer.Argument(metavar="[QUERY]", help="A query (XML).")] = None,
     better: Annotated[list[str] | None, typer.Option(metavar=_VALUES, help="An outcome.")] = None,
     worse: Annotated[list[str] | None, typer.Option(metavar=_VALUES, help="Another.")] = None,
-    time_limit: Annotated[float, typer.Option(help="Seconds before giving up.")] = 10.0,
+    time_limit: TimeLimit = 10.0,
     json: Json = False,
 ) -> None:
     """Prove or refute that the net entails "better is preferred to worse"."""
@@ -66,18 +75,33 @@ def dominates(
             proof = found.dominates(asked.better, asked.worse, time_limit)
         except PreflearnError as error:
             raise PreflearnError(f"{query or net}: {error}") from None
-    word = {True: "Yes", False: "No", None: "Undecided"}[proof.answer]
-    steps = [f"{step:3}. {name} -> {value}" for step, (name, value) in enumerate(proof.flips, 1)]
-    show_json(proof) if json else show("\n".join([f"{word}: {proof.reason}.", *steps]))
+    show_json(proof) if json else show(_verdict_text(proof, proof.steps))
 
 
 @app.command()
-def best(net: NetFile, fix: Fix = None, json: Json = False) -> None:
-    """Print the best outcome, given any fixed values."""
+def consistency(net: NetFile, time_limit: TimeLimit = 10.0, json: Json = False) -> None:
+    """Test whether some ranking satisfies the net; if none does, show a cycle of flips."""
+    found = _open(net).consistency(time_limit)
+    start = [f"From {_outcome_text(found.outcome)}:"] if found.cycle else []
+    show_json(found) if json else show(_verdict_text(found, found.cycle, *start))
+
+
+@app.command()
+def best(
+    net: NetFile,
+    fix: Fix = None,
+    forbid: Forbid = None,
+    time_limit: TimeLimit = 60.0,
+    json: Json = False,
+) -> None:
+    """Print the best outcome, given any fixed values and forbidden combinations."""
     found = _open(net)
-    outcome = found.best(_parse_outcome(found, fix))
-    if not found.tables.complete:
+    fixed, barred = _constraints(found, fix, forbid)
+    outcome, tables = found.best(fixed, barred, time_limit), found.tables
+    if not tables.complete:
         log.info("Some rows are unknown, so other outcomes may be undominated too.")
+    elif barred or tables.ties or not tables.acyclic:
+        log.info("No allowed outcome dominates this one; others may be undominated too.")
     show_json(outcome) if json else show(_outcome_text(outcome))
 
 
@@ -86,14 +110,36 @@ def top(
     net: NetFile,
     count: Annotated[int, typer.Option("--count", "-k", help="How many outcomes.")] = 10,
     fix: Fix = None,
+    forbid: Forbid = None,
+    time_limit: TimeLimit = 60.0,
     json: Json = False,
 ) -> None:
     """Print the best outcomes, in an order that satisfies the net."""
     found = _open(net)
-    outcomes = found.top(count, _parse_outcome(found, fix))
+    outcomes = found.top(count, *_constraints(found, fix, forbid), time_limit)
     log.info("The order satisfies the net, which need not entail each step of it.")
     lines = (f"{place:3}. {_outcome_text(outcome)}" for place, outcome in enumerate(outcomes, 1))
     show_json(outcomes) if json else show("\n".join(lines))
+
+
+@app.command()
+def undominated(
+    net: NetFile,
+    items: Annotated[Path, typer.Argument(metavar="ITEMS", help="A table with a row an item.")],
+    time_limit: TimeLimit = 60.0,
+    json: Json = False,
+) -> None:
+    """Print the items of a catalogue that no other item dominates."""
+    from preflearn.files.read import read_alternatives
+
+    found = _open(net)
+    table = found.conform(read_alternatives(items, found.schema))
+    rows = found.undominated(table, time_limit).tolist()
+    log.info("%s of %s undominated.", f"{len(rows):,}", count_of(len(table), "item"))
+    labels = table.labels().tolist()
+    listed = [{"alternative": labels[row], "values": table.row(row)} for row in rows]
+    lines = (f"{x['alternative']}: {_outcome_text(x['values'])}" for x in listed)
+    show_json(listed) if json else show("\n".join(lines))
 
 
 @app.command()
@@ -181,20 +227,52 @@ def _write(net: "CPNet", path: Path, tables: bool = True) -> None:
     log.info("Wrote %s.", path)
 
 
-def _parse_outcome(net: "CPNet", options: list[str] | None) -> dict[str, str]:
-    """Names and values may hold commas and equals signs, so the net's own names mark the cuts."""
+def _entries(net: "CPNet", text: str) -> Iterator[tuple[str, bool, str]]:
+    """Each name, whether its sign is ``=`` and not ``!=``, and its value.
+
+    Names and values may hold commas and equals signs, so the net's own names mark the cuts.
+    """
     names = "|".join(map(re.escape, sorted(net.attributes, key=len, reverse=True)))
-    entry = re.compile(rf"\s*({names}|[^,=]+?)\s*=(.*?)(?:[,;](?=\s*(?:{names}|[^,=]+)\s*=)|,?$)")
+    entry = re.compile(
+        rf"\s*({names}|[^,=]+?)\s*(!?)=(.*?)(?:[,;](?=\s*(?:{names}|[^,=]+)\s*!?=)|,?$)"
+    )
+    position = 0
+    while position < len(text):
+        if not (found := entry.match(text, position)):
+            raise PreflearnError(f"expected NAME=VALUE, got {text[position:]!r}")
+        position = found.end()
+        yield found[1], not found[2], found[3]
+
+
+def _as_outcome(entries: Iterable[tuple[str, bool, str]]) -> dict[str, str]:
     values: dict[str, str] = {}
-    for text in options or ():
-        position = 0
-        while position < len(text):
-            if not (found := entry.match(text, position)):
-                raise PreflearnError(f"expected NAME=VALUE, got {text[position:]!r}")
-            if found[1] in values:
-                raise PreflearnError(f"{found[1]!r} is given twice")
-            values[found[1]], position = found[2], found.end()
+    for name, equal, value in entries:
+        if not equal:
+            raise PreflearnError(f"{name}!={value}: only --fix can exclude a value")
+        if name in values:
+            raise PreflearnError(f"{name!r} is given twice")
+        values[name] = value
     return values
+
+
+def _parse_outcome(net: "CPNet", options: list[str] | None) -> dict[str, str]:
+    return _as_outcome(entry for text in options or () for entry in _entries(net, text))
+
+
+def _constraints(
+    net: "CPNet", fix: list[str] | None, forbid: list[str] | None
+) -> tuple[dict[str, str], list[dict[str, str]]]:
+    """The fixed values, and the forbidden combinations with each excluded value as one."""
+    entries = [entry for text in fix or () for entry in _entries(net, text)]
+    excluded = [{name: value} for name, equal, value in entries if not equal]
+    combinations = [_parse_outcome(net, [text]) for text in forbid or ()]
+    return _as_outcome(entry for entry in entries if entry[1]), excluded + combinations
+
+
+def _verdict_text(verdict: "Verdict", steps: "list[Flip]", *lead_in: str) -> str:
+    word = {True: "Yes", False: "No", None: "Undecided"}[verdict.answer]
+    lines = (f"{number:3}. {step}" for number, step in enumerate(steps, 1))
+    return "\n".join([f"{word}: {verdict.reason}.", *lead_in, *lines])
 
 
 def _outcome_text(outcome: "Outcome") -> str:

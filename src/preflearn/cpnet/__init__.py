@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from preflearn.cpnet.planted import planted_net as planted_net
     from preflearn.cpnet.reductions import SatInstance as SatInstance
     from preflearn.cpnet.reductions import learn_junta as learn_junta
+    from preflearn.cpnet.rules import Importance as Importance
     from preflearn.cpnet.rules import Rule as Rule
     from preflearn.cpnet.standing import agreement as agreement
     from preflearn.cpnet.standing import transparently_entails as transparently_entails
@@ -31,6 +32,7 @@ __getattr__, __dir__, __all__ = lazy_names(
         "agreement": "standing",
         "CPNet": "net",
         "earned_epsilon": "bounds",
+        "Importance": "rules",
         "learn": "learning",
         "learn_junta": "reductions",
         "listed_pairs": "oracles",

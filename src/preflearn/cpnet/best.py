@@ -1,4 +1,4 @@
-"""The best outcomes that hold some fixed values."""
+"""The best outcomes that hold some fixed values and no forbidden combination."""
 
 import heapq
 import math
@@ -8,28 +8,36 @@ from itertools import islice
 import numpy as np
 from numpy.typing import DTypeLike
 
-from preflearn.arrays import Bools, Ints
-from preflearn.cpnet.ranking import Ranking, Whole
-from preflearn.cpnet.tables import Tables
+from preflearn.arrays import Ints
+from preflearn.cpnet.constrained import Forbidden, feasible_outcomes
+from preflearn.cpnet.ranking import Ranking
 
 MOST_LISTED = 1 << 18
 
 
-def top_outcomes(ranking: Ranking, fixed: Mapping[int, int], count: int) -> Ints:
-    """The first outcomes of an order that satisfies the net, by falling score.
+def top_outcomes(
+    ranking: Ranking, fixed: Mapping[int, int], forbid: Forbidden, count: int, deadline: float
+) -> Ints:
+    """The first allowed outcomes of an order that satisfies the net.
 
-    Unknown rows can hide the highest scores anywhere. Few outcomes are then all scored; with many,
-    the rows are filled in by local score, and the order is that of the completed net.
+    That is by falling score in a plain net with complete tables and no constraint, and wherever
+    outcomes are few enough to score them all. Otherwise the highest scores could hide anywhere,
+    and the order is lexicographic.
     """
     tables = ranking.tables
     choices = [[fixed[v]] if v in fixed else range(size) for v, size in enumerate(tables.sizes)]
-    if tables.complete:
+    if tables.plain and tables.complete and not forbid:
         found = np.array(list(islice(_best_first(ranking, fixed), count)))
     elif math.prod(map(len, choices)) <= MOST_LISTED:
         found = _every(choices, tables.narrow)
+        allowed = np.ones(len(found), dtype=bool)
+        for combination in forbid:
+            allowed &= ~np.all([np.isin(found[:, v], own) for v, own in combination.items()], 0)
+        found = found[allowed] if forbid else found
     else:
-        completed = Tables(tables.parents, tuple(map(_total_orders, ranking.local)), tables.order)
-        found = np.array(list(islice(_best_first(Ranking.of(completed), fixed), count)))
+        found = np.array(list(islice(feasible_outcomes(ranking, fixed, forbid, deadline), count)))
+        if forbid or not len(found):
+            return found
     return found[ranking.best_to_worst(found)[:count]]
 
 
@@ -40,11 +48,6 @@ def _every(choices: Sequence[Sequence[int]], kind: DTypeLike) -> Ints:
         numbers, held = np.divmod(numbers, len(values))
         column[:] = np.take(values, held)
     return columns.T
-
-
-def _total_orders(local: Whole) -> Bools:
-    places = np.argsort(-local, axis=1, kind="stable").argsort(axis=1)
-    return places[:, :, None] < places[:, None, :]
 
 
 def _best_first(ranking: Ranking, fixed: Mapping[int, int]) -> Iterator[Ints]:

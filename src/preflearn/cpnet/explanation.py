@@ -46,7 +46,7 @@ def with_proof(contrast: Contrast, proof: Proof) -> Contrast:
         contrast,
         verdict=f"{contrast.verdict}. {_STANDING[proof.answer]}: {proof.reason}.",
         proven=proof.answer,
-        flips=tuple(f"{name} -> {value}" for name, value in proof.flips),
+        flips=tuple(map(str, proof.steps)),
     )
 
 
@@ -63,7 +63,7 @@ def improving_flips(tables: Tables, outcomes: Ints, names: Sequence[str]) -> NDA
 def task_verdicts(verdicts: NDArray[np.str_], leaders: Ints) -> NDArray[np.str_]:
     """From each row's verdict against its task's leader. A leader gets the weakest of them."""
     others, found = leaders != np.arange(len(leaders)), verdicts.copy()
-    for weakest in ("proven", "undecided", "consistent"):
+    for weakest in ("proven", "indifferent", "undecided", "consistent"):
         found[leaders[(verdicts == weakest) & others]] = weakest
     return found
 
@@ -74,7 +74,9 @@ def rule_tables(variables: Sequence[Variable], tables: Tables) -> list[RuleTable
     for position in tables.order:
         variable = variables[position]
         parents = [variables[parent] for parent in tables.parents[position]]
-        words = (row_words(variable, parents, row) for row in variable.rows if row.pairs)
+        words = (
+            row_words(variable, parents, row) for row in variable.rows if row.pairs or row.ties
+        )
         always = "always" if parents else ""
         rows = [(when or always, Cell(order, [evidence])) for when, order, evidence in words]
         table = TextTable(("If", "Best first"), rows, "<<", "rules").compact()

@@ -1,4 +1,4 @@
-"""The CP-net: acyclic, with any number of values a variable and rows that may be unknown."""
+"""The CP-net, with importance, indifference, cycles, and rows that may be unknown."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,9 +14,11 @@ from preflearn.arrays import Bools, Columns, Floats, Ints
 from preflearn.clock import deadline_after
 from preflearn.cpnet import wording
 from preflearn.cpnet.best import top_outcomes
-from preflearn.cpnet.dominance.batch import prove_pairs
+from preflearn.cpnet.dominance.batch import indifferent, prove_pairs, undominated_rows
+from preflearn.cpnet.dominance.cycles import Consistency, consistency, decide_on_cycle
 from preflearn.cpnet.dominance.decide import decide
 from preflearn.cpnet.dominance.proof import Proof, as_proof
+from preflearn.cpnet.dominance.query import Refutation
 from preflearn.cpnet.explanation import (
     improving_flips,
     learning_words,
@@ -26,7 +28,8 @@ from preflearn.cpnet.explanation import (
 )
 from preflearn.cpnet.ranking import Ranking
 from preflearn.cpnet.record import Learning
-from preflearn.cpnet.rules import Rule, Vocabulary, variables_from_rules
+from preflearn.cpnet.rules import Rules, Vocabulary, variables_from_rules
+from preflearn.cpnet.stages import MOST_OUTCOMES, CycleOfFlipsError, TooLargeError
 from preflearn.cpnet.tables import Tables
 from preflearn.cpnet.variables import MISSING, Variable, conform, encode_outcomes
 from preflearn.data.alternatives import Alternatives
@@ -34,7 +37,7 @@ from preflearn.data.attributes import Level
 from preflearn.data.frames import Table
 from preflearn.display.explanation import Contrast, Explanation
 from preflearn.display.plot_data import PlotData
-from preflearn.errors import PreflearnError, count_of
+from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.model import Model
 
 Outcome: TypeAlias = Mapping[str, Any]
@@ -56,13 +59,13 @@ class CPNet(Model):
             raise PreflearnError("a net needs one variable for each attribute")
         for variable, attribute in zip(self.variables, self.schema, strict=True):
             variable.check(attribute)
-        _ = self.tables  # Building them refuses cycles.
+        _ = self.tables  # Building them refuses whatever is no net.
 
     @classmethod
-    def from_rules(
-        cls, variables: Mapping[str, Sequence[Level]], rules: Iterable[Rule | tuple[Any, ...]]
-    ) -> Self:
+    def from_rules(cls, variables: Mapping[str, Sequence[Level]], rules: Rules) -> Self:
         """A net from each variable's values, and rules (variable, values best first, when).
+
+        See `Rule` for indifference, and `Importance` for what matters more than what.
 
         >>> net = CPNet.from_rules(
         ...     {"main": ["meat", "fish"], "wine": ["red", "white"]},
@@ -93,7 +96,21 @@ class CPNet(Model):
     @cached_property
     def ranking(self) -> Ranking:
         """The ranking behind `score` and `prefers`."""
-        return Ranking.of(self.tables, [variable.worths for variable in self.variables])
+        try:
+            return Ranking.of(self.tables, [variable.worths for variable in self.variables])
+        except CycleOfFlipsError:
+            found = self.consistency()
+            start = ", ".join(f"{name}={value}" for name, value in found.outcome.items())
+            raise PreflearnError(
+                f"no ranking satisfies the net: {found.reason}. From {start}: "
+                + "; ".join(map(str, found.cycle))
+            ) from None
+        except TooLargeError as error:
+            names = list_some(self.attributes[each] for each in error.variables)
+            raise PreflearnError(
+                f"cannot rank by this net: {names} depend on each other in a cycle, and with "
+                f"their parents have over {MOST_OUTCOMES:,} outcomes. Dominance still works"
+            ) from None
 
     @property
     def parents(self) -> dict[str, tuple[str, ...]]:
@@ -118,33 +135,75 @@ class CPNet(Model):
         """Prove or refute that every ranking that satisfies the net puts ``better`` first."""
         deadline = deadline_after(time_limit)
         pair = self._words.outcome(better, "better"), self._words.outcome(worse, "worse")
-        return as_proof(decide(self.tables, *pair, deadline), self.variables, *pair)
+        found = decide(self.tables, *pair, deadline)
+        level = isinstance(found, Refutation) and found.method in ("same", "indifferent")
+        if level and not consistency(self.tables, self.variables, 0.0).answer:
+            around = decide_on_cycle(self.tables, *pair, deadline)
+            found = found if isinstance(around, Refutation) else around
+        return as_proof(found, self.variables, self.tables, *pair)
 
-    def best(self, fixed: Outcome | None = None) -> dict[str, Level]:
-        """An outcome with the ``fixed`` values that no other with those values dominates.
+    def consistency(self, time_limit: float | None = 10.0) -> Consistency:
+        """Whether some ranking satisfies the net; if none does, a cycle of flips that shows it."""
+        return consistency(self.tables, self.variables, deadline_after(time_limit))
 
-        Where no row is unknown, it dominates them all.
+    def best(
+        self,
+        fixed: Outcome | None = None,
+        forbid: Iterable[Outcome] = (),
+        time_limit: float | None = 60.0,
+    ) -> dict[str, Level]:
+        """An outcome that no other dominates, among those that `top` allows.
+
+        Without ``forbid``, in an acyclic net whose rows order all values, it dominates them all.
         """
-        return self.top(1, fixed)[0]
+        return self.top(1, fixed, forbid, time_limit)[0]
 
-    def top(self, count: int, fixed: Outcome | None = None) -> list[dict[str, Level]]:
+    def top(
+        self,
+        count: int,
+        fixed: Outcome | None = None,
+        forbid: Iterable[Outcome] = (),
+        time_limit: float | None = 60.0,
+    ) -> list[dict[str, Level]]:
         """The best outcomes with the ``fixed`` values; only earlier ones can dominate each.
 
-        They have the highest `score`, unless rows are unknown and outcomes number over 262,144.
+        None has all the values of a mapping in ``forbid``, where a list stands for any of its
+        values. They have the highest `score` if outcomes number at most 262,144, and in a plain
+        net without unknown rows or ``forbid``.
         """
         if not (isinstance(count, Integral) and 1 <= count <= MOST_TOP):
             raise PreflearnError(f"count must be a whole number from 1 to {MOST_TOP:,}")
         held = self._words.assignment({} if fixed is None else fixed, "fixed")
-        outcomes = top_outcomes(self.ranking, held, count)
+        barred, deadline = self._words.combinations(forbid), deadline_after(time_limit)
+        try:
+            outcomes = top_outcomes(self.ranking, held, barred, count, deadline)
+        except TimeoutError:
+            raise PreflearnError(
+                f"the time limit of {time_limit:g} s came in the search for allowed outcomes"
+            ) from None
+        if not len(outcomes):
+            raise PreflearnError(
+                f"every outcome{' with the fixed values' * bool(held)} is forbidden"
+            )
         return [
             {each.name: each.values[x] for each, x in zip(self.variables, outcome, strict=True)}
             for outcome in outcomes.tolist()
         ]
 
+    def undominated(self, alternatives: Table, time_limit: float | None = 60.0) -> Ints:
+        """The numbers of the rows that no other row dominates, in the order of `rank`."""
+        deadline, outcomes = deadline_after(time_limit), self.encode(alternatives)
+        try:
+            return undominated_rows(self.tables, outcomes, self.ranking.totals(outcomes), deadline)
+        except TimeoutError:
+            raise PreflearnError(
+                f"the time limit of {time_limit:g} s came before every item was decided"
+            ) from None
+
     @property
     def size(self) -> int:
-        """The rows of its conditional preference tables."""
-        return sum(len(variable.rows) for variable in self.variables)
+        """The rows of its conditional preference tables, and its statements of importance."""
+        return sum(len(variable.rows) + len(variable.importance) for variable in self.variables)
 
     def score(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
         """One score a row, from one ranking that satisfies the net; higher is better.
@@ -165,11 +224,13 @@ class CPNet(Model):
         """Per row: how far the net backs the answer of `prefers`, within one limit for all rows.
 
         ``proven``: the winner dominates. ``consistent``: neither dominates, so the answer is only
-        one that the net allows. ``same``: one outcome twice. ``undecided``: time ran out.
+        one that the net allows. ``same``: one outcome twice. ``indifferent``: the net holds them
+        equally good. ``undecided``: time ran out.
         """
         deadline = deadline_after(time_limit)
         first, second, strict = self.winners_first(a, b)
-        verdicts = np.where((first == second).all(axis=1), "same", "consistent")
+        verdicts = np.where((first == second).all(axis=1), "same", "consistent").astype("U11")
+        verdicts[indifferent(self.tables, first, second) & (verdicts != "same")] = "indifferent"
         proven, undecided = prove_pairs(self.tables, first[strict], second[strict], deadline)
         verdicts[strict] = np.select([proven, undecided], ["proven", "undecided"], "consistent")
         return verdicts

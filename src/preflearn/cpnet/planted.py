@@ -1,5 +1,6 @@
 """Simulated CP-nets, and comparisons drawn from them."""
 
+from dataclasses import replace
 from itertools import pairwise, product
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from preflearn.arrays import Bools, Ints
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.tables import Tables, require_room
-from preflearn.cpnet.variables import Row, Variable
+from preflearn.cpnet.variables import ImportanceRow, Row, Variable
 from preflearn.data.attributes import Attribute
 from preflearn.data.comparisons import Comparisons
 from preflearn.errors import PreflearnError, require_count
@@ -20,12 +21,14 @@ def planted_net(
     values: int = 2,
     exact: bool = True,
     unknown: float = 0.0,
+    importance: int = 0,
     seed: int = 0,
 ) -> CPNet:
     """A random net over ``x1``, ``x2``, ... with the values 0, 1, ..., where every parent matters.
 
     Along a hidden order, each variable takes ``max_parents`` of the earlier ones, or any number
-    up to that unless ``exact``. A share ``unknown`` of the rows is then left out.
+    up to that unless ``exact``. A share ``unknown`` of the rows is then left out. Each
+    variable matters more than up to ``importance`` later ones, half the time under a condition.
 
     >>> max(map(len, planted_net(10, 3).parents.values()))
     3
@@ -34,6 +37,7 @@ def planted_net(
     require_count("max_parents", max_parents, 0)
     require_count("values", values, 2)
     require_count("seed", seed, 0)
+    require_count("importance", importance, 0)
     if not 0 <= unknown < 1:
         raise PreflearnError(f"unknown must be a share from 0 to below 1; got {unknown!r}")
     most = min(max_parents, variables - 1)
@@ -47,6 +51,13 @@ def planted_net(
         parents = tuple(names[p] for p in sorted(rng.choice(order[:earlier], count, replace=False)))
         rows = tuple(row for row in _random_rows(count, values, rng) if rng.random() >= unknown)
         built[names[variable]] = Variable(names[variable], tuple(range(values)), parents, rows)
+    for earlier, variable in enumerate(order[:-1] if importance else ()):
+        later = rng.permutation(order[earlier + 1 :])[: rng.integers(importance + 1)]
+        selectors = rng.permutation(order[:earlier])[: rng.integers(2)]
+        if len(later):
+            when = tuple((names[each], int(rng.integers(values))) for each in selectors)
+            statement = ImportanceRow(tuple(names[each] for each in sorted(later)), when)
+            built[names[variable]] = replace(built[names[variable]], importance=(statement,))
     schema = tuple(Attribute(name, whole=True) for name in names)
     return CPNet(schema=schema, variables=tuple(built[name] for name in names))
 
@@ -104,7 +115,7 @@ def entailed_pairs(
     lengths = rng.integers(1, flips + 1, count)
     for step in range(1, flips):
         walking = np.flatnonzero(lengths > step)
-        better[walking] = _improve(tables, better[walking], rng)
+        better[walking] = improve(tables, better[walking], rng)
     return better, worse
 
 
@@ -125,8 +136,11 @@ def _swaps(tables: Tables, count: int, rng: np.random.Generator) -> tuple[Ints, 
     return better, worse
 
 
-def _improve(tables: Tables, outcomes: Ints, rng: np.random.Generator) -> Ints:
-    """Each outcome after one of its improving flips, drawn uniformly, if it has any."""
+def improve(tables: Tables, outcomes: Ints, rng: np.random.Generator) -> Ints:
+    """Each outcome after one of its improving flips, drawn uniformly, if it has any.
+
+    Variables that the flip outweighs get random values.
+    """
     outcomes = np.asfortranarray(outcomes)
     options: Bools = np.hstack(
         [
@@ -138,5 +152,13 @@ def _improve(tables: Tables, outcomes: Ints, rng: np.random.Generator) -> Ints:
     drawn = (options * (1 + rng.random(options.shape, dtype=np.float32))).argmax(axis=1)[rows]
     starts = np.cumsum([0, *tables.sizes])
     variables = np.searchsorted(starts, drawn, side="right") - 1
-    outcomes[rows, variables] = drawn - starts[variables]
+    values, before = drawn - starts[variables], outcomes[rows]
+    for at in rng.permutation(len(tables.importance)) if tables.importance else ():
+        move = tables.importance[at]
+        own = np.flatnonzero(variables == move.variable)
+        own = own[move.allows(before[own], values[own], before[own, move.variable])]
+        outcomes[rows[own]] = before[own]  # One statement a step.
+        for each in move.free:
+            outcomes[rows[own], each] = rng.integers(tables.sizes[each], size=len(own))
+    outcomes[rows, variables] = values
     return outcomes

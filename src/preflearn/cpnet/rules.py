@@ -2,14 +2,15 @@
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
-from typing import Any, NamedTuple
+from itertools import pairwise, product
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from preflearn.cpnet.variables import Row, Variable
+from preflearn.cpnet.tables import Outweighs
+from preflearn.cpnet.variables import ImportanceRow, Row, Variable
 from preflearn.data.attributes import Level, level_key, spelling, truth
 from preflearn.data.numerals import plain_number
 from preflearn.errors import PreflearnError, list_some
@@ -18,13 +19,35 @@ from preflearn.errors import PreflearnError, list_some
 class Rule(NamedTuple):
     """``order`` lists values of ``variable``, best first, for outcomes that agree with ``when``.
 
-    ``place`` names the rule in messages.
+    A list within it holds values that are equally good. The order holds whatever happens to the
+    variables in ``regardless``. ``place`` names the rule in messages.
     """
 
     variable: str
-    order: Sequence[Level]
+    order: Sequence[Level | Collection[Level]]
     when: Mapping[str, Level] | None = None
+    regardless: str | Collection[str] = ()
     place: str = ""
+
+
+class Importance(NamedTuple):
+    """``variable`` matters more than all of ``over`` together, where ``when`` holds."""
+
+    variable: str
+    over: str | Collection[str]
+    when: Mapping[str, Level] | None = None
+
+
+Rules: TypeAlias = Iterable[Rule | Importance | tuple[Any, ...]]
+
+
+class _Statement(NamedTuple):
+    """Two values in a row: the first is better, or as good unless ``strict``."""
+
+    when: tuple[tuple[int, int], ...]
+    pair: tuple[int, int]
+    strict: bool
+    regardless: tuple[int, ...] = ()
 
 
 class Labels:
@@ -79,6 +102,25 @@ class Vocabulary:
             raise PreflearnError(f"{place}: there is no value for {list_some(missing)}")
         return [found[variable] for variable in range(len(found))]
 
+    def variables(self, names: str | Collection[str], place: str) -> tuple[int, ...]:
+        """One name or several, as sorted positions."""
+        return tuple(sorted({self.names.position(name, place) for name in _listed(names)}))
+
+    def combinations(self, forbid: Any) -> list[dict[int, list[int]]]:
+        """Mappings from names to a value or to several, as positions."""
+        found = []
+        for given in [forbid] if hasattr(forbid, "items") else _listed(forbid):
+            if not hasattr(given, "items") or not len(given):
+                raise PreflearnError(
+                    f"forbid: expected mappings from names to values; got {given!r}"
+                )
+            variables = [self.names.position(name, "forbid") for name in given]
+            if len(set(variables)) < len(variables):
+                raise PreflearnError(f"forbid: a variable is given twice in {given!r}")
+            own = zip(variables, given.values(), strict=True)
+            found.append({v: [self._value(v, x, "forbid") for x in _listed(xs)] for v, xs in own})
+        return found
+
     def _value(self, variable: int, value: object, place: str) -> int:
         if self.cuts[variable] and not math.isnan(number := plain_number(spelling(value))):
             return bisect_right(self.cuts[variable], number)
@@ -86,36 +128,62 @@ class Vocabulary:
 
 
 def variables_from_rules(
-    domains: Mapping[str, Sequence[Level]], rules: Iterable[Rule | tuple[Any, ...]]
+    domains: Mapping[str, Sequence[Level]], rules: Rules
 ) -> tuple[Variable, ...]:
     """Variables whose parents are those that their rules mention."""
     if not isinstance(domains, Mapping):
         raise PreflearnError("the variables must be a mapping from each name to its values")
     bare = [Variable(str(name), _domain(name, values)) for name, values in domains.items()]
     words = Vocabulary(bare)
-    found: list[list[tuple[dict[int, int], list[int]]]] = [[] for _ in bare]
+    found: list[list[_Statement]] = [[] for _ in bare]
+    importance: list[list[Outweighs]] = [[] for _ in bare]
     for number, given in enumerate(rules, 1):
-        if not (isinstance(given, tuple | list) and 2 <= len(given) <= len(Rule._fields)):
-            raise PreflearnError(f"rule {number}: expected (variable, order, when)")
-        rule = Rule(*given)
-        place = rule.place or f"rule {number}"
-        variable = words.names.position(rule.variable, place)
-        order = [words.values[variable].position(x, place) for x in _several(rule.order, 2, place)]
-        if len(set(order)) < len(order):
-            raise PreflearnError(f"{place}: a value of {rule.variable!r} is preferred to itself")
-        found[variable].append((words.assignment(rule.when or {}, place), order))
-    return tuple(_with_rows(variable, own, bare) for variable, own in zip(bare, found, strict=True))
+        place = f"rule {number}"
+        if isinstance(given, Importance):
+            when = tuple(words.assignment(given.when or {}, place).items())
+            if not (over := words.variables(given.over, place)):
+                raise PreflearnError(f"{place}: {given.variable!r} matters more than nothing")
+            importance[words.names.position(given.variable, place)].append(Outweighs(over, when))
+        elif isinstance(given, tuple | list) and 2 <= len(given) <= len(Rule._fields):
+            rule = Rule(*given)
+            variable = words.names.position(rule.variable, rule.place or place)
+            found[variable] += _statements(rule, variable, words, rule.place or place)
+        else:
+            raise PreflearnError(f"{place}: expected (variable, order, when), or an Importance")
+    return tuple(_with_rows(*each, bare) for each in zip(bare, found, importance, strict=True))
 
 
-def _several(values: Any, least: int, place: str) -> list[Any]:
-    found = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
-    if len(found) < least:
-        raise PreflearnError(f"{place}: expected a list of {least} or more values; got {values!r}")
-    return [value.item() if isinstance(value, np.generic) else value for value in found]
+def _statements(rule: Rule, variable: int, words: Vocabulary, place: str) -> Iterator[_Statement]:
+    given = [] if isinstance(rule.order, str) else _listed(rule.order)
+    levels = [[words.values[variable].position(x, place) for x in _listed(own)] for own in given]
+    values = [value for level in levels for value in level]
+    if len(values) < 2 or not all(levels):
+        raise PreflearnError(f"{place}: expected a list of 2 or more values; got {rule.order!r}")
+    if len(set(values)) < len(values):
+        raise PreflearnError(f"{place}: a value of {rule.variable!r} is preferred to itself")
+    when = tuple(words.assignment(rule.when or {}, place).items())
+    regardless = words.variables(rule.regardless, place) if rule.regardless else ()
+    if regardless and len(levels) < 2:
+        raise PreflearnError(f"{place}: only a preference can hold regardless of other variables")
+    for high, low in pairwise(levels):
+        yield from (_Statement(when, pair, True, regardless) for pair in product(high, low))
+    for level in levels:
+        yield from (_Statement(when, pair, False) for pair in pairwise(sorted(level)))
+
+
+def _listed(values: Any) -> list[Any]:
+    return (
+        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
+    )
 
 
 def _domain(name: str, values: Sequence[Level]) -> tuple[Level, ...]:
-    domain = _several(values, 1, f"the variable {name!r}")
+    given = list(values) if isinstance(values, Iterable) and not isinstance(values, str) else []
+    if not given:
+        raise PreflearnError(
+            f"the variable {name!r}: expected a list of 1 or more values; got {values!r}"
+        )
+    domain = [value.item() if isinstance(value, np.generic) else value for value in given]
     for value in domain:
         finite = not isinstance(value, float) or np.isfinite(value)
         if not (isinstance(value, Level) and spelling(value) and finite):
@@ -124,14 +192,59 @@ def _domain(name: str, values: Sequence[Level]) -> tuple[Level, ...]:
 
 
 def _with_rows(
-    variable: Variable, rules: list[tuple[dict[int, int], list[int]]], bare: list[Variable]
+    variable: Variable,
+    statements: list[_Statement],
+    importance: list[Outweighs],
+    bare: list[Variable],
 ) -> Variable:
-    parents = list(dict.fromkeys(parent for when, _ in rules for parent in when))
-    pairs: dict[tuple[int | None, ...], list[tuple[int, int]]] = {}
-    for when, order in rules:
-        pairs.setdefault(tuple(map(when.get, parents)), []).extend(pairwise(order))
+    statements, implied = _lift_importance(statements)
+    parents = list(dict.fromkeys(parent for each in statements for parent, _ in each.when))
+    rows: dict[tuple[tuple[int | None, ...], tuple[int, ...]], dict[_Statement, None]] = {}
+    for each in statements:
+        when = tuple(map(dict(each.when).get, parents))
+        rows.setdefault((when, each.regardless), {})[each._replace(when=())] = None
+
+    def names(positions: Iterable[int]) -> tuple[str, ...]:
+        return tuple(bare[position].name for position in positions)
+
     return replace(
         variable,
-        parents=tuple(bare[parent].name for parent in parents),
-        rows=tuple(Row(when, tuple(dict.fromkeys(own))) for when, own in pairs.items()),
+        parents=names(parents),
+        rows=tuple(
+            Row(
+                when,
+                tuple(each.pair for each in own if each.strict),
+                ties=tuple(each.pair for each in own if not each.strict),
+                regardless=names(regardless),
+            )
+            for (when, regardless), own in rows.items()
+        ),
+        importance=tuple(
+            ImportanceRow(names(over), tuple((bare[v].name, x) for v, x in sorted(when)))
+            for over, when in dict.fromkeys([*importance, *implied])
+        ),
     )
+
+
+def _lift_importance(statements: list[_Statement]) -> tuple[list[_Statement], list[Outweighs]]:
+    """Where a whole table holds regardless of some variables, say that once, as importance."""
+    if not any(each.regardless for each in statements):
+        return statements, []
+    table = [each for each in statements if not each.regardless]
+    if not any(each.strict for each in table):
+        table += [x._replace(regardless=()) for x in statements if x.regardless]
+    parents = {parent for each in table for parent, _ in each.when}
+    groups: dict[Outweighs, list[_Statement]] = {}
+    for each in statements:
+        if each.regardless:
+            selectors = tuple(sorted(held for held in each.when if held[0] not in parents))
+            groups.setdefault(Outweighs(each.regardless, selectors), []).append(each)
+
+    def content(some: list[_Statement]) -> set[object]:
+        return {(frozenset(h for h in x.when if h[0] in parents), x.pair) for x in some if x.strict}
+
+    whole = content(table)
+    lifted = [key for key, own in groups.items() if content(own) == whole]
+    lifted = [key for key in lifted if parents.isdisjoint(key.over)]
+    kept = [each for key, own in groups.items() if key not in lifted for each in own]
+    return (table + kept if lifted else statements), lifted

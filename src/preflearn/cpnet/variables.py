@@ -26,8 +26,12 @@ class Row:
 
     Values are positions in their variable's ``values``, and None in ``when`` is any value. Rows
     that apply to the same setting of the parents add up, and their pairs chain; whatever is left
-    unordered is unknown. A row is ``given`` by a person, ``forced`` by the data, or ``chosen`` by
-    a learner among several that fit. ``support`` and ``against`` count comparisons.
+    unordered is unknown. ``ties`` are pairs of indifferent values. The pairs hold whatever happens
+    to the variables in ``regardless``.
+
+    A row is ``given`` by a person, ``forced`` by the data, or ``chosen`` by a learner among several
+    that fit. ``support`` and ``against`` count comparisons, and ``frequency`` is the share of
+    resamples whose net has the row too.
     """
 
     when: tuple[int | None, ...]
@@ -35,6 +39,24 @@ class Row:
     status: Status = "given"
     support: float = 0.0
     against: float = 0.0
+    ties: tuple[tuple[int, int], ...] = ()
+    regardless: tuple[str, ...] = ()
+    frequency: float | None = None
+
+
+@dataclass(frozen=True)
+class ImportanceRow:
+    """Any improvement of a variable outweighs all changes in ``over`` together.
+
+    ``when`` gives the names and value positions under which that holds. The rest is as in `Row`.
+    """
+
+    over: tuple[str, ...]
+    when: tuple[tuple[str, int], ...] = ()
+    status: Status = "given"
+    support: float = 0.0
+    against: float = 0.0
+    frequency: float | None = None
 
 
 @dataclass(frozen=True)
@@ -46,7 +68,7 @@ class Variable:
     ``cuts[i]``: it is the name of that band, or the number that they are rounded to in a ranking.
     ``worths``, if given, are the values' part-worths under each setting of the parents (row by
     row, the first parent changing slowest). They settle only what the tables leave open, when
-    outcomes are ranked.
+    outcomes are ranked. ``frequencies``, if given, are the parents' selection frequencies.
     """
 
     name: str
@@ -55,6 +77,8 @@ class Variable:
     rows: tuple[Row, ...] = ()
     cuts: tuple[float, ...] = ()
     worths: tuple[float, ...] = ()
+    importance: tuple[ImportanceRow, ...] = ()
+    frequencies: tuple[float, ...] = ()
 
     @property
     def banded(self) -> bool:
@@ -74,6 +98,8 @@ class Variable:
             raise PreflearnError(f"the values of {self.name!r} do not match its attribute")
         if len({spelling(value) for value in self.values}) < len(self.values):
             raise PreflearnError(f"the variable {self.name!r} has the same value twice")
+        if len(self.frequencies) not in (0, len(self.parents)):
+            raise PreflearnError(f"the frequencies of {self.name!r} do not match its parents")
         if not all(abs(x) <= _LARGEST_PART_WORTH for x in self.worths):
             raise PreflearnError(
                 f"a part-worth of {self.name!r} is beyond ±{_LARGEST_PART_WORTH:,.0f}"

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple, TypeVar
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from preflearn.cpnet.rules import Rule
-from preflearn.cpnet.variables import Variable
+from preflearn.cpnet.variables import Row, Variable
 from preflearn.cpnet.wording import chains, conditions
 from preflearn.data.attributes import spelling
 from preflearn.disk import PathLike, write_atomically
@@ -17,7 +18,14 @@ from preflearn.progress import log
 from preflearn.safe_xml import parse_xml
 
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")
-_STATEMENT_PARTS = ("STATEMENT-ID", "PREFERENCE-VARIABLE", "CONDITION", "PREFERENCE")
+_STATEMENT_PARTS = (
+    "STATEMENT-ID",
+    "PREFERENCE-VARIABLE",
+    "CONDITION",
+    "PREFERENCE",
+    "INDIFFERENCE",
+    "REGARDLESS-OF",
+)
 _HOLDERS = {
     "PREFERENCE-SPECIFICATION": ("PREFERENCE-VARIABLE", "PREFERENCE-STATEMENT"),
     "PREFERENCE-QUERY": ("OUTCOME",),
@@ -83,6 +91,10 @@ def write_net(variables: Sequence[Variable], path: PathLike) -> None:
     write_atomically(path, tostring(root, encoding="utf-8", xml_declaration=True) + b"\n")
     if any(variable.banded for variable in variables):
         log.warning("XML keeps the names of bands, not their limits; JSON keeps both.")
+    if root.find("*/INDIFFERENCE") is not None:
+        log.warning(
+            "<INDIFFERENCE> is preflearn's addition to the format; other tools may not read it."
+        )
 
 
 def _root(path: PathLike, tag: str, content: bytes | None = None) -> Element:
@@ -124,12 +136,7 @@ def _rules(root: Element, domains: Parts) -> Iterator[Rule]:
     read: dict[str, list[str]] = {}
     for number, element in enumerate(root.iterfind("PREFERENCE-STATEMENT"), 1):
         place = f"statement {(element.findtext('STATEMENT-ID') or '').strip() or number}"
-        parts = _parts(element, (*_STATEMENT_PARTS, "REGARDLESS-OF"), place)
-        if any(parts["REGARDLESS-OF"]):
-            raise PreflearnError(
-                f"{place} is an importance statement (REGARDLESS-OF), which makes the file a "
-                "TCP-net or a CP-theory; only plain CP-nets are supported"
-            )
+        parts = _parts(element, _STATEMENT_PARTS, place)
         variable = _only(parts, "PREFERENCE-VARIABLE", place)
         when: dict[str, str] = {}
         for text in filter(None, parts["CONDITION"]):
@@ -138,11 +145,16 @@ def _rules(root: Element, domains: Parts) -> Iterator[Rule]:
             name, value = read[text]
             if when.setdefault(name, value) != value:
                 raise PreflearnError(f"{place}: the conditions give {name!r} two values")
-        if not parts["PREFERENCE"]:
+        regardless, among = (
+            list(filter(None, parts["REGARDLESS-OF"])),
+            _among(domains.get(variable, ())),
+        )
+        if not parts["PREFERENCE"] and (regardless or not parts["INDIFFERENCE"]):
             raise PreflearnError(f"{place}: there is no <PREFERENCE>")
         for text in parts["PREFERENCE"]:
-            order = _halves(text, ":", _among(domains.get(variable, ())), place)
-            yield Rule(variable, order, when, place)
+            yield Rule(variable, _halves(text, ":", among, place), when, regardless, place)
+        for text in parts["INDIFFERENCE"]:
+            yield Rule(variable, [_halves(text, ":", among, place)], when, place=place)
 
 
 def _among(values: Collection[str]) -> Callable[[str, str], bool]:
@@ -174,18 +186,28 @@ def _statements(variables: Sequence[Variable]) -> Iterator[list[tuple[str, str]]
     by_name = {variable.name: variable for variable in variables}
     for variable in variables:
         parents = [by_name[name] for name in variable.parents]
-        merged: dict[tuple[int | None, ...], list[tuple[int, int]]] = {}
-        for row in variable.rows:
-            merged.setdefault(row.when, []).extend(row.pairs)
-        for when, pairs in merged.items():
-            asked = [("CONDITION", "=".join(held)) for held in conditions(parents, when)]
-            orders = [
-                ("PREFERENCE", f"{variable.values[better]}:{variable.values[worse]}")
-                for chain in chains(pairs)
-                for better, worse in pairwise(chain)
+        rows = [(dict(conditions(parents, row.when)), row) for row in variable.rows]
+        for statement in variable.importance:  # The format has only rows that hold regardless.
+            given = {name: str(by_name[name].values[x]) for name, x in statement.when}
+            rows += [
+                (when | given, replace(row, ties=(), regardless=statement.over))
+                for when, row in rows[: len(variable.rows)]
+                if all(when.get(name, value) == value for name, value in given.items())
             ]
-            if orders:
-                yield [("PREFERENCE-VARIABLE", variable.name), *asked, *orders]
+        merged: dict[tuple[tuple[tuple[str, str], ...], tuple[str, ...]], list[Row]] = {}
+        for when, row in rows:
+            merged.setdefault((tuple(when.items()), row.regardless), []).append(row)
+        for (held, regardless), own in merged.items():
+            pairs = chains(pair for row in own for pair in row.pairs)
+            said = [("PREFERENCE", pair) for chain in pairs for pair in pairwise(chain)]
+            said += [("INDIFFERENCE", pair) for row in own for pair in row.ties]
+            if said:
+                yield [
+                    ("PREFERENCE-VARIABLE", variable.name),
+                    *(("CONDITION", "=".join(each)) for each in held),
+                    *((tag, f"{variable.values[x]}:{variable.values[y]}") for tag, (x, y) in said),
+                    *(("REGARDLESS-OF", name) for name in regardless),
+                ]
 
 
 def _require_readable(root: Element, path: PathLike) -> None:

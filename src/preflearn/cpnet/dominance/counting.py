@@ -1,7 +1,7 @@
 """Refute by counting: a variable can turn only as often as its parents' flips let it.
 
 Parents are taken to flip independently, which can only overstate what is possible. For two-valued
-variables in a polytree the count is exact (Brafman and Domshlak, 2003).
+variables in a polytree the count is exact (Brafman and Domshlak, 2003). It is sound in plain nets.
 """
 
 import math

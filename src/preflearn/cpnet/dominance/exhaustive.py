@@ -1,10 +1,16 @@
 """Search every outcome at once: a set of outcomes is one long integer, and a flip is a shift."""
 
 import math
+from collections.abc import Sequence
+from functools import cache, reduce
+from itertools import accumulate
+from operator import or_
 
 import numpy as np
 
-from preflearn.cpnet.dominance.query import Decision, Flip, Query, Refutation, Work
+from preflearn.arrays import Bools
+from preflearn.cpnet.dominance.query import Decision, Query, Refutation, Work
+from preflearn.cpnet.moves import Move, Step
 
 
 def cost(query: Query) -> int:
@@ -14,62 +20,89 @@ def cost(query: Query) -> int:
 
 
 def search_exhaustively(query: Query, trace: bool = True) -> Work[Decision]:
-    """Grow the set that the worse outcome reaches. Without ``trace``, a yes has no flips."""
-    strides, count = {}, 1
-    for variable, values in reversed(query.values.items()):
-        strides[variable], count = count, count * len(values)
-    start, goal = (
-        sum(values.index(outcome[v]) * strides[v] for v, values in query.values.items())
-        for outcome in (query.worse, query.better)
-    )
-    moves = []
-    for variable in strides:
-        moves += [(step * strides[variable], mask) for step, mask in _moves(query, variable)]
-        yield 50 + count / 1000
-    reached, known = 1 << start, 0
+    """Grow the set that the worse outcome reaches. Without ``trace``, a yes has no steps."""
+    space, shifts = _Space(query), []
+    for move in query.moves():
+        shifts += space.shifts(move)
+        yield 50 + space.count / 1000
+    goal, reached, known = space.number(query.better), 1 << space.number(query.worse), 0
+    effort = sum(1 + 2 * len(move.free) for move, _, _ in shifts) * space.count / 6000
+    rounds = []
     while not reached >> goal & 1:
         if reached == known:
             return Refutation("search", tuple(query.values))
         known = reached
-        for shift, mask in moves:
-            reached |= (reached & mask) << shift if shift > 0 else (reached & mask) >> -shift
-        yield len(moves) * count / 6000
-    bits = reached.to_bytes(count // 8 + 1, "little")
-    return _trace(query, strides, bits, start, goal) if trace else []
+        if trace:
+            rounds.append(reached)
+        for shift in shifts:
+            reached |= space.image(reached, *shift)
+        yield effort
+    steps = []
+    for reached in reversed(rounds):  # Each round again, to walk back through it.
+        earlier = list(
+            accumulate(shifts[:-1], lambda x, shift: x | space.image(x, *shift), initial=reached)
+        )
+        for before, shift in zip(earlier[::-1], shifts[::-1], strict=True):
+            if not before >> goal & 1:
+                goal, step = space.step_back(goal, before, *shift)
+                steps.append(step)
+        yield 2 * effort
+    return steps[::-1]
 
 
-def _moves(query: Query, variable: int) -> list[tuple[int, int]]:
-    """Each change in the variable's position, with the outcomes where it is an improvement."""
-    table, family = query.table(variable), [*query.parents(variable), variable]
-    axes = [family.index(each) for each in query.values if each in family]
-    size, moves = table.shape[-1], []
-    for step in (*range(1 - size, 0), *range(1, size)):
-        allowed = np.zeros(table.shape[:-1], dtype=bool)
-        allowed[..., max(-step, 0) : size - max(step, 0)] = table.diagonal(-step, -2, -1)
-        if allowed.any():
-            bits, inner = allowed.transpose(axes), 1
-            for each, values in reversed(query.values.items()):
-                if each not in family:
-                    bits = bits.reshape(-1, inner).repeat(len(values), axis=0)
-                inner *= len(values)
-            packed = np.packbits(bits, bitorder="little").tobytes()
-            moves.append((step, int.from_bytes(packed, "little")))
-    return moves
+class _Space:
+    """The outcomes of a query, numbered with the first variable changing slowest."""
 
+    def __init__(self, query: Query) -> None:
+        self.values, self.strides, self.count = query.values, {}, 1
+        for variable, values in reversed(query.values.items()):
+            self.strides[variable], self.count = self.count, self.count * len(values)
+        self.first = cache(lambda v: self.where([v], np.arange(len(query.values[v])) == 0))
 
-def _trace(
-    query: Query, strides: dict[int, int], reached: bytes, start: int, outcome: int
-) -> list[Flip]:
-    """Walk back through reached outcomes. Flips never loop, so the walk must end at the start."""
-    tables = {variable: query.table(variable) for variable in strides}
-    flips = []
-    while outcome != start:
-        held = {v: outcome // stride % len(query.values[v]) for v, stride in strides.items()}
-        options = [
-            (query.values[v][old] != query.worse[v], v, outcome + (old - held[v]) * strides[v])
-            for v, table in tables.items()
-            for old in table[(*map(held.get, query.parents(v)), held[v])].nonzero()[0].tolist()
-        ]
-        _, variable, outcome = min(o for o in options if reached[o[2] >> 3] >> (o[2] & 7) & 1)
-        flips.append((variable, query.values[variable][held[variable]]))
-    return flips[::-1]
+    def number(self, outcome: Sequence[int]) -> int:
+        return sum(own.index(outcome[v]) * self.strides[v] for v, own in self.values.items())
+
+    def place(self, number: int, variable: int) -> int:
+        return number // self.strides[variable] % len(self.values[variable])
+
+    def where(self, family: Sequence[int], allowed: Bools) -> int:
+        """The outcomes at which a table over some variables is true."""
+        bits, inner = allowed.transpose([family.index(v) for v in self.values if v in family]), 1
+        for each, values in reversed(self.values.items()):
+            if each not in family:
+                bits = bits.reshape(-1, inner).repeat(len(values), axis=0)
+            inner *= len(values)
+        return int.from_bytes(np.packbits(bits, bitorder="little").tobytes(), "little")
+
+    def shifts(self, move: Move) -> list[tuple[Move, int, int]]:
+        """Each change in the number of an outcome, with the outcomes where the move allows it."""
+        if move.variable not in self.values:
+            return [(move, 0, self.where(move.conditions, move.table))]
+        size, shifts = move.table.shape[-1], []
+        for step in (*range(1 - size, 0), *range(1, size)):
+            allowed = np.zeros(move.table.shape[:-1], dtype=bool)
+            allowed[..., max(-step, 0) : size - max(step, 0)] = move.table.diagonal(-step, -2, -1)
+            if allowed.any():
+                mask = self.where([*move.conditions, move.variable], allowed)
+                shifts.append((move, step * self.strides[move.variable], mask))
+        return shifts
+
+    def image(self, outcomes: int, move: Move, shift: int, mask: int) -> int:
+        """Where one step leads."""
+        outcomes = (outcomes & mask) << shift if shift > 0 else (outcomes & mask) >> -shift
+        for variable in move.free if outcomes else ():
+            offsets = [x * self.strides[variable] for x in range(1, len(self.values[variable]))]
+            first = reduce(or_, (outcomes >> x for x in offsets), outcomes) & self.first(variable)
+            outcomes = reduce(or_, (first << x for x in offsets), first)
+        return outcomes
+
+    def step_back(self, end: int, before: int, move: Move, shift: int, _: int) -> tuple[int, Step]:
+        """An outcome in ``before`` that steps to ``end``, with few needless changes."""
+        starts = self.image(1 << end, move, -shift, -1) & before
+        for variable in move.free:
+            same = self.first(variable) << self.place(end, variable) * self.strides[variable]
+            starts = starts & same or starts
+        start = starts.bit_length() - 1
+        changed = (v for v in move.free if self.place(start, v) != self.place(end, v))
+        lead, *freed = ((v, self.values[v][self.place(end, v)]) for v in (move.variable, *changed))
+        return start, (*lead, tuple(freed))

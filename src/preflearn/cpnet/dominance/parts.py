@@ -1,4 +1,4 @@
-"""Refute a large query by searching small parts of it, around the variables where schedules stick.
+"""Refute a large query by searching small parts of it, around the variables that get stuck.
 
 A part keeps those variables and their ancestors. If that is too many, the ancestors that flip most
 are let loose: they may hold any value at any time. Both steps only make a proof easier, so a no for
@@ -36,7 +36,7 @@ def search_parts(query: Query, tries: Tries, sizes: Sequence[int]) -> Work[Decis
                 ):
                     return answer
                 solved.append(set(part.values))
-        yield 20_000  # Further schedules may name new suspects.
+        yield 20_000  # Further tries may name new suspects.
 
 
 def _groups(tries: Tries, pairs: bool) -> Iterator[Sequence[int]]:

@@ -1,27 +1,25 @@
 """A dominance query, cut down to the variables and values that a proof could use."""
 
-from collections.abc import Generator, Iterable, Sequence
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
 
 from preflearn.arrays import Bools
+from preflearn.cpnet.moves import Move, Step, components, sources
 from preflearn.cpnet.tables import Tables
 from preflearn.utility.sets import members_of
-
-Flip: TypeAlias = tuple[int, int]
-"""A variable and its new value."""
 
 
 class Refutation(NamedTuple):
     """Why there is no proof, and the variables that show it."""
 
-    method: Literal["same", "values", "counts", "search", "sweeps"]
+    method: Literal["same", "indifferent", "ranking", "values", "counts", "search", "sweeps"]
     variables: tuple[int, ...] = ()
 
 
-Decision: TypeAlias = list[Flip] | Refutation
+Decision: TypeAlias = list[Step] | Refutation
 
 _Result = TypeVar("_Result")
 Work: TypeAlias = Generator[float, None, _Result]
@@ -32,34 +30,54 @@ Work: TypeAlias = Generator[float, None, _Result]
 class Query:
     """``values`` holds the variables that may flip, parents first, with the values they may take.
 
-    Parents in ``loose`` may hold any of their values there at any time. Every other parent keeps
-    its value throughout.
+    Those in ``loose`` may hold any of their values there at any time. Every other variable keeps
+    its value throughout. ``sources`` are as in `Tables`, less arcs that cannot act.
     """
 
     tables: Tables
     better: Sequence[int]
     worse: Sequence[int]
     values: dict[int, list[int]]
+    sources: Mapping[int, Collection[int]]
     loose: dict[int, list[int]] = field(default_factory=dict)
 
     def parents(self, variable: int) -> list[int]:
-        """The parents that may flip."""
-        return [parent for parent in self.tables.parents[variable] if parent in self.values]
+        """The sources that may flip."""
+        return [parent for parent in self.sources[variable] if parent in self.values]
 
     def children(self, variable: int) -> list[int]:
         """The children that may flip."""
         return [child for child in self.tables.children[variable] if child in self.values]
 
     def table(self, variable: int) -> Bools:
-        """What is left of a table: an axis for each of `parents`, the new value and the old."""
-        family = (*self.tables.parents[variable], variable, variable)
-        table = self.tables.by_parent(variable)
+        """In a plain net, what is left of a table: an axis for each of `parents`, then new, old."""
+        return self._cut(self.tables.moves[variable]).table
+
+    def moves(self) -> Iterator[Move]:
+        """What is left of the moves, by places in ``values``, in the order of the variables.
+
+        The move of a loose variable has no axes for that variable, and only sets others.
+        """
+        for variable in (*self.loose, *self.values):
+            for move in self.tables.moves_of[variable]:
+                if move.free:
+                    useful = not self.values.keys().isdisjoint(move.free)
+                else:
+                    useful = variable in self.values
+                if useful and (cut := self._cut(move)).table.any():
+                    yield cut
+
+    def _cut(self, move: Move) -> Move:
+        family, table = (*move.conditions, move.variable, move.variable), move.table
         for axis, each in enumerate(family):
             held = self.values.get(each) or self.loose.get(each) or [self.worse[each]]
             if len(held) < table.shape[axis]:
                 table = table.take(held, axis=axis)
-        others = tuple(axis for axis, each in enumerate(family) if each not in self.values)
-        return np.asarray(table.any(axis=others)) if others else table
+        if others := tuple(axis for axis, each in enumerate(family) if each not in self.values):
+            table = np.asarray(table.any(axis=others))
+        conditions = tuple(each for each in move.conditions if each in self.values)
+        free = tuple(each for each in move.free if each in self.values)
+        return Move(move.variable, conditions, table, free, move.strict)
 
     def loosen(self, variables: Iterable[int]) -> Self:
         """An easier query, in which some variables are always as their children would have them."""
@@ -69,11 +87,12 @@ class Query:
 
     def around(self, variables: Iterable[int]) -> Self:
         """The query on some variables and their ancestors. A no there is a no for the whole."""
-        kept = set(variables)
-        for variable in reversed(self.values):
-            if variable in kept:
-                kept.update(self.tables.parents[variable])
-        return replace(self, values={v: own for v, own in self.values.items() if v in kept})
+        kept = set(waiting := list(variables))
+        for variable in waiting:
+            if variable in self.values:
+                waiting += [each for each in self.sources[variable] if each not in kept]
+                kept.update(self.sources[variable])
+        return self.loosen(variable for variable in self.values if variable not in kept)
 
 
 def prune_query(tables: Tables, better: Sequence[int], worse: Sequence[int]) -> Query | Refutation:
@@ -85,6 +104,8 @@ def prune_query(tables: Tables, better: Sequence[int], worse: Sequence[int]) -> 
     differing = [variable for variable in tables.order if better[variable] != worse[variable]]
     if not differing:
         return Refutation("same")
+    if not tables.plain:
+        return _prune_moves(tables, better, worse, differing)
     needed = 0
     for variable in differing:
         needed |= tables.lineage[variable]
@@ -100,7 +121,39 @@ def prune_query(tables: Tables, better: Sequence[int], worse: Sequence[int]) -> 
                 return Refutation("values", (variable,))
             if len(between) > 1:
                 values[variable] = between
-    return Query(tables, better, worse, values).around(differing)
+    return Query(tables, better, worse, values, tables.sources).around(differing)
+
+
+def _prune_moves(
+    tables: Tables, better: Sequence[int], worse: Sequence[int], differing: list[int]
+) -> Query | Refutation:
+    """The same for any net: from all values, strike out those on no path until none is left to."""
+    values = {variable: list(range(tables.sizes[variable])) for variable in tables.order}
+    moves = dict(enumerate(tables.moves_of))
+    pruning = True
+    while pruning:
+        pruning = False
+        for variable, own in values.items():
+            cut = [move.restrict(values) for move in tables.moves_of[variable]]
+            outweighing = (move for each in tables.sources[variable] for move in moves[each])
+            if not any(variable in move.free for move in outweighing):
+                steps = [0] * tables.sizes[variable]
+                for move in cut:
+                    possible = move.table.reshape(-1, len(own), len(own)).any(axis=0)
+                    for new, old in np.argwhere(possible).tolist():
+                        steps[own[old]] |= 1 << own[new]
+                if not (between := _between(steps, worse[variable], better[variable])):
+                    return Refutation("values", (variable,))
+                if between != own:
+                    values[variable], pruning = between, not tables.acyclic
+                    cut = [move.restrict(values) for move in tables.moves_of[variable]]
+            left = [move for move in cut if move.table.any()]
+            pruning |= len(left) < len(moves[variable]) and not tables.acyclic
+            moves[variable] = left
+    moving = [variable for variable, own in values.items() if len(own) > 1]
+    graph = sources(moving, (move for own in moves.values() for move in own))
+    ordered = {variable: values[variable] for block in components(graph) for variable in block}
+    return Query(tables, better, worse, ordered, graph).around(differing)
 
 
 def _steps(

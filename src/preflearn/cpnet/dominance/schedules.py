@@ -3,15 +3,16 @@
 Once its parents' flips have their times, a variable meets a known sequence of rows, and one pass
 backwards shows which values can still lead to its goal. Within that freedom it flips more often
 than it must, to give its children more rows to use. This is quick at any size, but may fail.
+It is for plain nets.
 """
 
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 from random import Random
 from typing import TypeAlias
 
-from preflearn.cpnet.dominance.query import Flip, Query, Work
+from preflearn.cpnet.dominance.query import Query, Work
+from preflearn.cpnet.moves import Step
 from preflearn.utility.sets import members_of
 
 Schedule: TypeAlias = list[tuple[int, int, int]]
@@ -30,13 +31,13 @@ class Tries:
     most_flips: Counter[int] = field(default_factory=Counter)
 
 
-def direct_proof(query: Query) -> list[Flip] | None:
+def direct_proof(query: Query) -> list[Step] | None:
     """A proof in which no variable flips before it must, if that works."""
     schedules: dict[int, Schedule] = {}
     return _flips(query, schedules) if _fill(query, schedules, 0, Random(0)) is None else None
 
 
-def schedule_flips(query: Query, tries: Tries) -> Work[list[Flip]]:
+def schedule_flips(query: Query, tries: Tries) -> Work[list[Step]]:
     """Try until a proof is found, keeping a record in ``tries``.
 
     After a failure only some ancestors of that variable are drawn again, so that luck in other
@@ -71,10 +72,10 @@ def _fill(query: Query, schedules: dict[int, Schedule], spare: int, random: Rand
     return None
 
 
-def _flips(query: Query, schedules: dict[int, Schedule]) -> list[Flip]:
+def _flips(query: Query, schedules: dict[int, Schedule]) -> list[Step]:
     # The sort is stable, so at equal times parents stay first, as `_rows_met` assumes.
     flips = [(time, v, new) for v in query.values for time, _, new in schedules[v]]
-    return [(variable, new) for _, variable, new in sorted(flips, key=lambda flip: flip[0])]
+    return [(variable, new, ()) for _, variable, new in sorted(flips, key=lambda flip: flip[0])]
 
 
 def _rows_met(
@@ -130,29 +131,3 @@ def _walk(
             schedule.append((time, value, new))
             value = new
     return schedule
-
-
-def shorten(query: Query, flips: Sequence[Flip]) -> list[Flip]:
-    """The same proof without the detours that no child makes use of."""
-    kept = dict(enumerate(flips))
-    steps: dict[int, list[int]] = {variable: [] for variable in query.values}
-    for step, (variable, _) in kept.items():
-        steps[variable].append(step)
-    for variable in reversed(query.values):
-        used = [step for child in query.children(variable) for step in steps[child]]
-        path: list[tuple[int, int]] = [(-1, query.worse[variable])]
-        for step in sorted(steps[variable] + used):
-            if step not in kept:
-                continue
-            flipped, value = kept[step]
-            held = [value for _, value in path]
-            if flipped != variable:
-                path = path[-1:]
-            elif value in held:
-                loop = held.index(value) + 1
-                for dropped, _ in (*path[loop:], (step, value)):
-                    del kept[dropped]
-                del path[loop:]
-            else:
-                path.append((step, value))
-    return list(kept.values())

@@ -1,113 +1,170 @@
 """Dominance as satisfiability: in each sweep every variable may flip once, children first.
 
-Flips must come as early as they can, so no sweep is idle before the last. If the goal cannot be
-met in some number of sweeps, and no sequence of flips lasts that long, there is no proof at all.
+No sweep need be idle before the last, and in a plain net flips must come as early as they can. If
+the goal cannot be met in some number of sweeps, and no sequence of flips lasts that long, there is
+no proof at all.
 """
 
 from collections.abc import Sequence
-from itertools import combinations, count
-from typing import Any
 
 import numpy as np
 
 from preflearn.arrays import Ints
-from preflearn.cpnet.dominance.query import Decision, Flip, Query, Refutation, Work
+from preflearn.cpnet.dominance.query import Decision, Query, Refutation, Work
+from preflearn.cpnet.dominance.schedules import Tries
+from preflearn.cpnet.moves import Move, Step
+from preflearn.cpnet.sat import Formula
 
-_PROPAGATIONS = 100_000  # Between looks at the clock.
+_CONFLICTS = 1_000  # Between looks at the clock.
 _MOST_LITERALS = 20_000_000
 
+_State = dict[int, list[int]]
+"""For each variable, a literal for each of its values."""
 
-class _Encoding:
-    """The literals of sweep 0. Adding ``width`` to an atom gives that of the next sweep."""
+
+class _Recorder(Formula):
+    """Keeps clauses, so that one sweep can be written once and then added many times."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.blocks: dict[int, list[Ints]] = {}
+
+    def add(self, clause: Sequence[int]) -> None:
+        self.add_rows(np.array([clause]))
+
+    def add_rows(self, clauses: Ints) -> None:
+        if len(clauses):
+            self.blocks.setdefault(clauses.shape[1], []).append(clauses)
+
+
+class Sweeps:
+    """A formula for the sequences of steps that some number of sweeps allow, from any outcome.
+
+    Each sweep has the atoms of the one before plus ``width``. It ends in the next one's ``holds``.
+    Its ``spare`` atom is in no clause.
+    """
 
     def __init__(self, query: Query) -> None:
-        self.query, atoms = query, count(1)
-        self.holds: dict[int, list[int]] = {}
-        for variable, values in query.values.items():
-            if len(values) == 2:
-                self.holds[variable] = [-(atom := next(atoms)), atom]
-            else:
-                self.holds[variable] = [next(atoms) for _ in values]
-        self.flipped = {variable: next(atoms) for variable in query.values}
-        self.busy = self.width = next(atoms)
+        self.query, self.formula, self.count = query, Formula(), 0
+        sweep = _Recorder()
+        self.holds = {v: sweep.one_of(len(own)) for v, own in query.values.items()}
+        first = [np.vstack(own) for own in sweep.blocks.values()]
+        sweep.blocks.clear()
+        moves: dict[int, list[Move]] = {}
+        for move in query.moves():
+            moves.setdefault(move.variable, []).append(move)
+        self.turns: list[tuple[int, int, _State]] = []
+        now = dict(self.holds)
+        for variable, own in reversed(moves.items()):
+            now |= self._turn(sweep, now, variable, own)
+        flipped = {variable: atom for variable, atom, _ in self.turns}
+        self.spare, self.busy = sweep.atoms(2).tolist()
+        self.width = sweep.count
+        sweep.add([-self.busy, *flipped.values()])
+        for variable, holds in self.holds.items():
+            following = self.later(holds)
+            sweep.add_each(np.negative(now[variable]), following)
+            sweep.add_each(now[variable], -following)
+        for variable, atom in flipped.items() if query.tables.plain else ():
+            # A flip could have come a sweep earlier unless one of these is in its way.
+            before = [flipped[x] for x in (variable, *query.parents(variable)) if x in flipped]
+            beside = [flipped[x] for x in query.children(variable) if x in flipped]
+            sweep.add([-self.width - atom, *before, *self.later(beside)])
+        self.blocks = [np.vstack(own) for own in sweep.blocks.values()]
+        self.literals = sum(block.size for block in self.blocks)
+        self.formula.atoms(self.width)
+        for block in first:
+            self.formula.add_rows(block)
 
-    def later(self, literals: Any, sweeps: int = 1) -> Any:
+    def _turn(self, sweep: Formula, now: _State, variable: int, moves: list[Move]) -> _State:
+        """The variable takes one of its moves or none. Returns what may have changed."""
+        flipped, taken = int(sweep.atoms()), sweep.one_of(len(moves))
+        changing = dict.fromkeys([variable, *(each for move in moves for each in move.free)])
+        after = {each: sweep.one_of(len(now[each])) for each in changing}
+        old, new = np.array(now[variable]), np.array(after[variable])
+        sweep.add_each(-old, -new, -flipped)
+        for each in changing:
+            stays = np.negative(now[each]), after[each]
+            sweep.add_each(*stays, flipped)
+            if each != variable:
+                sweep.add_each(
+                    *stays, *(x for x, m in zip(taken, moves, strict=True) if each in m.free)
+                )
+        for atom, move in zip(taken, moves, strict=True):
+            cells = np.nonzero(~move.table & ~np.eye(len(old), dtype=bool))
+            axes = [*(np.array(now[each]) for each in move.conditions), new, old]
+            sweep.add_each(-atom, *(-x[i] for x, i in zip(axes, cells, strict=True)))
+        self.turns.append((variable, flipped, after))
+        return after
+
+    def later(self, literals: Sequence[int] | Ints, sweeps: int = 1) -> Ints:
         """The same literals some sweeps on."""
-        return literals + np.sign(literals) * (sweeps * self.width)
+        own = np.asarray(literals, dtype=np.int64)
+        return np.asarray(own + np.sign(own) * (sweeps * self.width))
+
+    def grow(self) -> Work[bool]:
+        """Add half as many sweeps again, unless the formula would outgrow its limit."""
+        wanted = max(4, self.count * 3 // 2)
+        if wanted * self.literals > _MOST_LITERALS:
+            return False
+        self.formula.atoms((wanted - self.count) * self.width)
+        for sweep in range(self.count, wanted):
+            for block in self.blocks:
+                self.formula.add_rows(self.later(block, sweep))
+            self.count += 1
+            yield self.literals / 10
+        return True
 
     def outcome(self, outcome: Sequence[int], sweeps: int) -> list[int]:
         """Literals that put the variables at ``outcome`` after some sweeps."""
-        values = self.query.values
-        held = [self.holds[v][own.index(outcome[v])] for v, own in values.items()]
-        return list(self.later(np.array(held), sweeps).tolist())
+        held = [self.holds[v][own.index(outcome[v])] for v, own in self.query.values.items()]
+        return list(self.later(held, sweeps).tolist())
 
-    def one_value(self) -> list[list[int]]:
-        """Clauses that give each variable exactly one value."""
-        several = [own for own in self.holds.values() if len(own) > 2]
-        return several + [[-x, -y] for own in several for x, y in combinations(own, 2)]
+    def satisfiable(self, assumptions: Sequence[int]) -> Work[bool]:
+        """Whether some sequence meets the assumptions."""
+        while (answer := self.formula.attempt(assumptions, _CONFLICTS)) is None:
+            yield 50 * _CONFLICTS
+        yield 2_000 + self.formula.literals / 10
+        return answer
 
-    def sweep(self) -> list[Ints]:
-        """The clauses of one sweep, as matrices with a clause in each row."""
-        ragged = [self.later(np.array(clause)).tolist() for clause in self.one_value()]
-        ragged.append([-self.busy, *self.flipped.values()])
-        for variable, flipped in self.flipped.items():
-            for old in self.holds[variable]:
-                ragged += [[-old, self.later(old), flipped], [-old, -self.later(old), -flipped]]
-            # A flip could have come a sweep earlier unless one of these is in its way.
-            before = [self.flipped[each] for each in (variable, *self.query.parents(variable))]
-            beside = [self.later(self.flipped[child]) for child in self.query.children(variable)]
-            ragged.append([-self.later(flipped), *before, *beside])
-        lengths = sorted({len(clause) for clause in ragged})
-        blocks = [np.array([clause for clause in ragged if len(clause) == n]) for n in lengths]
-        return blocks + [self._forbidden_values(variable) for variable in self.holds]
+    def lasts(self) -> Work[bool]:
+        """Whether some sequence keeps every sweep busy."""
+        return self.satisfiable([self.busy + sweep * self.width for sweep in range(self.count)])
 
-    def _forbidden_values(self, variable: int) -> Ints:
-        table, own = self.query.table(variable), np.array(self.holds[variable])
-        cells = np.nonzero(~table & ~np.eye(len(own), dtype=bool))
-        axes = [*(np.array(self.holds[p]) for p in self.query.parents(variable)), self.later(own)]
-        return -np.column_stack([x[i] for x, i in zip([*axes, own], cells, strict=True)])
+    def values(self, state: _State, sweep: int) -> dict[int, int]:
+        """The values in the last solution."""
+        return {
+            v: self.query.values[v][int(self.formula.truth(self.later(own, sweep)).argmax())]
+            for v, own in state.items()
+        }
 
-    def flips(self, model: list[int], sweeps: int) -> list[Flip]:
-        """The flips in a satisfying assignment."""
-        true = set(model)
-        return [
-            (variable, value)
-            for sweep in range(sweeps)
-            for variable, values in reversed(self.query.values.items())
-            if self.flipped[variable] + sweep * self.width in true
-            for value, holds in zip(values, self.holds[variable], strict=True)
-            if self.later(holds, sweep + 1) in true
-        ]
+    def steps(self) -> list[Step]:
+        """The steps in the last solution."""
+        now, steps = self.values(self.holds, 0), []
+        atoms = [atom for _, atom, _ in self.turns]
+        for sweep in range(self.count):
+            for turn in np.flatnonzero(self.formula.truth(self.later(atoms, sweep))).tolist():
+                after = self.values(self.turns[turn][2], sweep)
+                lead, *freed = ((v, value) for v, value in after.items() if value != now[v])
+                steps.append((*lead, tuple(freed)))
+                now |= after
+        return steps
 
 
-def search_sweeps(query: Query) -> Work[Decision | None]:
-    """Allow more and more sweeps; None if the formula outgrows its limit."""
-    from pysat.solvers import Solver
+def search_sweeps(query: Query, tries: Tries | None = None) -> Work[Decision | None]:
+    """Allow more and more sweeps; None if the formula outgrows its limit.
 
-    encoding = _Encoding(query)
-    blocks = encoding.sweep()
-    literals = sum(block.size for block in blocks)
-    start = [[literal] for literal in encoding.outcome(query.worse, 0)]
-    with Solver(name="glucose4", bootstrap_with=start + encoding.one_value()) as solver:
-        sweeps, wanted = 0, 4
-        while wanted * literals <= _MOST_LITERALS:
-            for sweep in range(sweeps, wanted):
-                for block in blocks:
-                    solver.append_formula(encoding.later(block, sweep).tolist())
-                yield literals / 10
-            sweeps, wanted = wanted, wanted * 3 // 2
-            if (yield from _satisfiable(solver, encoding.outcome(query.better, sweeps))):
-                return encoding.flips(solver.get_model(), sweeps)
-            if not (
-                yield from _satisfiable(solver, [encoding.busy + (sweeps - 1) * encoding.width])
-            ):
-                return Refutation("sweeps", tuple(query.values))
+    ``tries`` is told which variables could not reach their goals together.
+    """
+    sweeps = Sweeps(query)
+    sweeps.formula.add_each(sweeps.outcome(query.worse, 0))
+    while (yield from sweeps.grow()):
+        goal = sweeps.outcome(query.better, sweeps.count)
+        if (yield from sweeps.satisfiable(goal)):
+            return sweeps.steps()
+        if tries is not None:
+            owners = dict(zip(goal, query.values, strict=True))
+            tries.stuck.update({owners[x]: sweeps.count for x in sweeps.formula.core()})
+        if not (yield from sweeps.lasts()):
+            return Refutation("sweeps", tuple(query.values))
     return None
-
-
-def _satisfiable(solver: Any, assumptions: list[int]) -> Work[bool]:
-    while True:
-        solver.prop_budget(_PROPAGATIONS)
-        if (satisfiable := solver.solve_limited(assumptions)) is not None:
-            return bool(satisfiable)
-        yield _PROPAGATIONS / 5

@@ -10,8 +10,7 @@ from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.parent_sets import ParentSet, hits, tables_of
 from preflearn.cpnet.learners.transparent import Algorithm1, OutOfTimeError
-
-Flips = list[tuple[int, int]]
+from preflearn.cpnet.moves import Step
 
 
 class BrokenError(Exception):
@@ -63,7 +62,7 @@ def prune(
     while broken := list(_violations(parent_sets, negative, limits)):
         for row, flips in broken:
             outcome, steps = negative.better[row].astype(np.int64), []
-            for variable, value in flips:
+            for variable, value, _ in flips:
                 setting = int(tables.settings(variable, outcome[None])[0])
                 steps.append((variable, setting, value, int(outcome[variable])))
                 outcome[variable] = value
@@ -79,7 +78,7 @@ def prune(
 
 def _violations(
     parent_sets: Sequence[ParentSet], negative: Evidence, limits: Limits
-) -> Iterator[tuple[int, Flips]]:
+) -> Iterator[tuple[int, list[Step]]]:
     """The examples whose reverse is entailed, with the flips from the better to the worse side."""
     tables = tables_of(parent_sets)
     for row in np.flatnonzero(hits(parent_sets, negative) == 0).tolist():

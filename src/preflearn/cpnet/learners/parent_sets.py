@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from graphlib import TopologicalSorter
 from itertools import product
 from math import prod
 from typing import NamedTuple
@@ -47,8 +46,7 @@ def statements(parent_sets: Sequence[ParentSet]) -> int:
 def tables_of(parent_sets: Sequence[ParentSet]) -> Tables:
     """The net as bare arrays."""
     parents = tuple(parent_set.parents for parent_set in parent_sets)
-    order = tuple(TopologicalSorter(dict(enumerate(parents))).static_order())
-    return Tables(parents, tuple(parent_set.cpt for parent_set in parent_sets), order)
+    return Tables(parents, tuple(parent_set.cpt for parent_set in parent_sets))
 
 
 def ranking_of(parent_sets: Sequence[ParentSet]) -> Ranking:

@@ -22,8 +22,10 @@ def mistake_bound(net: CPNet, max_parents: int = 3, wrong: int = 0) -> float:
     """
     tables = net.tables
     most = min(max_parents, len(tables) - 1)
-    if max(map(len, tables.parents)) > most:
-        raise PreflearnError(f"the bound holds for nets with at most {most} parents a variable")
+    if max(map(len, tables.parents)) > most or not tables.acyclic:
+        raise PreflearnError(
+            f"the bound holds for acyclic nets with at most {most} parents a variable"
+        )
     nats = sum(
         len(cpt) * comb(size, 2) * log(2) - log_prior(len(tables) - 1, len(parents), most)
         for parents, cpt, size in zip(tables.parents, tables.cpts, tables.sizes, strict=True)
