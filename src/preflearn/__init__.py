@@ -10,9 +10,11 @@ from preflearn.lazy import lazy_names
 
 if TYPE_CHECKING:
     from preflearn import cpnet as cpnet
+    from preflearn import decision as decision
     from preflearn import elicit as elicit
     from preflearn import mobius as mobius
     from preflearn.data.comparisons import Comparisons as Comparisons
+    from preflearn.deciding import decide as decide
     from preflearn.files.inspection import inspect as inspect
     from preflearn.files.models import load as load
     from preflearn.files.read import read as read
@@ -28,6 +30,8 @@ __getattr__, __dir__, __all__ = lazy_names(
         "Comparisons": "data.comparisons",
         "compare": "fitting.comparison",
         "cpnet": "cpnet",
+        "decide": "deciding",
+        "decision": "decision",
         "elicit": "elicit",
         "evaluate": "fitting.evaluation",
         "fit": "fitting.fit",

@@ -12,7 +12,7 @@ def test_masses_typed_by_hand(command):
     found = json.loads(command("capacity", *masses, "--at", "1,3", "--sets", "--json").out)
     assert found["shapley"] == pytest.approx({"a": 0.45, "b": 0.55})
     assert found["points"] == [
-        {"worths": [1, 3], "choquet": pytest.approx(2.8), "multilinear": None}
+        {"worths": [1, 3], "choquet": pytest.approx(2.8), "multilinear": None, "sugeno": None}
     ]
     assert [row["mobius"] for row in found["sets"]] == pytest.approx([0.8, 0.9, -0.7])
     assert "min(a, b)  0.7000" in command("capacity", *masses, "--conjugate").out

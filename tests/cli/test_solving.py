@@ -76,9 +76,9 @@ def test_bad_options_get_one_message(command, pairs, options, words):
     assert words in result.err
 
 
-def test_values_in_their_own_units_need_rescaling(command, judged):
+def test_values_in_their_own_units_get_scales(command, judged):
     arguments = judged("middle,slow", "middle,fast")
-    assert "--rescale" in command("solve", *arguments[:3]).err
+    assert "higher is better (10 to 30)" in command("solve", *arguments[:3]).out
     assert "min(" in command("solve", *arguments, "--penalty", 0.1).out
 
 
@@ -97,7 +97,10 @@ def test_robust_judges_pairs_or_a_table_of_alternatives(command, judged, tmp_pat
 
 def test_conflicts_names_the_files_rows(command, judged):
     arguments = judged("fast,slow", "poor,middle", "middle,slow")
-    assert "row 3\n" in command("conflicts", *arguments).out
+    assert (
+        "poor over middle (row 3)\n    By itself: middle is at least as good as poor"
+        in command("conflicts", *arguments).out
+    )
     found = json.loads(command("conflicts", *arguments, "--importance", "speed=2,", "--json").out)
     assert found["rows"] == [3]
     assert found["knowledge"] == ["the importance of speed is at least 2.0"]

@@ -35,13 +35,13 @@ def test_ranges_match_the_program_over_all_terms(seed, shapes, max_size, known):
         assert most == pytest.approx(-twin.least(-lead, 0.01, knowledge), abs=1e-6)
 
 
-def test_the_three_answers():
+def test_the_four_answers():
     first, second, third = np.eye(3)
     data = Comparisons([first, second], [second, third])
     pairs = [(first, third), (third, first), (first, second + third), (first, first)]
     pairs += [(first + third, first)]
     answers = robust_answers(data, *np.transpose(pairs, (1, 0, 2)))["answer"].to_list()
-    assert answers == ["necessarily", "never", "possibly", "never", "necessarily"]
+    assert answers == ["necessarily", "never", "possibly", "tie", "necessarily"]
 
 
 def test_many_attributes_and_pairs_hold_the_true_model():

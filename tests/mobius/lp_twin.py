@@ -7,7 +7,17 @@ import numpy as np
 from scipy.optimize import linprog
 
 from preflearn import Comparisons
-from preflearn.mobius import Complement, Forbidden, Importance, MoreImportant, Required, Substitute
+from preflearn.mobius import (
+    Complement,
+    EquallyImportant,
+    Forbidden,
+    Importance,
+    Interaction,
+    MoreImportant,
+    MoreInteraction,
+    Required,
+    Substitute,
+)
 
 REDUCE = {"min": np.min, "max": np.max, "product": np.prod}
 SHAPE_SETS = [
@@ -45,6 +55,9 @@ def some_knowledge(seed, shapes):
         Required(("x1", "x2"), shapes[-1], mass=0.1),
         Forbidden(("x1", "x3")),
         Forbidden("x2"),
+        EquallyImportant("x1", "x3", within=0.02),
+        Interaction("x3", "x2", -0.3, -0.1),
+        MoreInteraction(("x1", "x2"), ("x3", "x1"), by=0.1),
     ]
     return [pool[k] for k in np.random.default_rng(seed).choice(len(pool), 3, replace=False)]
 
@@ -95,6 +108,12 @@ class Twin:
             case Importance(name, low, high):
                 pairs = [(1, low), (-1, high)]
                 return [(s * self.index(name), s * x) for s, x in pairs if x is not None]
+            case EquallyImportant(first, second, within):
+                return [(s * (self.index(first) - self.index(second)), -within) for s in (1, -1)]
+            case Interaction(first, second, low, high):
+                return [(self.index(first, second), low), (-self.index(first, second), -high)]
+            case MoreInteraction(first, second, by):
+                return [(self.index(*first) - self.index(*second), by)]
             case Complement(first, second, by):
                 return [(self.index(first, second), by)]
             case Substitute(first, second, by):

@@ -232,15 +232,17 @@ def test_bad_options_are_named(options, words):
 @pytest.mark.parametrize(
     ("column", "words"),
     [
-        ([0.5, 1.5], r"row 1, column 'a': 1.5 is outside \[0, 1\]"),
+        ([0.5, 2.5], "row 1, column 'a': 2.5 is outside the declared range, 0 to 2"),
         ([0.5, np.nan], "row 1, column 'a'.*missing"),
     ],
 )
 def test_bad_values_are_named(column, words):
     with pytest.raises(PreflearnError, match=words):
-        solve(Comparisons({"a": column}, {"a": [0.0, 0.0]}))
+        solve(Comparisons({"a": column}, {"a": [0.0, 0.0]}), ranges={"a": (0, 2)})
 
 
-def test_categories_are_refused():
-    with pytest.raises(PreflearnError, match=r"'colour'.*not categories"):
-        solve(Comparisons({"colour": ["red"]}, {"colour": ["blue"]}))
+def test_a_category_gets_a_scale_from_the_comparisons():
+    data = Comparisons({"colour": ["red", "blue"]}, {"colour": ["blue", "grey"]})
+    assert solve(data, penalty=1).score({"colour": ["red", "blue", "grey"]}) == pytest.approx(
+        [1, 0.5, 0]
+    )

@@ -30,6 +30,7 @@ COMMANDS = {
     "add-respondents": "surveys",
     "capacity": "capacity",
     "simulate": "simulating",
+    "decide": "deciding",
     "solve": "solving",
     "robust": "solving",
     "conflicts": "solving",

@@ -29,7 +29,9 @@ def capacity(
     ] = False,
     at: Annotated[
         list[str] | None,
-        typer.Option(metavar="X,Y,...", help="The Choquet and multilinear values here. Repeat."),
+        typer.Option(
+            metavar="X,Y,...", help="Choquet, multilinear and Sugeno values here. Repeat."
+        ),
     ] = None,
     output: Annotated[
         Path | None,

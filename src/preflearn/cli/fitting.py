@@ -1,6 +1,6 @@
 """``preflearn fit``, ``coefficients``, ``evaluate`` and ``compare``."""
 
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
@@ -18,54 +18,18 @@ from preflearn.cli.options import (
     require_other_file,
 )
 from preflearn.cli.output import show, show_json, show_model, show_rows
-from preflearn.cli.reading import Source, split, split_all
-from preflearn.errors import PreflearnError, count_of, list_some
+from preflearn.cli.reading import Source
+from preflearn.cli.statements import Declared, Known, spanned_items
+from preflearn.errors import PreflearnError, count_of
 from preflearn.progress import log
 
 Personal = Annotated[bool, typer.Option("--personal", help="Add a model for each respondent.")]
-Higher = Annotated[
-    list[str] | None, typer.Option(metavar="COLUMN,...", help="Declare that more is better.")
-]
-Lower = Annotated[
-    list[str] | None, typer.Option(metavar="COLUMN,...", help="Declare that less is better.")
-]
 Jobs = Annotated[
     int | None, typer.Option(metavar="N", help="Cores to use.  [default: all, for large data]")
 ]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run the folds on a Dask cluster.")
 ]
-
-
-@dataclass(frozen=True)
-class Declared:
-    """What the user knows of the attributes' directions and ranges."""
-
-    higher: Higher = None
-    lower: Lower = None
-    span: Annotated[
-        list[str] | None,
-        typer.Option("--range", metavar="COLUMN=LOW,HIGH", help="Declare a number's full range."),
-    ] = None
-
-    def directions(self) -> dict[str, int]:
-        """Name -> +1 or -1."""
-        up, down = split_all(self.higher), split_all(self.lower)
-        if both := {name.casefold() for name in up} & {name.casefold() for name in down}:
-            raise PreflearnError(f"{list_some(sorted(both))} cannot be both --higher and --lower")
-        return dict.fromkeys(up, 1) | dict.fromkeys(down, -1)
-
-    def ranges(self) -> dict[str, tuple[float, float]]:
-        """Name -> lowest and highest value."""
-        ranges = {}
-        for text in self.span or ():
-            name, _, ends = text.rpartition("=")
-            try:
-                low, high = map(float, split(ends))
-            except ValueError:
-                raise PreflearnError(f"--range takes COLUMN=LOW,HIGH; got {text!r}") from None
-            ranges[name.strip()] = low, high
-        return ranges
 
 
 @expand_groups
@@ -81,6 +45,7 @@ def fit(
     json: Json = False,
     *,
     declared: Declared,
+    known: Known,
     source: Source,
     net: NetOptions,
     reference: Annotated[
@@ -97,6 +62,10 @@ def fit(
     Example: preflearn fit choices.csv --output model.json
     """
     require_other_file(output, source.file, source.items, net.negative)
+    if model == "cpnet":  # Then these two name edges, and otherwise terms.
+        known = replace(known, require=None, forbid=None)
+    else:
+        net = replace(net, require=None, forbid=None)
     options: dict[str, Any] = net.keywords(source)
     data = source.read(keep_missing=model == "cpnet", seed=seed)
     import preflearn
@@ -106,12 +75,13 @@ def fit(
         model,
         personal,
         seed,
-        directions=declared.directions(),
-        ranges=declared.ranges(),
         reference=_reference_levels(reference or []),
         resamples=resamples,
         jobs=jobs,
         scheduler=scheduler,
+        knowledge=known.knowledge(data.attributes),
+        items=spanned_items(source, data),
+        **declared.keywords(),
         **options,
     )
     if output is not None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from preflearn.cli.fitting import Declared, Higher, Lower
+from preflearn.cli.deciding import Report, write_report
 from preflearn.cli.models import save_model
 from preflearn.cli.options import (
     Json,
@@ -30,6 +30,8 @@ from preflearn.cli.reading import (
     level_orders,
     split_all,
 )
+from preflearn.cli.solving_options import Straight
+from preflearn.cli.statements import Declared, Known
 from preflearn.errors import PreflearnError, count_of
 from preflearn.lazy import require_extra
 from preflearn.progress import log
@@ -56,8 +58,14 @@ class Setup:
     ] = None
     questions: Annotated[int, typer.Option(min=1, help="How many answers to ask for.")] = 20
     model: ModelName = "auto"
-    higher: Higher = None
-    lower: Lower = None
+    judgements: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Earlier judgements to go on from.")
+    ] = None
+    regret: Annotated[
+        float | None,
+        typer.Option(help="Keep every answer, and stop at this maximum regret.  [usually 0.05]"),
+    ] = None
+    straight: Straight = False
     made_up: Annotated[
         bool, typer.Option("--made-up", help="For a CP-net: also ask about unlisted outcomes.")
     ] = False
@@ -69,14 +77,13 @@ class Setup:
     order: Order = None
 
     @contextmanager
-    def survey(self, spelling: Spelling) -> Iterator["Survey"]:
+    def survey(self, spelling: Spelling, declared: Declared, known: Known) -> Iterator["Survey"]:
         """The survey, open. A fault in the items or the options leaves no file behind."""
         from preflearn.elicit.interview import Interview
         from preflearn.elicit.store import Store
         from preflearn.elicit.survey import Survey, stored_items
-        from preflearn.files.read import read_alternatives
+        from preflearn.files.read import read, read_alternatives
 
-        directions = Declared(self.higher, self.lower).directions()
         items = read_alternatives(
             self.items,
             ignore=split_all(self.ignore),
@@ -85,13 +92,18 @@ class Setup:
             order=level_orders(self.order),
             **spelling.keywords(),
         )
+        written = {"encoding": spelling.encoding, "decimal": spelling.decimal}
         plan = Interview(
             items,
             self.model,
-            directions,
-            self.seed,
+            seed=self.seed,
             max_parents=self.max_parents,
             made_up=self.made_up,
+            judgements=read(self.judgements, **written) if self.judgements else None,
+            knowledge=known.knowledge(items.attributes),
+            regret=self.regret,
+            straight=self.straight,
+            **declared.keywords(),
         ).plan
         path = self.answers or self.items.with_suffix(".answers.sqlite")
         with Store(path, stored_items(items)) as store:
@@ -101,26 +113,44 @@ class Setup:
 @expand_groups
 def ask(
     setup: Setup,
+    declared: Declared,
+    known: Known,
     spelling: Spelling,
     name: Annotated[str, typer.Option(help="Whose interview to begin or resume.")] = "me",
     output: ModelOutput = None,
+    report: Report = None,
     json: Json = False,
 ) -> None:
-    """Find your best item by answering questions in the terminal."""
+    """Find your best item by answering questions in the terminal.
+
+    With --judgements, --regret or statements of importance, it goes on from preflearn decide.
+    """
     from preflearn.cli.terminal import converse, ranking_text
     from preflearn.elicit.stored_interview import StoredInterview
 
-    with setup.survey(spelling) as survey:
-        require_other_file(output, survey.store.path, setup.items)
+    with setup.survey(spelling, declared, known) as survey:
+        for path in (output, report):
+            require_other_file(path, survey.store.path, setup.items, setup.judgements)
+        if report and not survey.plan.by_regret:
+            raise PreflearnError("--report writes a decision, so it needs --judgements or --regret")
         stored = StoredInterview(survey, survey.store.join(name)[0])
         screen = converse(stored)
     log.info(f"The answers are in {survey.store.path}. The same command resumes.")
-    if output and not screen.answered:
+    if output and not screen.ranking:
         raise PreflearnError(f"{output} is not written, as there are no answers")
     if output:
         save_model(stored.interview.model, output)
+    if report:
+        from preflearn.deciding import decide
+
+        plan, interview = survey.plan, stored.interview
+        data = interview.comparisons if screen.answered else plan.judgements
+        shape, size = plan.terms
+        given = data, interview.items, plan.directions, plan.ranges, plan.knowledge
+        write_report(decide(*given, shape=shape, max_size=size, straight=plan.straight), report)
     if json:
-        show_json({x: getattr(screen, x) for x in ("answered", "settled", "confidence", "ranking")})
+        keys = ("answered", "settled", "confidence", "regret", "ranking")
+        show_json({key: getattr(screen, key) for key in keys})
     else:
         show(ranking_text(screen))
 
@@ -128,6 +158,8 @@ def ask(
 @expand_groups
 def serve(
     setup: Setup,
+    declared: Declared,
+    known: Known,
     spelling: Spelling,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="0.0.0.0 lets other machines in.")
@@ -142,7 +174,10 @@ def serve(
     require_extra("page", "fastapi", "uvicorn")
     from preflearn.web.server import Server
 
-    with Server(host, port, public_url) as server, setup.survey(spelling) as survey:
+    with (
+        Server(host, port, public_url) as server,
+        setup.survey(spelling, declared, known) as survey,
+    ):
         links = server.links(survey)
         if json:
             show_json(links)

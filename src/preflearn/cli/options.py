@@ -34,7 +34,10 @@ SameRespondents = Annotated[
 
 
 def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Let a command take a dataclass as a parameter: its fields become arguments and options."""
+    """Let a command take a dataclass as a parameter: its fields become arguments and options.
+
+    Fields of one name are one option, which the first of them describes.
+    """
     parameters = inspect.signature(command, eval_str=True).parameters
     groups: dict[str, Any] = {
         name: parameter.annotation
@@ -48,13 +51,15 @@ def expand_groups(command: Callable[..., None]) -> Callable[..., None]:
         for field in (fields[name].values() if name in groups else [parameter])
     ]
 
+    flat = [x for k, x in enumerate(flat) if x.name not in (y.name for y in flat[:k])]
+
     @functools.wraps(command)
     def call_with_groups(**values: Any) -> None:
         built = {
-            name: group(**{field: values.pop(field) for field in fields[name]})
+            name: group(**{field: values[field] for field in fields[name]})
             for name, group in groups.items()
         }
-        command(**built, **values)
+        command(**built, **{name: values[name] for name in parameters.keys() - groups.keys()})
 
     call_with_groups.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
     call_with_groups.__annotations__ = {parameter.name: parameter.annotation for parameter in flat}

@@ -1,13 +1,16 @@
 """``preflearn solve``, ``robust`` and ``conflicts``."""
 
-from typing import TYPE_CHECKING, Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from preflearn.cli.models import open_model
 from preflearn.cli.options import Json, ModelOutput, TableOutput, expand_groups, require_other_file
 from preflearn.cli.output import show, show_json, show_model, show_table
 from preflearn.cli.reading import Source
-from preflearn.cli.solving_options import ModelClass
+from preflearn.cli.solving_options import Margin, ModelClass, TimeLimit
+from preflearn.cli.statements import Declared, Known, spanned_items
 from preflearn.errors import PreflearnError, count_of
 from preflearn.progress import log
 
@@ -15,38 +18,49 @@ if TYPE_CHECKING:
     from preflearn.arrays import Columns
     from preflearn.data.alternatives import Alternatives
     from preflearn.data.attributes import Schema
-
-Margin = Annotated[float, typer.Option(help="The utility difference that a preference asks for.")]
-TimeLimit = Annotated[
-    float | None, typer.Option(metavar="SECONDS", help="Stop after this long; inf for never.")
-]
+    from preflearn.data.comparisons import Comparisons
 
 _MOST_ALL_PAIRS = 100
+_SHOWN_BROKEN = 20
 
 
 @expand_groups
 def solve(
     output: ModelOutput = None,
-    penalty: Annotated[float, typer.Option(help="The cost of a unit of interaction.")] = 1.0,
-    margin: Margin = 0.05,
+    penalty: Annotated[
+        float | None, typer.Option(help="The cost of a unit of interaction.  [usually 1]")
+    ] = None,
+    margin: Annotated[
+        float | None,
+        typer.Option(help="The difference that a preference asks for.  [usually 0.05]"),
+    ] = None,
     monotone: Annotated[bool, typer.Option("--monotone", help="More is never worse.")] = False,
     method: Annotated[str, typer.Option(metavar="NAME", help="columns, irls or lp.")] = "columns",
+    pick: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Pick a capacity instead: margin, variance or nearest."),
+    ] = None,
+    near: Annotated[
+        Path | None, typer.Option(metavar="MODEL", help="Whose capacity --pick nearest is near.")
+    ] = None,
     time_limit: TimeLimit = None,
     json: Json = False,
     *,
+    declared: Declared,
+    known: Known,
     models: ModelClass,
     source: Source,
 ) -> None:
     """Solve the sparse Möbius problem exactly, over all interactions, with a proof.
 
-    Values must lie in [0, 1], or be rescaled. At the time limit (60 s for columns) or on Ctrl-C,
-    the best model so far is shown with its gap.
+    Without --penalty and --margin, a few judgements are all kept if some model can. At the time
+    limit (60 s for columns) or on Ctrl-C, the best model so far is shown with its gap.
 
     Example: preflearn solve pairs.csv --shape min,max --monotone --output model.json
     """
-    require_other_file(output, source.file, source.items)
+    require_other_file(output, source.file, source.items, near)
     data = source.read()
-    from preflearn.mobius import solver
+    from preflearn.mobius import Capacity, broken_judgements, solver
 
     model = solver.solve(
         data,
@@ -54,14 +68,27 @@ def solve(
         margin=margin,
         monotone=monotone,
         method=method.lower(),
+        pick=pick,
+        near=Capacity.from_model(open_model(near)) if near else None,
         time_limit=time_limit,
-        **models.keywords(data.attributes),
+        **_keywords(source, data, declared, known, models),
     )
     if output is not None:
         model.save(output)
-    show_model(model, json=json)
-    if monotone and model.certificate and not json:
-        show(f"Monotone everywhere, with {count_of(model.certificate.constraints, 'constraint')}.")
+    broken = broken_judgements(model, data)
+    if json:
+        show_json(model.explanation().data() | {"broken": [x._asdict() for x in broken]})
+    else:
+        show_model(model)
+        if monotone or pick:
+            cuts = model.certificate.constraints if model.certificate else 0
+            show(
+                "Monotone everywhere" + f", with {count_of(cuts, 'constraint')}" * bool(cuts) + "."
+            )
+        lines = [f"  {x.judgement}: a difference of {x.difference:z.4f}" for x in broken]
+        lines[_SHOWN_BROKEN:] = ["  and more (see --json)"] * bool(lines[_SHOWN_BROKEN:])
+        head = f"It breaks {count_of(len(broken), 'comparison')} of {len(data):,}:"
+        show("\n".join([head, *lines]) if broken else "It keeps every comparison.")
     if output is not None:
         log.info("Saved the model to %s.", output)
 
@@ -77,13 +104,15 @@ def robust(
             "alternatives, for every pair of them.",
         ),
     ],
+    declared: Declared,
+    known: Known,
     models: ModelClass,
     margin: Margin = 1e-4,
     time_limit: TimeLimit = None,
     output: TableOutput = None,
     json: Json = False,
 ) -> None:
-    """Say whether a is necessarily, possibly or never better than b.
+    """Say whether a is necessarily, possibly or never better than b, or ties with it.
 
     The answer holds over all monotone models that agree with every comparison in FILE. Least and
     most bound the score of a less that of b.
@@ -93,7 +122,7 @@ def robust(
     from preflearn.decision.robust import robust_answers
 
     ids, a, b = _pairs(pairs, data.schema, source)
-    options = models.keywords(data.attributes)
+    options = _keywords(source, data, declared, known, models)
     answers = robust_answers(data, a, b, margin=margin, time_limit=time_limit, **options)
     columns = {column.name: column.to_numpy() for column in answers}
     show_table(ids | columns, json=json, output=output)
@@ -105,6 +134,8 @@ def conflicts(
     time_limit: TimeLimit = None,
     json: Json = False,
     *,
+    declared: Declared,
+    known: Known,
     models: ModelClass,
     source: Source,
 ) -> None:
@@ -115,11 +146,19 @@ def conflicts(
     data = source.read()
     from preflearn.decision import inconsistency
 
-    options = models.keywords(data.attributes)
+    options = _keywords(source, data, declared, known, models)
     found = inconsistency.conflicts(data, margin=margin, time_limit=time_limit, **options)
-    if json:
-        return show_json(vars(found) | {"knowledge": [str(known) for known in found.knowledge]})
-    return show(str(found))
+    show_json(found.data()) if json else show(str(found))
+
+
+def _keywords(
+    source: Source, data: "Comparisons", declared: Declared, known: Known, models: ModelClass
+) -> dict[str, Any]:
+    described = {
+        "items": spanned_items(source, data),
+        "knowledge": known.knowledge(data.attributes),
+    }
+    return described | declared.keywords() | models.keywords()
 
 
 def _pairs(

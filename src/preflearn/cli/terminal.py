@@ -115,7 +115,9 @@ def _view(screen: Screen) -> RenderableType:
     if screen.names is None:
         return Group(Text("No question is left.", "bold"), standing, Text("u: undo   q: finish"))
     count = f"Question {screen.answered + 1} of {screen.goal}"
-    if screen.answered >= screen.goal or screen.settled:
+    if screen.regret is not None:
+        count = f"Question {screen.answered + 1}"
+    elif screen.answered >= screen.goal or screen.settled:
         count = f"{count_of(screen.answered, 'answer')} will do: q finishes, or go on"
     table = Table(box=box.SIMPLE_HEAD, header_style="")
     table.add_column(overflow="fold")
@@ -138,7 +140,10 @@ def _standing(screen: Screen) -> str:
     if not screen.ranking:
         return ""
     label = "The best item is settled:" if screen.settled else "Best so far:"
-    return f"{label} {_line(screen.ranking[0].name)} ({int(100 * screen.confidence)}% sure)."
+    regret = "" if screen.regret is None else f", with a maximum regret of {screen.regret:.2f}"
+    return (
+        f"{label} {_line(screen.ranking[0].name)} ({int(100 * screen.confidence)}% sure{regret})."
+    )
 
 
 def _line(text: str) -> str:

@@ -1,76 +1,57 @@
 """The fewest statements to give up so that a monotone model agrees with the rest."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+import time
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
 from preflearn.arrays import Bools, Floats
-from preflearn.clock import deadline_after
+from preflearn.clock import check_deadline, deadline_after
 from preflearn.data.comparisons import Comparisons
-from preflearn.decision.compatible import MARGIN, CompatibleSet
-from preflearn.errors import count_of, list_some
+from preflearn.data.frames import Table
+from preflearn.decision.clashes import clash_reason
+from preflearn.decision.cores import HittingSets, minimal_core
+from preflearn.decision.repairs import Clash, Conflict, Repair
 from preflearn.machine import one_blas_thread
 from preflearn.mobius.certificate import certify
-from preflearn.mobius.columns.generation import solve_positive
-from preflearn.mobius.incumbent import Incumbent
+from preflearn.mobius.compatible import LEAST_MARGIN, CompatibleSet, class_words
+from preflearn.mobius.judgements import judgement_words
 from preflearn.mobius.knowledge import Constraint, Knowledge, constraints_of, sources
 from preflearn.mobius.problem import Problem
+from preflearn.mobius.scales import Scales, direction_words
 from preflearn.progress import advance
+from preflearn.utility.basis import Directions, Ranges
 from preflearn.utility.terms import Shape
 
 TIME_LIMIT = 20.0
 
 _RELAXED = 1e-9
 _REWEIGHTINGS = 5
-
-
-@dataclass(frozen=True)
-class Conflict:
-    """Without these statements, the others agree. It is false if there are none.
-
-    ``comparisons`` are positions in the data, and ``rows`` their rows in its file. No set of fewer
-    than ``at_least`` statements would do; ``smallest`` says that this one has just so many.
-    """
-
-    comparisons: tuple[int, ...]
-    rows: tuple[int, ...]
-    knowledge: tuple[Knowledge, ...]
-    smallest: bool
-    at_least: int
-
-    def __len__(self) -> int:
-        return len(self.comparisons) + len(self.knowledge)
-
-    def __str__(self) -> str:
-        if not self:
-            return "There is no conflict: a monotone model agrees with every statement."
-        rows = [f"  {'rows' if self.rows[1:] else 'row'} {list_some(self.rows, len(self.rows))}"]
-        return "\n".join(
-            [
-                f"Reconsider {count_of(len(self), 'statement')}; the others then agree.",
-                *(rows if self.rows else []),
-                *(f"  {statement}" for statement in self.knowledge),
-                "No smaller set would do."
-                if self.smallest
-                else f"This set may not be the smallest: {self.at_least:,} might be enough.",
-            ]
-        )
+_SEARCH_SHARE = 0.85  # Of the time. The rest is kept for the reasons.
+# With fewer comparisons times attributes, and fewer attributes, a guess costs more than it saves.
+_QUICK, _NARROW = 500, 12
+_MOST_OTHERS = 10
+_MOST_ROUNDS = 60  # Of the search for other repairs.
 
 
 def conflicts(
     data: Comparisons,
     shape: Shape | Sequence[Shape] = "min",
     *,
-    margin: float = MARGIN,
+    margin: float = LEAST_MARGIN,
     max_size: int | None = None,
     knowledge: Iterable[Knowledge] = (),
     time_limit: float | None = None,
     rescale: bool = False,
     lower: Collection[str] = (),
+    directions: Directions | None = None,
+    ranges: Ranges | None = None,
+    items: Table | None = None,
+    straight: bool = False,
 ) -> Conflict:
     """A smallest set of comparisons and constraints to reconsider, each counting as one.
 
@@ -82,32 +63,61 @@ def conflicts(
     (1,)
     """
     deadline = deadline_after(time_limit, TIME_LIMIT)
-    problem = Problem.of(data, shape, 0.0, margin, max_size, rescale, lower)
-    constraints = constraints_of(knowledge, problem)
-    search = _ConflictSearch(problem, constraints, deadline)
+    scales = Scales(rescale, lower, directions, ranges, straight)
+    problem = Problem.of(data, shape, 0.0, margin, max_size, scales, {"the items": items})
+    return find_conflict(data, problem, constraints_of(knowledge, problem), deadline)
+
+
+def find_conflict(
+    data: Comparisons, problem: Problem, constraints: Sequence[Constraint], deadline: float
+) -> Conflict:
+    """`conflicts`, for a problem that was made from ``data``."""
+    early = deadline_after(max(deadline - time.monotonic(), 0) * _SEARCH_SHARE)
+    search, count, knowledge = (
+        _ConflictSearch(problem, constraints, early),
+        len(problem.tie),
+        sources(constraints),
+    )
     with suppress(TimeoutError, KeyboardInterrupt):
         for step in (search.guess, search.relax, search.restore, search.branch):
             if search.relaxed.sum() > search.at_least:
                 step()
-    certificate = certify(int(search.relaxed.sum()), search.at_least, 1.0, "")
-    comparisons = sorted(problem.rows[search.relaxed[: len(problem.rows)]].tolist())
-    known = zip(sources(constraints), search.relaxed[len(problem.rows) :], strict=True)
+
+    def repair(dropped: Bools) -> Repair:
+        comparisons = tuple(sorted(problem.rows[dropped[:count]].tolist()))
+        known = tuple(compress(knowledge, dropped[count:]))
+        words = (*(judgement_words(data, k) for k in comparisons), *map(str, known))
+        return Repair(comparisons, tuple(map(data.line, comparisons)), known, words)
+
+    search.deadline, complete = deadline, False
+    clashes, others = list[Clash](), list[Bools]()
+    with suppress(TimeoutError, KeyboardInterrupt):
+        for alone, core in search.cores():
+            (statement,), rest = repair(alone).statements, repair(core & ~alone).statements
+            clashes.append(Clash(statement, rest, clash_reason(data, problem, core)))
+        if search.relaxed.sum() == search.at_least > 0:
+            complete = search.add_others(others)
     return Conflict(
-        tuple(comparisons),
-        tuple(data.line(comparison) for comparison in comparisons),
-        tuple(statement for statement, relaxed in known if relaxed),
-        certificate.optimal,
-        search.at_least,
+        **vars(repair(search.relaxed)),
+        smallest=certify(int(search.relaxed.sum()), search.at_least, 1.0, "").optimal,
+        at_least=search.at_least,
+        clashes=tuple(clashes),
+        others=tuple(sorted(map(repair, others), key=lambda other: other.comparisons)),
+        complete=complete or not search.relaxed.any(),
+        models=class_words(problem),
+        directions=direction_words(problem.schema, problem.value_functions),
     )
 
 
 class _ConflictSearch:
     """``relaxed`` is at all times a set without which the statements are known to agree."""
 
-    def __init__(self, problem: Problem, constraints: list[Constraint], deadline: float) -> None:
+    def __init__(
+        self, problem: Problem, constraints: Sequence[Constraint], deadline: float
+    ) -> None:
         self.problem, self.constraints, self.deadline = problem, constraints, deadline
         self.relaxed = np.ones(len(problem.tie) + len(sources(constraints)), dtype=bool)
-        self.at_least = 0
+        self.at_least, self.sets = 0, HittingSets(len(self.relaxed))
 
     @cached_property
     def models(self) -> CompatibleSet:
@@ -116,6 +126,13 @@ class _ConflictSearch:
     def guess(self) -> None:
         """Start from a quick sparse model. With many attributes it often fits everything."""
         problem = self.problem
+        small = len(problem.tie) * problem.width <= _QUICK and problem.width <= _NARROW
+        if small or problem.categories:  # The guess would let categories interact.
+            return
+        # Late, since they load the compiler.
+        from preflearn.mobius.columns.generation import solve_positive
+        from preflearn.mobius.incumbent import Incumbent
+
         best = Incumbent(problem, self.constraints, True, self.deadline)
         with one_blas_thread():
             solve_positive(best)
@@ -147,6 +164,7 @@ class _ConflictSearch:
         advance("Proving the set smallest", 0)
         whole = CompatibleSet(self.problem, self.constraints)
         program, ones = whole.program, np.ones(len(self.relaxed))
+        program.brief = False
         program.set_bounds(whole.slacks, 0, 1)
         program.set_costs(np.append(np.zeros(whole.slacks[0]), ones))
         program.make_whole(whole.slacks)
@@ -155,10 +173,48 @@ class _ConflictSearch:
         if math.isfinite(bound := program.bound()):
             self.at_least = max(self.at_least, math.ceil(bound - 1e-6))
         if len(values := program.values()):
-            self.deadline = deadline_after(1.0)
+            self.deadline = max(self.deadline, deadline_after(0.5))
             self._keep(self._slacks(values[whole.slacks] > 0.5, ones))
 
+    def cores(self) -> Iterator[tuple[Bools, Bools]]:
+        """For each relaxed statement: itself, and a minimal core of it and some that are kept."""
+        for statement in np.flatnonzero(self.relaxed):
+            alone = np.arange(len(self.relaxed)) == statement
+            if (core := self._core(~self.relaxed | alone)) is not None:
+                self.sets.add(core)
+                yield alone, core
+            else:  # A search that was cut short may leave more than it must.
+                self.relaxed[statement] = False
+
+    def add_others(self, others: list[Bools]) -> bool:
+        """Append the other smallest sets. Returns whether that is all of them."""
+        self.sets.exclude(self.relaxed)
+        for _ in range(_MOST_ROUNDS):
+            dropped = self.sets.smallest(self.deadline)
+            if dropped is None or dropped.sum() > self.relaxed.sum():
+                return True
+            if (core := self._core(~dropped)) is not None:
+                self.sets.add(core)
+            elif len(others) == _MOST_OTHERS:
+                break
+            else:
+                others.append(dropped)
+                self.sets.exclude(dropped)
+        return False
+
+    def _core(self, kept: Bools) -> Bools | None:
+        if self._holds(kept):
+            return None
+        if not (program := self.models.program).whole:  # The duals name a core, if not a least one.
+            kept = kept & (kept - program.reduced_costs()[self.models.slacks] > _RELAXED)
+        return minimal_core(kept, self._holds)
+
+    def _holds(self, kept: Bools) -> bool:
+        sizes = self._slacks(np.ones_like(kept), kept.astype(float))
+        return sizes is not None and not (sizes[kept] > _RELAXED).any()
+
     def _slacks(self, allowed: Bools, costs: Floats) -> Floats | None:
+        check_deadline(self.deadline)
         models = self.models
         models.program.set_bounds(models.slacks, 0, allowed)
         models.program.set_costs(np.append(np.zeros(models.slacks[0]), costs))

@@ -116,7 +116,7 @@ class Explanation:
         if self.by_name:
             blocks.append(self._item_table(full))
         elif self.attributes:
-            blocks += [self._formula_lines(), self._attribute_table()]
+            blocks += [self.formula_lines(), self._attribute_table()]
             blocks.append(_first_rows(self._term_table(), None if full else _SHOWN_INTERACTIONS))
             blocks += [self._part_worth_table(range(len(self.worths)))] if full else []
         blocks += [self.classes] if self.classes else []
@@ -125,7 +125,8 @@ class Explanation:
             blocks.append(self.confusion)
         return blocks
 
-    def _formula_lines(self) -> str:
+    def formula_lines(self) -> str:
+        """The formula in lines for a terminal, with its note."""
         first, *others = self.summands
         lines = [f"score = {first}"]
         for summand in others:

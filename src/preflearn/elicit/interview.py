@@ -1,12 +1,14 @@
 """An interview: one person, a table of items, and the most informative question next."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from numbers import Integral
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from preflearn.data.alternatives import Alternatives
+from preflearn.data.attributes import one_or_many
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.frames import Table
 from preflearn.elicit.items import interview_items
@@ -15,6 +17,10 @@ from preflearn.elicit.strategy import Answer, History, RowOrValues, Standing, St
 from preflearn.elicit.variance_reduction import VarianceReduction
 from preflearn.errors import PreflearnError, count_of, require_choice
 from preflearn.model import Model
+from preflearn.utility.basis import Ranges
+
+if TYPE_CHECKING:
+    from preflearn.mobius.knowledge import Knowledge
 
 
 class Interview:
@@ -23,6 +29,10 @@ class Interview:
     ``model`` names a family of `fit`, or ``auto``: a Choquet model on bent value functions.
     ``directions`` maps an attribute to +1 where more is better and -1 where less is; the others
     are learned. The same items, seed and answers give the same questions and the same model.
+
+    With earlier ``judgements``, ``knowledge`` or a ``regret``, it goes on from `preflearn.decide`:
+    every statement is kept, more is better unless ``directions`` says otherwise, and the questions
+    end once an item's maximum regret is at most ``regret`` (0.05).
 
     >>> hotels = {"price": [80, 120, 95, 150], "stars": [2, 4, 3, 4]}
     >>> interview = Interview(hotels, model="additive")
@@ -45,9 +55,29 @@ class Interview:
         *,
         max_parents: int = 3,
         made_up: bool = False,
+        ranges: Ranges | None = None,
+        judgements: Comparisons | None = None,
+        knowledge: "Iterable[Knowledge] | None" = None,
+        regret: float | None = None,
+        straight: bool = False,
     ) -> None:
         self.items = interview_items(items)
-        plan = Plan(model, {} if directions is None else directions, seed, max_parents, made_up)
+        if judgements is not None:
+            from preflearn.decision.situation import on_items
+
+            judgements = on_items(judgements, self.items)
+        plan = Plan(
+            model,
+            {} if directions is None else directions,
+            seed,
+            max_parents,
+            made_up,
+            ranges or {},
+            judgements,
+            () if knowledge is None else one_or_many(knowledge),  # type: ignore[arg-type]
+            regret,
+            straight,
+        )
         self.plan = plan.for_items(self.items)
         self._strategy = _strategy(self.items, self.plan)
         self._history = History(self.items)
@@ -69,8 +99,8 @@ class Interview:
 
     @property
     def comparisons(self) -> Comparisons:
-        """The answers so far, as `preflearn.fit` takes them."""
-        return self._history.comparisons()
+        """Any earlier judgements and the answers so far, as `preflearn.fit` takes them."""
+        return self._history.comparisons(self.plan.judgements)
 
     @property
     def model(self) -> Model:
@@ -138,6 +168,10 @@ class Interview:
 
 
 def _strategy(items: Alternatives, plan: Plan) -> Strategy:
+    if plan.by_regret:
+        from preflearn.elicit.minimax_regret import MinimaxRegret  # Late: it loads the solver.
+
+        return MinimaxRegret(items, plan)
     if plan.model != "cpnet":
         return VarianceReduction(items, plan)
     # Late, so that other interviews start without the CP-net learners.

@@ -7,7 +7,7 @@ import numpy as np
 
 from preflearn.arrays import Floats
 from preflearn.data.alternatives import Alternatives
-from preflearn.utility.basis import Directions, bases
+from preflearn.utility.basis import Directions, Ranges, bases
 from preflearn.utility.model import ScoringModel
 from preflearn.utility.terms import Shape, Term
 
@@ -23,15 +23,21 @@ class InteractionBasis(NamedTuple):
 class ItemBases:
     """``varying`` holds the bases of the ``columns`` in which the items differ.
 
-    Every item must be ranked, so a number's range is that of all of them, and has no tails.
+    Every item must be ranked, so a number's range spans them all, and any that was ``declared``.
     """
 
-    def __init__(self, items: Alternatives, directions: Directions) -> None:
+    def __init__(
+        self, items: Alternatives, directions: Directions, declared: Ranges | None = None
+    ) -> None:
         self.schema = items.schema
         low, high = items.values.min(axis=0), items.values.max(axis=0)
         self.columns: list[int] = np.flatnonzero(low < high).tolist()
         numbers = (c for c in self.columns if self.schema[c].kind == "number")
         ranges = {self.schema[c].name: (low[c], high[c]) for c in numbers}
+        for name, basis in zip(
+            items.attributes, bases(items, {}, declared) if declared else (), strict=False
+        ):
+            ranges |= {name: (basis.points[0], basis.points[-1])} if name in ranges else {}
         self._all = bases(items, directions, ranges)
         self.varying = [self._all[column] for column in self.columns]
 

@@ -1,16 +1,22 @@
 """What is to be learned: the family of models and what the user declared."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from preflearn.data.alternatives import Alternatives
-from preflearn.errors import PreflearnError, require_choice, require_count
-from preflearn.utility.basis import bases
+from preflearn.data.comparisons import Comparisons
+from preflearn.errors import PreflearnError, require_choice, require_count, require_size
+from preflearn.utility.basis import Ranges, bases
 from preflearn.utility.families import FAMILIES
+from preflearn.utility.terms import Shape
+
+if TYPE_CHECKING:
+    from preflearn.mobius.knowledge import Knowledge
 
 MODELS = ("auto", *(name for name in FAMILIES if name != "logit"), "cpnet")
 """``logit`` is a way of fitting, so it is not offered."""
+REGRET = 0.05
 
 
 @dataclass(frozen=True)
@@ -18,7 +24,8 @@ class Plan:
     """``directions`` says of some attributes that more (+1) or less (-1) is better.
 
     ``max_parents`` and ``made_up`` concern CP-nets: with ``made_up``, questions may be about
-    outcomes that are not among the items.
+    outcomes that are not among the items. ``judgements``, ``knowledge`` or a ``regret`` make it an
+    interview `by_regret`.
     """
 
     model: str = "auto"
@@ -26,6 +33,11 @@ class Plan:
     seed: int = 0
     max_parents: int = 3
     made_up: bool = False
+    ranges: Ranges = field(default_factory=dict)
+    judgements: Comparisons | None = None
+    knowledge: "Sequence[Knowledge]" = ()
+    regret: float | None = None
+    straight: bool = False
 
     def __post_init__(self) -> None:
         require_choice("model", self.model, MODELS)
@@ -33,6 +45,31 @@ class Plan:
         require_count("max_parents", self.max_parents, 0)
         if self.made_up and self.model != "cpnet":
             raise PreflearnError("questions about made-up outcomes need the model cpnet")
+        if self.ranges and self.model == "cpnet":
+            raise PreflearnError("ranges need a scoring model")
+        if self.by_regret and self.model in ("gai", "cpnet"):
+            raise PreflearnError(
+                f"judgements, knowledge and regret need a model with a capacity, not {self.model}"
+            )
+        if self.straight and not self.by_regret:
+            raise PreflearnError("straight needs judgements, knowledge or regret")
+        require_size("regret", self.enough)
+
+    @property
+    def by_regret(self) -> bool:
+        """Whether every statement is to be kept, as in `preflearn.decide`."""
+        return self.judgements is not None or bool(self.knowledge) or self.regret is not None
+
+    @property
+    def enough(self) -> float:
+        """The maximum regret at which such an interview ends."""
+        return REGRET if self.regret is None else self.regret
+
+    @property
+    def terms(self) -> tuple[Shape, int | None]:
+        """The ``shape`` and ``max_size`` that stand for the family in such an interview."""
+        shape: Shape = "product" if self.model == "multilinear" else "min"
+        return shape, 1 if self.model == "additive" else None
 
     def for_items(self, items: Alternatives) -> Self:
         """The plan with its directions checked, under the attributes' own spelling."""

@@ -31,7 +31,7 @@ class Prior:
     def __init__(self, items: Alternatives, plan: Plan) -> None:
         self.family = family = FAMILIES["choquet" if plan.model == "auto" else plan.model]
         form: Form = "bent" if plan.model == "auto" else "straight" if family.capacity else "free"
-        self.bases = ItemBases(items, plan.directions)
+        self.bases = ItemBases(items, plan.directions, plan.ranges)
         varying = self.bases.varying
         self.value_priors = [ValuePrior(basis, form) for basis in varying]
         self.locations = np.array(list(map(locate, varying, items.values.T[self.bases.columns])))

@@ -35,7 +35,7 @@ class Place:
 
 @dataclass(frozen=True)
 class Screen:
-    """``names`` is None when no question is left. ``ranking`` is empty before the first answer."""
+    """``names`` is None when no question is left. ``ranking`` is empty while nothing is known."""
 
     turn: int
     answered: int
@@ -46,6 +46,7 @@ class Screen:
     ranking: list[Place]
     confidence: float
     settled: bool
+    regret: float | None = None
 
 
 class StoredInterview:
@@ -73,7 +74,8 @@ class StoredInterview:
         answered = sum(answer.verdict is not None for answer in self.interview.answers)
         standing = self.interview.standing
         scores = (standing.scores - standing.scores.min()) / (np.ptp(standing.scores) or 1.0)
-        places = standing.ranking[: _PLACES if answered else 0].tolist()
+        informed = answered > 0 or standing.regret is not None
+        places = standing.ranking[: _PLACES if informed else 0].tolist()
         return Screen(
             turn=self._turn,
             answered=answered,
@@ -83,7 +85,8 @@ class StoredInterview:
             rows=self._rows(*pair) if pair else [],
             ranking=[Place(self._name(row), round(float(scores[row]), 3)) for row in places],
             confidence=standing.confidence,
-            settled=standing.settled and answered > 0,
+            settled=standing.settled and informed,
+            regret=standing.regret,
         )
 
     def _catch_up(self) -> Turn | None:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.comparisons import Comparisons
+from preflearn.mobius.scales import schema_with_levels
 from preflearn.model import Model
 
 SETTLED = 0.95
@@ -41,11 +42,27 @@ class History:
         """The answers that are not skips."""
         return tuple(answer for answer in self.answers if answer.verdict is not None)
 
-    def comparisons(self) -> Comparisons:
-        """The answers as data to fit. An error while there are none."""
+    def comparisons(self, earlier: Comparisons | None = None) -> Comparisons:
+        """The answers as data to fit, after ``earlier`` ones. An error while there are none."""
         first, second, verdict = np.array(self.given, dtype=np.int64).reshape(-1, 3).T
         better, worse = np.where(verdict < 0, (second, first), (first, second))
-        return Comparisons.among(self.outcomes, better, worse, tie=verdict == 0)
+        if earlier is None:
+            return Comparisons.among(self.outcomes, better, worse, tie=verdict == 0)
+        earlier, items = earlier.take(earlier.influence() > 0), self.outcomes
+        judged = earlier.alternatives
+        schema = schema_with_levels(judged.schema, items)
+        values = np.vstack([table.conform(schema).values for table in (items, judged)])
+        named = items.names is not None and judged.names is not None
+        names = np.append(items.labels(), judged.labels()) if named else None
+        both = Comparisons.among(
+            Alternatives(schema, values, items.source, names),
+            np.append(earlier.better + len(items), better),
+            np.append(earlier.worse + len(items), worse),
+            tie=np.append(earlier.tie, verdict == 0),
+        )
+        lines = np.array([earlier.line(k) for k in range(len(earlier))])
+        both = both.replace(directions=earlier.directions, ranges=earlier.ranges)
+        return both.replace(lines=np.append(lines, lines.max() + 1 + np.arange(len(better))))
 
 
 class Twins:
@@ -72,13 +89,15 @@ class Standing:
     """The ranking so far: one score an item, and the row number of the ``best``.
 
     ``confidence`` is the probability that no item is better than that one. ``settled`` says that
-    it is high enough to stop.
+    it is high enough to stop; or, where the best item's maximum ``regret`` is known, that this is
+    low enough.
     """
 
     best: int
     confidence: float
     settled: bool
     scores: Floats = field(repr=False)
+    regret: float | None = None
 
     @property
     def ranking(self) -> Ints:

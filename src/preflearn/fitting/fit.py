@@ -1,27 +1,37 @@
 """`preflearn.fit`: from answers to a model with a guarantee."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import partial
 from inspect import signature
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
+from preflearn.data.attributes import one_or_many
 from preflearn.data.comparisons import Comparisons, require_comparisons
 from preflearn.data.folds import folds_within_respondents
-from preflearn.data.frames import match_names
+from preflearn.data.frames import Table, match_names
 from preflearn.data.missing import complete
 from preflearn.errors import PreflearnError, list_some, require_choice
 from preflearn.fitting.estimates import require_maximum
+from preflearn.fitting.few_answers import with_compatible_ranges
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.parallel import Workers, workers
-from preflearn.fitting.prepare import point_out_tails, prepare, some_tasks, without_unseen_levels
+from preflearn.fitting.prepare import (
+    point_out_tails,
+    prepare,
+    ranges_spanning,
+    some_tasks,
+    without_unseen_levels,
+)
 from preflearn.fitting.procedure import Procedure, Recipe
 from preflearn.fitting.validate import Validation
+from preflearn.mobius.knowledge import Knowledge
 from preflearn.progress import log
 from preflearn.utility.basis import Directions, Ranges
 from preflearn.utility.families import FAMILIES
+from preflearn.validation.bound import FEWEST_COMPARISONS
 
 if TYPE_CHECKING:
     from preflearn.cpnet.net import CPNet
@@ -41,6 +51,8 @@ def fit(
     *,
     directions: Directions | None = None,
     ranges: Ranges | None = None,
+    knowledge: Iterable[Knowledge] | None = None,
+    items: Table | None = None,
     reference: Mapping[str, object] | None = None,
     resamples: int = 1000,
     jobs: int | None = None,
@@ -52,9 +64,10 @@ def fit(
     ``model`` is ``auto``, ``additive``, ``choquet``, ``multilinear``, ``gai``, ``cpnet``, or
     ``logit`` for plain maximum likelihood. ``personal`` adds a model for each respondent.
     ``directions`` (name -> +1 or -1) and ``ranges`` (name -> lowest and highest value) declare what
-    is otherwise learned. ``reference`` (name -> level) is what coefficients are set against.
-    ``resamples`` draws give the intervals. Folds run on ``jobs`` threads, or on the Dask cluster at
-    ``scheduler``; the model is the same. Other keywords go to `preflearn.cpnet.learn`.
+    is otherwise learned; ranges also span ``items``. The model meets the statements of
+    ``knowledge``, as in `mobius.solve`. ``reference`` (name -> level) is what coefficients are set
+    against. ``resamples`` draws give the intervals. Folds run on ``jobs`` threads, or on the Dask
+    cluster at ``scheduler``; the model is the same. Other keywords go to `preflearn.cpnet.learn`.
 
     >>> from preflearn.mobius.planted import planted_comparisons, planted_model
     >>> model = fit(planted_comparisons(planted_model(4, interactions=1), 300))
@@ -69,9 +82,10 @@ def fit(
     if jobs is None:
         jobs = -1 if len(data.responses.rows) * len(data.schema) >= _THREADED_VALUES else 1
     if model == "cpnet":
-        if personal or directions or ranges or reference:
+        if personal or directions or ranges or reference or knowledge:
             raise PreflearnError(
-                "personal models, directions, ranges and reference levels need a scoring model"
+                "personal models, directions, ranges, knowledge and reference levels need a "
+                "scoring model"
             )
         with workers(jobs, scheduler) as team:
             return _fit_net(data, int(seed), net_options, team)
@@ -82,7 +96,9 @@ def fit(
             f"{data.source}: personal models need to know who answered. "
             "Name the column with --respondent, or pass group="
         )
-    recipe = Recipe(model, int(seed), directions or {}, ranges or {}, reference or {})
+    ranges = (ranges or {}) if items is None else ranges_spanning(data, items, ranges or {})
+    known = () if knowledge is None else cast("tuple[Knowledge, ...]", one_or_many(knowledge))
+    recipe = Recipe(model, int(seed), directions or {}, ranges, reference or {}, known)
     with workers(jobs, scheduler) as team:
         return fit_scoring_model(data, recipe, personal, int(resamples), team)
 
@@ -106,6 +122,8 @@ def fit_scoring_model(
     model: FittedModel = replace(fitted, comparisons=pairs, guarantee=validation.guarantee(results))
     if recipe.model == "logit":
         require_maximum(model)
+    elif resamples and pairs < FEWEST_COMPARISONS:
+        model = with_compatible_ranges(model, data, recipe)
     return _with_personal_models(model, data, procedure, team) if personal else model
 
 

@@ -83,6 +83,8 @@ class FittedModel(ScoringModel):
     mixed: MixedLogit | None = field(default=None, metadata=stored_as("people"))
     draws: Draws | None = None
     margins: Margins | None = None
+    compatible: tuple[tuple[float, float], ...] = ()
+    """After very few answers, each importance's range over the capacities that keep them all."""
     sorting: OrderedClasses | None = None
 
     def __post_init__(self) -> None:
@@ -212,7 +214,9 @@ class FittedModel(ScoringModel):
     def importance_rows(self) -> list[AttributeImportance]:
         """The rows of `importances`: Shapley values where there is a capacity, else mean swings."""
         shapley = FAMILIES[self.family].capacity and self.has_capacity
-        return importances(self.utilities, shapley=shapley, unknown=self.identification.unknown)
+        rows = importances(self.utilities, shapley=shapley, unknown=self.identification.unknown)
+        spans = dict(zip(self.attributes, self.compatible, strict=False))
+        return [row.widen(spans.get(row.attribute, ())) for row in rows]
 
     def worths(self) -> "pl.DataFrame":
         """Part-worths: what each level, or knot of a curve, adds alone, against their mean."""

@@ -8,11 +8,11 @@ import numpy as np
 from preflearn.data.alternatives import Alternatives, as_alternatives
 from preflearn.data.canonical import canonical
 from preflearn.data.comparisons import Comparisons
-from preflearn.data.frames import match_names
+from preflearn.data.frames import Table, match_names
 from preflearn.data.numbering import scramble
 from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.progress import log
-from preflearn.utility.basis import Basis
+from preflearn.utility.basis import Basis, Ranges, usual_range
 
 _MOST_COUNT = 10**12
 
@@ -76,6 +76,25 @@ def reference_positions(
         level = as_alternatives({name: [reference[given]]}, (attribute,), "the reference levels")
         found.append((name, int(level.require_complete().values[0, 0])))
     return tuple(found)
+
+
+def ranges_spanning(data: Comparisons, items: Table, declared: Ranges) -> Ranges:
+    """The declared ranges, and one for each other number in which ``items`` pass those judged."""
+    numbers = tuple(x for x in data.schema if x.kind == "number")
+    taken = {*data.ranges, *match_names(list(declared), data.attributes, data.source).values()}
+    if not numbers:
+        return declared
+    judged, ranges = data.alternatives.conform(numbers), {}
+    by_position = isinstance(items, np.ndarray | list | tuple)
+    listed = as_alternatives(items, data.schema if by_position else numbers, "the items").conform(
+        numbers
+    )
+    for attribute, own, others in zip(numbers, judged.values.T, listed.values.T, strict=True):
+        both = np.unique(np.append(own, others))
+        both = both[~np.isnan(both)]
+        if attribute.name not in taken and np.ptp(both) > np.nanmax(own) - np.nanmin(own):
+            ranges[attribute.name] = usual_range(both, both)
+    return {**ranges, **declared}
 
 
 def point_out_tails(table: Alternatives, bases: tuple[Basis, ...], declared: set[str]) -> None:

@@ -1,6 +1,6 @@
 """The whole procedure for scoring models: choose a family and a penalty, fit, and add intervals."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -9,6 +9,7 @@ from preflearn.data.comparisons import Comparisons
 from preflearn.data.folds import Units, units
 from preflearn.fitting.estimates import terms_of, with_estimates
 from preflearn.fitting.explanation import Trial
+from preflearn.fitting.knowledge import Known
 from preflearn.fitting.model import FittedModel
 from preflearn.fitting.prepare import reference_positions, some_tasks
 from preflearn.fitting.thresholds import class_labels, ordered_classes
@@ -17,6 +18,8 @@ from preflearn.logit.encoding import Encoding, require_few_columns
 from preflearn.logit.generation import generate
 from preflearn.logit.identify import identify
 from preflearn.logit.learner import Learner, Solution
+from preflearn.mobius.knowledge import Knowledge
+from preflearn.mobius.scales import Scales
 from preflearn.utility.basis import Directions, Ranges, bases
 from preflearn.utility.families import FAMILIES
 from preflearn.validation.bound import FEWEST_COMPARISONS
@@ -39,17 +42,12 @@ class Recipe:
     directions: Directions = field(default_factory=dict)
     ranges: Ranges = field(default_factory=dict)
     reference: Mapping[str, object] = field(default_factory=dict)
+    knowledge: Sequence[Knowledge] = ()
 
     def with_declared(self, data: Comparisons) -> "Recipe":
         """With the directions and ranges that the data's source declares, under the user's own."""
-        if not (data.directions or data.ranges):
-            return self
-        ordered = {x.name: x.kind for x in data.schema if x.ordered}
-        directions = {x: sign for x, sign in data.directions.items() if x in ordered}
-        ranges = {x: ends for x, ends in data.ranges.items() if ordered.get(x) == "number"}
-        return replace(
-            self, directions={**directions, **self.directions}, ranges={**ranges, **self.ranges}
-        )
+        scales = Scales(directions=self.directions, ranges=self.ranges).over(data)
+        return replace(self, directions=scales.directions or {}, ranges=scales.ranges or {})
 
 
 class Procedure:
@@ -61,6 +59,9 @@ class Procedure:
         require_few_columns(table, found)
         self.encoding = Encoding(table, found, identify(data, found))
         self._reference = reference_positions(table, recipe.reference)
+        self._known = (
+            Known(recipe.knowledge, self.encoding, recipe.model) if recipe.knowledge else None
+        )
         self._labels = class_labels(data)
 
     def model(
@@ -74,13 +75,18 @@ class Procedure:
         clusters = Clusters(learner, held := held or units(data))
         path, solution, factor, search = self._choose(data, learner, clusters, held)
         solution, loss = learner.finish(solution, factor)
+        if self._known:
+            path, solution = self._known.hold(learner, path, solution)
+            objective = learner.objective(solution)
+            loss = learner.likelihood.at(objective.rows(solution.point) + objective.offset).loss
         family = self.recipe.model if self.recipe.model in FAMILIES else path.replace(CURVES, "gai")
         found = marginal = None
         if draws is not None:
             values = sum(len(basis.points) for basis in self.encoding.bases)
             draws = min(draws, max(_DRAWN_VALUES // values, FEWEST_DRAWS))
-            rivals = list(search.loosest.values()) if search else []
+            rivals = list(search.loosest.values()) if search and not self._known else []
             found = uncertainty(learner, clusters, solution, rivals, draws, self.recipe.seed)
+            found = self._known.hold_draws(learner, found) if self._known else found
         # It changes no order, and so matters only to estimates and to classes.
         if (found or self._labels) and (marginal := learner.marginal_fit(solution)):
             solution, loss = learner.rescale(solution, marginal), marginal.loss
@@ -116,6 +122,7 @@ class Procedure:
     ) -> tuple[str, Solution, float, Search | None]:
         """A path, its fit, the factor on that fit, and the search if there was one."""
         paths, base = paths_of(self.recipe.model, self.encoding), learner.base[0]
+        paths = self._known.paths(paths) if self._known else paths
         if learner.plain or (learner.levels is not None and len(paths) == 1):
             return "additive", base, 1.0, None
         if held.kind == "respondent" and clusters.effective < FEWEST_UNITS - 1:

@@ -138,14 +138,18 @@ class Capacity:
 
     def multilinear(self, worths: Table) -> Floats:
         """The multilinear extension at each row, for partial utilities in [0, 1]."""
-        numbers = self._numbers(worths)
-        if (outside := (numbers < 0) | (numbers > 1)).any():
-            row, column = np.argwhere(outside)[0]
-            raise PreflearnError(
-                f"the utilities, row {row}, column {self.attributes[column]!r}: the multilinear "
-                f"extension needs numbers in [0, 1]; got {numbers[row, column]:g}"
-            )
-        return extension(self.masses, numbers, "product")
+        return extension(
+            self.masses, self._unit_numbers(worths, "multilinear extension"), "product"
+        )
+
+    def sugeno(self, worths: Table) -> Floats:
+        """The Sugeno integral of each row of partial utilities in [0, 1], the capacity's scale.
+
+        It is the largest t such that the attributes that reach t have a value of t or more.
+        """
+        numbers = self._unit_numbers(worths, "Sugeno integral")
+        values = [extension(self.masses, 1.0 * (numbers >= x[:, None]), "min") for x in numbers.T]
+        return np.asarray(np.minimum(numbers.T, values).max(axis=0))
 
     def shapley(self) -> dict[str, float]:
         """What each attribute adds on average over all orders. The values sum to 1."""
@@ -225,6 +229,16 @@ class Capacity:
             worths = [worths]
         schema = tuple(Attribute(name) for name in self.attributes)
         return as_alternatives(worths, schema, "the utilities").require_complete().values
+
+    def _unit_numbers(self, worths: Table, integral: str) -> Floats:
+        numbers = self._numbers(worths)
+        if (outside := (numbers < 0) | (numbers > 1)).any():
+            row, column = np.argwhere(outside)[0]
+            raise PreflearnError(
+                f"the utilities, row {row}, column {self.attributes[column]!r}: the {integral} "
+                f"needs numbers in [0, 1]; got {numbers[row, column]:g}"
+            )
+        return numbers
 
     def _names(self, members: Bools) -> Names:
         return tuple(compress(self.attributes, members.tolist()))

@@ -7,24 +7,28 @@ single attributes are not penalised.
 """
 
 import math
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self, TypeAlias
 
 import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
-from preflearn.data.alternatives import Alternatives
+from preflearn.data.alternatives import as_alternatives
 from preflearn.data.attributes import Schema, one_or_many
 from preflearn.data.canonical import canonical_pairs
 from preflearn.data.comparisons import Comparisons, require_comparisons
+from preflearn.data.frames import Table
 from preflearn.errors import PreflearnError, require_choice, require_count, require_size
-from preflearn.mobius.notation import typed_set
+from preflearn.mobius.scales import Scales, make_scales, schema_with_levels, unit_values
 from preflearn.utility.model import Certificate, ScoringModel
 from preflearn.utility.sets import TermKey, interactions
 from preflearn.utility.terms import COMBINE, SHAPES, Members, Shape, Term
 from preflearn.utility.values import ValueFunction
+
+PENALTY, MARGIN = 1.0, 0.05
+"""The paper's settings."""
 
 _NEGLIGIBLE_MASS = 1e-12
 _MOST_MARGIN = 1e6
@@ -49,6 +53,8 @@ class Problem:
     Comparisons without weight are left out. The others are in an order that depends only on their
     content; ``rows`` are their positions in the data.
     ``max_size`` is the most attributes in a term. ``value_functions`` made the values, if any did.
+    If it ``bends``, each attribute may add a curve of its own. The values of ``categories`` only
+    tell their levels apart, until `with_part_worths`.
     """
 
     schema: Schema
@@ -63,19 +69,21 @@ class Problem:
     margin: float
     max_size: int
     value_functions: tuple[ValueFunction, ...] = ()
+    bends: bool = False
+    categories: Members = ()
 
     @classmethod
     def of(
         cls,
         data: Comparisons,
         shape: Shape | Sequence[Shape] = "min",
-        penalty: float = 1.0,
-        margin: float = 0.05,
+        penalty: float = PENALTY,
+        margin: float = MARGIN,
         max_size: int | None = None,
-        rescale: bool = False,
-        lower: Collection[str] = (),
+        scales: Scales | None = None,
+        tables: Mapping[str, Table | None] | None = None,
     ) -> Self:
-        """Check the data and the settings, which are those of `solve`."""
+        """Check the data and the settings, those of `solve`. The scales also span ``tables``."""
         data, shapes = require_comparisons(data), _shapes(shape)
         if max_size is not None:
             require_count("max_size", max_size, 1)
@@ -84,12 +92,14 @@ class Problem:
         if not (weight := data.influence()).any():
             raise PreflearnError(f"{data.source}: there are no comparisons")
         data = data.replace(lines=np.arange(len(data))).take(weight > 0)
-        used = _numbers(data.alternatives.take(np.unique([data.better, data.worse])))
-        falling = typed_set(() if lower is None else lower, used.attributes)
-        value_functions = (
-            _linear_value_functions(data.alternatives, falling) if rescale or falling else ()
-        )
-        unit_values(used, value_functions)  # Names the first fault in the user's own order.
+        others = {name: table for name, table in (tables or {}).items() if table is not None}
+        schema, scales = data.schema, (scales or Scales()).over(data)
+        for table in others.values():
+            schema = schema_with_levels(schema, table)
+        data = data.replace(alternatives=data.alternatives.conform(schema))
+        used = data.alternatives.take(np.unique([data.better, data.worse]))
+        spanned = [used, *(as_alternatives(x, schema, name) for name, x in others.items())]
+        value_functions = make_scales(spanned, scales)
         data, width = canonical_pairs(data), len(data.schema)
         assert data.lines is not None
         return cls(
@@ -105,7 +115,38 @@ class Problem:
             margin=float(margin),
             max_size=min(int(max_size or width), width),
             value_functions=value_functions,
+            bends=bool(value_functions) and not scales.straight,
+            categories=tuple(j for j, attribute in enumerate(schema) if not attribute.ordered),
         )
+
+    def unit_values(self, table: Table) -> Floats:
+        """A table that the scales span, as (alternatives, attributes) in [0, 1]."""
+        return unit_values(as_alternatives(table, self.schema), self.value_functions)
+
+    def take(self, kept: Bools) -> Self:
+        """With some of the comparisons, possibly none, and the same scales."""
+        fields = ("better", "worse", "tie", "weight", "rows")
+        return replace(self, **{name: getattr(self, name)[kept] for name in fields})
+
+    def with_part_worths(self) -> Self:
+        """With a scale for each category, from ridge regression on the comparisons."""
+        if not self.categories:
+            return self
+        from scipy import sparse
+        from scipy.sparse.linalg import lsqr
+
+        functions, values = list(self.value_functions), self.values.copy()
+        levels = {j: np.searchsorted(functions[j].worths, values[:, j]) for j in self.categories}
+        blocks = [sparse.eye_array(len(functions[j].worths)).tocsr()[x] for j, x in levels.items()]
+        numbers = sparse.csr_array(np.delete(values, self.categories, axis=1))
+        design, root = sparse.hstack([*blocks, numbers]).tocsr(), np.sqrt(self.weight / self.unit)
+        differences = sparse.diags_array(root) @ (design[self.better] - design[self.worse])
+        found = lsqr(differences, root * ~self.tie, damp=1.0, atol=1e-10, btol=1e-10)[0]
+        parts = np.split(found.round(9), np.cumsum([block.shape[1] for block in blocks]))
+        for (j, codes), part in zip(levels.items(), parts, strict=False):
+            worths = (part - part.min()) / (np.ptp(part) or 1.0)
+            functions[j], values[:, j] = ValueFunction(tuple(worths.tolist())), worths[codes]
+        return replace(self, values=values, value_functions=tuple(functions), categories=())
 
     @property
     def width(self) -> int:
@@ -176,7 +217,7 @@ class Problem:
         size = sum(abs(mass) for key, mass in masses.items() if len(key.members) > 1)
         return self.loss(self.utility_differences(masses)) + self.penalty * float(size)
 
-    def model(self, masses: Solution, certificate: Certificate) -> ScoringModel:
+    def model(self, masses: Solution, certificate: Certificate | None) -> ScoringModel:
         """The singletons in their order, then the interactions that have mass, largest first."""
         own, joint = dict.fromkeys(self.singletons, 0.0), {}
         for key, mass in sorted(masses.items(), key=lambda item: (-abs(item[1]), item[0])):
@@ -195,54 +236,6 @@ class Problem:
             for (shape, members), mass in (own | joint).items()
         )
         return ScoringModel(schema=self.schema, terms=terms, certificate=certificate)
-
-
-def unit_values(table: Alternatives, value_functions: tuple[ValueFunction, ...]) -> Floats:
-    """A table's values, through ``value_functions`` if any. They must lie in their range."""
-    values = _numbers(table).values
-    low, high = np.array([function.knots for function in value_functions] or [(0.0, 1.0)]).T
-    if (outside := (values < low) | (values > high)).any():
-        row, column = np.argwhere(outside)[0].tolist()
-        value = table.schema[column].decode(values[row, column])
-        fault = (
-            "is outside the range of the data"
-            if value_functions
-            else "is outside [0, 1]. Use rescale (--rescale), or fit, which learns value functions"
-        )
-        raise PreflearnError(
-            f"{table.place(row)}, column {table.attributes[column]!r}: {value!r} {fault}"
-        )
-    if value_functions:
-        return np.column_stack(
-            [function(x) for function, x in zip(value_functions, values.T, strict=True)]
-        )
-    return np.ascontiguousarray(values)
-
-
-def _numbers(table: Alternatives) -> Alternatives:
-    for attribute in table.schema:
-        if not attribute.ordered:
-            raise PreflearnError(
-                f"{table.source}, column {attribute.name!r}: the exact solver takes numbers, "
-                "not categories. Leave the column out, or use fit"
-            )
-    if table.none is not None and table.none.any():
-        raise PreflearnError(
-            f"{table.place(int(table.none.argmax()))}: the exact solver cannot score "
-            "'none of these'. Use fit"
-        )
-    return table.require_complete()
-
-
-def _linear_value_functions(table: Alternatives, falling: Members) -> tuple[ValueFunction, ...]:
-    ranges = np.transpose([np.nanmin(table.values, axis=0), np.nanmax(table.values, axis=0)])
-    return tuple(
-        ValueFunction(
-            (1.0, 0.0) if column in falling else (0.0, 1.0),
-            (low, high if high > low else low + max(abs(low), 1.0)),
-        )
-        for column, (low, high) in enumerate(ranges.tolist())
-    )
 
 
 def _shapes(shape: Shape | Sequence[Shape]) -> tuple[Shape, ...]:

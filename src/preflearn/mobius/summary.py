@@ -43,11 +43,12 @@ class SetRow:
 
 @dataclass(frozen=True)
 class Point:
-    """Both extensions at some partial utilities. The multilinear one needs them in [0, 1]."""
+    """The integrals of some partial utilities. All but Choquet's need them in [0, 1]."""
 
     worths: tuple[float, ...]
     choquet: float
     multilinear: float | None
+    sugeno: float | None
 
 
 @dataclass(frozen=True)
@@ -122,9 +123,9 @@ def summary_text(summary: Summary) -> str:
             [(", ".join(s.attributes), s.value, s.mobius, s.conjugate) for s in summary.sets],
         ),
         _table(
-            ("Values", "Choquet", "Multilinear"),
+            ("Values", "Choquet", "Multilinear", "Sugeno"),
             [
-                (", ".join(f"{x:g}" for x in p.worths), p.choquet, p.multilinear)
+                (", ".join(f"{x:g}" for x in p.worths), p.choquet, p.multilinear, p.sugeno)
                 for p in summary.points
             ],
         ),
@@ -140,7 +141,10 @@ def _set_rows(capacity: Capacity) -> list[SetRow]:
 
 def _point(capacity: Capacity, point: tuple[float, ...]) -> Point:
     choquet, inside = float(capacity.choquet(point)[0]), min(point) >= 0 and max(point) <= 1
-    return Point(point, choquet, float(capacity.multilinear(point)[0]) if inside else None)
+    others = (
+        float(x(point)[0]) if inside else None for x in (capacity.multilinear, capacity.sugeno)
+    )
+    return Point(point, choquet, *others)
 
 
 def _term_name(term: Mass) -> str:

@@ -11,11 +11,13 @@ from preflearn import __version__
 from preflearn.arrays import Columns
 from preflearn.data.attributes import spelling
 from preflearn.data.frames import Table
+from preflearn.decision.result import Decision
 from preflearn.display.explanation import TermRow
 from preflearn.display.tables import Cell, TextTable
 from preflearn.display.words import in_group, join_words, percent
 from preflearn.model import Model, require_model
 from preflearn.report import plots
+from preflearn.report.decision import MOST_IN_DIAGRAM, importance_bars, necessary_relation
 
 MOST_PLACES = 1000
 MOST_ROWS = 200
@@ -23,13 +25,15 @@ MOST_ROWS = 200
 Shown = TypeVar("Shown")
 
 
-def html(model: Model, items: Table | None = None) -> str:
-    """The page's text. With a table or file of ``items``, it ranks them too.
+def html(model: Model | Decision, items: Table | None = None) -> str:
+    """The page of a model or a decision. With a table or file of ``items``, a model ranks them.
 
     >>> from preflearn.mobius.planted import planted_model
     >>> html(planted_model(4)).startswith("<!doctype html>")
     True
     """
+    if isinstance(model, Decision):
+        return _decision_page(model)
     told, data = require_model(model).explanation(), model.plot_data()
     places = plots.item_ranking(model, items)
     return render(
@@ -48,6 +52,21 @@ def html(model: Model, items: Table | None = None) -> str:
         place_columns=places,
         most_rows=MOST_ROWS,
         most_in_map=plots.MOST_IN_MAP,
+    )
+
+
+def _decision_page(decision: Decision) -> str:
+    told = decision.model.explanation()
+    return render(
+        "decision.html",
+        decision=decision,
+        told=told,
+        relation=necessary_relation(decision),
+        importances=importance_bars(decision),
+        terms=_term_table(told.interactions),
+        curves=_optional(plots.curves, decision.model) or {},
+        most_rows=MOST_ROWS,
+        most_in_diagram=MOST_IN_DIAGRAM,
     )
 
 

@@ -171,7 +171,7 @@ def _basis(
         low, high = 0.0, points[-1]
     else:
         some = np.sort(some)
-        low, high = _usual_range(values, some) if span is None else span
+        low, high = usual_range(values, some) if span is None else span
         tails = (_tail_knots(values[values < low], -1), _tail_knots(values[values > high], 1))
         points = np.unique(
             np.concatenate([_knots(some.clip(low, high), low, high, segments), *tails])
@@ -187,7 +187,7 @@ def _is_range(span: object) -> bool:
     return bool(numbers and 0 < ends[1] - ends[0] < np.inf)
 
 
-def _usual_range(values: Floats, rising: Floats) -> tuple[float, float]:
+def usual_range(values: Floats, rising: Floats) -> tuple[float, float]:
     """The range without outliers, one of which would squeeze all other values together."""
     low, high = _middle(rising)
     if low == high and (rising != low).any():  # Nearly all are one value, such as 0.

@@ -1,7 +1,7 @@
 """How much each attribute matters: its Shapley value, or the mean swing of the score."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -26,6 +26,12 @@ class AttributeImportance:
     importance: float | None
     low: float | None
     high: float | None
+
+    def widen(self, shares: Collection[float]) -> "AttributeImportance":
+        """With an interval that holds these too, if it has one."""
+        if self.low is None or self.high is None:
+            return self
+        return replace(self, low=min([self.low, *shares]), high=max([self.high, *shares]))
 
 
 def importances(

@@ -1,0 +1,89 @@
+"""``preflearn decide``."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from preflearn.cli.models import save_model
+from preflearn.cli.options import Json, Seed, expand_groups, require_other_file
+from preflearn.cli.output import show, show_json
+from preflearn.cli.reading import Source
+from preflearn.cli.solving_options import Margin, ModelClass, TimeLimit
+from preflearn.cli.statements import Declared, Known, listed_items
+from preflearn.errors import PreflearnError
+from preflearn.progress import log
+
+if TYPE_CHECKING:
+    from preflearn.decision.result import Decision
+
+Report = Annotated[
+    Path | None, typer.Option(metavar="FILE.html", help="Write the decision as one page.")
+]
+
+
+@dataclass(frozen=True)
+class _Judgements(Source):
+    file: Annotated[
+        str, typer.Argument(metavar="[FILE]", help="The judgements so far, in any layout.")
+    ] = ""
+
+
+@expand_groups
+def decide(
+    source: _Judgements,
+    declared: Declared,
+    known: Known,
+    models: ModelClass,
+    margin: Margin = 1e-4,
+    time_limit: TimeLimit = None,
+    seed: Seed = 0,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Save the representative model."),
+    ] = None,
+    report: Report = None,
+    json: Json = False,
+) -> None:
+    """Say who can still win after a few judgements, and what to ask next.
+
+    Ranks, regrets and importances hold over all monotone models that keep the statements. More is
+    better, except for the attributes in --lower.
+
+    Example: preflearn decide judgements.csv --items suppliers.csv --lower price
+    """
+    if not (source.file or source.items):
+        raise PreflearnError("give a file of judgements, a table of items with --items, or both")
+    for path in (output, report):
+        require_other_file(path, source.file, source.items)
+    if report and output and report.resolve() == output.resolve():
+        raise PreflearnError(f"--report and --output both name {report}")
+    data = source.read() if source.file else None
+    items = listed_items(source, data)
+    import preflearn
+
+    decision = preflearn.decide(
+        data,
+        items,
+        margin=margin,
+        time_limit=time_limit,
+        seed=seed,
+        knowledge=known.knowledge((data or items).attributes),  # type: ignore[union-attr]
+        **declared.keywords(),
+        **models.keywords(),
+    )
+    show_json(decision.data()) if json else show(str(decision))
+    if output is not None:
+        save_model(decision.model, output)
+    if report is not None:
+        write_report(decision, report)
+
+
+def write_report(decision: "Decision", path: Path) -> None:
+    """Write a decision's page, and say so."""
+    from preflearn.disk import write_atomically
+    from preflearn.report.page import html
+
+    write_atomically(path, html(decision))
+    log.info("Wrote %s.", path)

@@ -1,0 +1,47 @@
+"""What `solve` does by default with a few judgements: keep them all, if some model can."""
+
+from collections.abc import Callable, Sequence, Sized
+from contextlib import suppress
+from dataclasses import replace
+
+from preflearn.clock import check_deadline
+from preflearn.mobius.compatible import LEAST_MARGIN, NoModelError
+from preflearn.mobius.knowledge import Constraint
+from preflearn.mobius.problem import Problem
+from preflearn.mobius.representative import representative
+from preflearn.mobius.spaces import TooLargeError
+from preflearn.utility.model import ScoringModel
+
+FEW = 200
+"""More comparisons are taken to hold noise, which enough terms could always fit."""
+
+_MOST = 2000
+_SETTINGS = ((0.1, 0.05), (1e-3, 0.05), (1e-3, 0.005), (1e-5, LEAST_MARGIN))  # Penalty and margin.
+
+
+def keep_all(
+    problem: Problem,
+    constraints: Sequence[Constraint],
+    run: Callable[[Problem], ScoringModel],
+    broken: Callable[[ScoringModel], Sized],
+    deadline: float,
+) -> ScoringModel:
+    """The paper's optimum at the first penalty and margin at which it breaks nothing.
+
+    Where none does, a model whose scales bend; and else the optimum at the problem's own settings.
+    """
+    straight = problem.with_part_worths()
+    usual, count = run(straight), len(problem.tie)
+    # A model fits random answers only up to twice as many as it has terms (Cover, 1965).
+    if not (count <= FEW or 2 * problem.term_count() <= count <= _MOST) or not broken(usual):
+        return usual
+    with suppress(TimeoutError, KeyboardInterrupt, NoModelError, TooLargeError):
+        check_deadline(deadline)
+        if not broken(loosest := run(replace(straight, penalty=0.0, margin=LEAST_MARGIN))):
+            least = float(problem.weight.min())
+            models = (run(replace(straight, penalty=x * least, margin=m)) for x, m in _SETTINGS)
+            return next((model for model in models if not broken(model)), loosest)
+        if problem.bends or problem.categories:
+            values, loose = problem.values, replace(problem, margin=LEAST_MARGIN)
+            return representative(loose, constraints, values, values.mean(axis=1), deadline)
+    return usual
