@@ -13,14 +13,14 @@ from preflearn.files.sources import Origin, open_sheet, open_with_items, setting
 from preflearn.files.tables.assembly import assemble
 from preflearn.files.tables.codes import SAMPLE, with_codes_as_levels
 from preflearn.files.tables.designs import design_tasks, join_design
-from preflearn.files.tables.detect import Plan, detect
+from preflearn.files.tables.detect import detect
 from preflearn.files.tables.doubts import AmbiguousTable, Reading
 from preflearn.files.tables.grids import CONSTANTS
 from preflearn.files.tables.leaks import first_pairs, without_leaks
 from preflearn.files.tables.lists import listed_alternatives
 from preflearn.files.tables.names import ROLES
 from preflearn.files.tables.reshape import reshape
-from preflearn.files.tables.roles import with_ids_filled
+from preflearn.files.tables.roles import Plan, with_ids_filled
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 from preflearn.progress import log

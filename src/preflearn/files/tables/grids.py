@@ -94,6 +94,10 @@ class Grid(NamedTuple):
         stems = self.whole
         return [*role_columns("item", stems), *(stem for stem in stems if name_key(stem) == "id")]
 
+    def plainest_first(self) -> tuple[bool, int]:
+        """A sort key: labels that are positions, and then the most columns."""
+        return not self.positional, -len(self.columns)
+
     def find(self, stem: str) -> str | None:
         """The stem of this name, in any letter case."""
         return next((x for x in self.stems if level_key(x) == level_key(stem)), None)

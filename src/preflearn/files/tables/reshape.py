@@ -12,13 +12,12 @@ from preflearn.errors import PreflearnError, list_some
 from preflearn.files import limits
 from preflearn.files.tables import answers
 from preflearn.files.tables.availability import on_offer
-from preflearn.files.tables.detect import Plan
 from preflearn.files.tables.grids import CONSTANTS, Grid, label_key
 from preflearn.files.tables.long_form import LABEL, TASK, empty_alternatives, long_form
 from preflearn.files.tables.names import SCORES, name_words, role_columns
 from preflearn.files.tables.outside import with_none_added, with_none_marked
 from preflearn.files.tables.picks import NONE, TIE, UNANSWERED, known_picks
-from preflearn.files.tables.roles import Roles, free_columns
+from preflearn.files.tables.roles import Plan, Roles, free_columns
 from preflearn.files.tables.sheet import POSITION, Sheet
 from preflearn.files.tables.spec import TableSpec
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from itertools import combinations
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -24,6 +24,15 @@ ANSWERS = ("winner", "chosen", "rank", "rating")
 _FEWEST_TASKS = 8  # So many groups with exactly one choice each are no accident.
 _MOST_SEARCHED = 20
 _MOST_TOPICS = 20
+
+
+class Plan(NamedTuple):
+    """What was detected. ``grid`` is set where a row is a task; ``spec`` may have more codes."""
+
+    layout: str
+    roles: Roles
+    spec: TableSpec
+    grid: Grid | None = None
 
 
 def given_roles(sheet: Sheet, spec: TableSpec, grids: Sequence[Grid] = ()) -> Roles:
