@@ -38,7 +38,6 @@ _ANSWER_OF = {
     **dict.fromkeys(("ranking", "wide-ranks"), "rank"),
     **dict.fromkeys(("ratings", "wide-ratings"), "rating"),
 }
-_LONG = {"chosen": "long", "rank": "ranking", "rating": "ratings"}
 _SIDE_BY_SIDE = {"chosen": "wide", "rank": "wide-ranks", "rating": "wide-ratings"}
 _ACCEPTS = ("accept", "accepted", "buy", "bought", "purchase", "purchased", "wouldbuy")
 
