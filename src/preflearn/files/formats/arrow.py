@@ -19,7 +19,7 @@ def arrow_cells(column: pa.ChunkedArray) -> Cells:
     """A column of numbers or of dictionary codes; any other type goes through Python's values."""
     kind = column.type
     if pa.types.is_dictionary(kind) and len(column):
-        whole = column.combine_chunks()
+        whole = column.combine_chunks(pa.system_memory_pool())
         codes = _values(whole.indices).astype(np.int64)
         if whole.null_count:
             codes[_gaps(whole)] = -1

@@ -25,7 +25,6 @@ _SAMPLE_CELLS = 10_000
 _BLOCK_BYTES = 4 << 20
 _ENDLESS_ROW = "a quote is never closed, or a row passes the limit of 4 MB"
 _NAMED = {"tab": "\t", "\\t": "\t", "space": " ", "comma": ",", "semicolon": ";", "bar": "|"}
-_DECIMALS = {",": ".", " ": ".", ";": "?"}
 _GAPS = ("", "NA", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", ".", "-", "?")
 _QUOTED = rb'"(?<![^\n\r\t;|, ]")(?:[^"]++|"")*+"?'
 _DECIMAL_COMMA = re.compile(rb"(?m)(?:^|(?<=[\t;|]))[^,\t;|\n]*\d,\d[^,\t;|\n]*(?=[\t;|]|$)")
@@ -42,8 +41,7 @@ def read_delimited(content: bytes, source: str, encoding: str, spec: TableSpec) 
     content = _without_padding(content, separator)
     try:
         skipped, header, sample = _head(content, source, separator, spec)
-        found = proven_mark([numeral(x) for cells in sample for x in cells[:20]])
-        decimal = spec.decimal or ("." if separator in ", " else found or _DECIMALS.get(separator))
+        decimal = spec.decimal or _decimal_mark(separator, sample)
         point = decimal or "."
         numeric = {at for at, cells in enumerate(sample) if _are_numbers(cells, point)}
         shape = content, source, separator, len(header), skipped
@@ -157,6 +155,7 @@ def _parse(
                 auto_dict_encode=True,
                 auto_dict_max_cardinality=2**31 - 1,
             ),
+            pa.system_memory_pool(),  # What the parser frees, numpy can use again.
         )
     except pa.ArrowInvalid as error:
         if not (longer := re.search(r"Expected \d+ columns, got (\d+)", str(error))):
@@ -165,6 +164,14 @@ def _parse(
     # Rows may end in empty cells. Growing by half keeps the tries few, if they get ever longer.
     width = max(int(longer[1]), min(width * 3 // 2, limits.COLUMNS))
     return _parse(content, source, separator, width, skipped, numeric, point)
+
+
+def _decimal_mark(separator: str, sample: Sequence[Sequence[str]]) -> str | None:
+    """As `typed_column` takes it. Between semicolons, 1.200 may be twelve hundred."""
+    if separator in ", ":
+        return "."
+    found = proven_mark([numeral(cell) for cells in sample for cell in cells[:20]])
+    return found or ("?" if separator == ";" else None)
 
 
 def _are_numbers(cells: Sequence[str], point: str) -> bool:

@@ -144,9 +144,8 @@ class Sheet:
         groups = None
         for name in filter(None, names):
             cells = self[name]
-            if cells.labels is not None:
-                cells = Cells(cells.ids()[1])
-            codes = renumber(cells.values)[1]
+            codes = renumber(cells.values)[1] if cells.labels is None else cells.ids()[1]
+            codes = codes + 1 if codes.min(initial=0) < 0 else codes
             # Tasks that are numbered throughout need no second sort by respondent.
             if groups is not None and not _constant(groups, codes):
                 codes = renumber(groups * (int(codes.max()) + 1) + codes)[1]
