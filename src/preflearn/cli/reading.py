@@ -52,8 +52,8 @@ class Source:
         str,
         typer.Argument(
             metavar="FILE",
-            help="Choices, rankings or ratings: CSV, Excel, Parquet, ARFF, PrefLib, XMCDA, "
-            "or - for standard input.",
+            help="Choices, rankings or ratings: CSV, Excel, Parquet, JSON Lines, SPSS, Stata, "
+            "ARFF, PrefLib, XMCDA, or - for standard input.",
         ),
     ]
     items: Annotated[str | None, _option("FILE", "The items' attributes by id, or a design.")] = (

@@ -337,6 +337,8 @@ def _counts_cells(sheet: Sheet, name: str, roles: Roles) -> bool:
     """Whether ratings are tabulated: each thing has a row for each of several ratings."""
     if name_key(name).startswith("weight") or not sheet.is_numeric(name) or len(sheet) < 4:
         return False
+    if roles["rating"] not in sheet.columns:  # The ratings stand side by side.
+        return False
     things = [x for x in sheet.columns if x not in (name, roles["rating"], *sheet.unnamed)]
     cells = sheet.groups(*things, roles["rating"]).max() + 1
     return bool(cells == len(sheet) >= 2 * (sheet.groups(*things).max() + 1))
