@@ -35,15 +35,15 @@ class Incumbent:
     def __post_init__(self) -> None:
         self.offer(dict.fromkeys(self.problem.singletons, 1.0))
 
-    def offer(self, masses: Solution, preferred: bool = False) -> None:
+    def offer(self, masses: Solution, preferred: bool = False, checked: bool = False) -> None:
         """Keep a model if, normalised and made monotone where that is asked, it is the best yet.
 
-        A ``preferred`` model may be worse by rounding.
+        A ``preferred`` model may be worse by rounding. A ``checked`` one is known to be monotone.
         """
         if not (total := sum(masses.values())) > 0.5:
             return
         masses = {key: mass / total for key, mass in masses.items()}
-        if self.monotone:
+        if self.monotone and not checked:
             masses = repair(masses, max(self.deadline, time.monotonic() + _GRACE))
         sums = np.array(list(masses.values())) @ coefficients(
             self.constraints, list(masses), self.problem.width
@@ -70,7 +70,7 @@ class Incumbent:
         if not self.masses:
             raise PreflearnError(f"no model that meets the constraints was found: {reason}")
         if {"min", "max"} <= set(self.problem.shapes):
-            self.offer(_positive_pairs(self.masses), preferred=True)
+            self.offer(_positive_pairs(self.masses), preferred=True, checked=True)
         unit = self.problem.unit
         certificate = certify(self.objective, self.lower_bound, unit, reason, constraints=cuts)
         return self.problem.model(self.masses, certificate)

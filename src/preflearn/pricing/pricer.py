@@ -173,7 +173,7 @@ class Pricer:
                 kernels.block_gains(levels, steps, search.weights, high, table)
                 gains = table[: len(low_sizes)]
                 if search.bonus is not None:
-                    gains += _block_bonus(search.bonus, high, low_sizes)
+                    gains += block_bonus(search.bonus, high, low_sizes)
                 sizes = leaders.sizes(gains)
                 if sizes.max() > leaders.floor:
                     least, most = 2 - block.bit_count(), self.max_size - block.bit_count()
@@ -222,7 +222,7 @@ def _bases(seeds: Iterable[Members]) -> set[Members]:
     return bases - {()}
 
 
-def _block_bonus(bonus: Floats, high: int, low_sizes: Ints) -> Floats:
+def block_bonus(bonus: Floats, high: int, low_sizes: Ints) -> Floats:
     """The bonus of each set ``high | low``."""
     masks = high | np.arange(len(low_sizes))
     sizes = np.maximum(low_sizes + high.bit_count(), 2)

@@ -6,6 +6,7 @@ penalty, are feasible in the full dual: their value is a lower bound.
 """
 
 import itertools
+import math
 import time
 from contextlib import suppress
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from preflearn.arrays import Floats
 from preflearn.errors import PreflearnError
 from preflearn.mobius import knowledge
+from preflearn.mobius.columns.central import CentralGeneration, suits
 from preflearn.mobius.columns.master import SLACK, Master
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.monotone.constraints import Cut
@@ -30,17 +32,22 @@ _PASS_SHARE = 0.2  # A full pass is tried if it takes less than this share of th
 _LAST_PASS_SECONDS = 0.3  # Spent after a stop, to report a gap.
 _UNPROVABLE_ROUNDS = 40  # Where no full pass is possible, new terms are sought this often.
 _CHECKED_ENTRIES = 10**6  # HiGHS is slow on larger programs, and gets them only if a gap is left.
+_EASY_CUTS = 400  # A program that needs more is solved sooner from central points.
 _MOST_TERMS = 2000  # For the estimate of memory only.
 
 
 def solve_columns(best: Incumbent) -> ScoringModel:
     """Improve ``best`` until it is proven, time is up, or the search finds nothing more."""
     search, reason = _Generation(best, positive=best.monotone), ""
+    central = None
     try:
         search.run()
         if best.monotone:  # That was quick and monotone by construction: good if time runs out.
             search = _Generation(best)
-            search.run()
+            if not search.run(_EASY_CUTS if suits(best.problem) else math.inf):
+                (central := CentralGeneration(best)).run()
+                if not best.proven:
+                    search.run()
         if not search.provable:
             reason = (
                 f"{best.problem.width} attributes have too many terms to price them all in the "
@@ -48,8 +55,11 @@ def solve_columns(best: Incumbent) -> ScoringModel:
             )
     except (TimeoutError, KeyboardInterrupt) as stop:
         reason = best.stop(stop)
-        search.wind_up()
-    return best.model(reason, len(search.master.generated))
+        if central is None or not central.lower:
+            search.wind_up()
+    return best.model(
+        reason, max(len(search.master.generated), len(central.generated) if central else 0)
+    )
 
 
 def solve_positive(best: Incumbent) -> None:
@@ -89,18 +99,22 @@ class _Generation:
             for shape, work in zip(self.problem.shapes, self.works, strict=True)
         )
 
-    def run(self) -> None:
-        """Search to the end, then have HiGHS solve the last program from the basis found."""
+    def run(self, most_cuts: float = math.inf) -> bool:
+        """Search to the end, then have HiGHS solve the last program from the basis found.
+
+        Returns False if it paused instead, with a model in hand, after more than ``most_cuts``.
+        """
         best, program = self.best, self.master.program
-        self._generate()
-        if self.positive:
-            return
+        finished = self._generate(most_cuts)
+        if self.positive or not finished:
+            return finished
         if (
             program.matrix.size <= _CHECKED_ENTRIES or (self.provable and not best.proven)
         ) and program.finish(best.deadline):
             self._generate()
         if not best.masses and (strained := self.master.contradiction()):
             raise PreflearnError(knowledge.infeasibility_message(strained, best.monotone))
+        return True
 
     def wind_up(self) -> None:
         """After a stop: offer the last model, and bound the gap if that is quick."""
@@ -109,9 +123,11 @@ class _Generation:
             with suppress(TimeoutError):
                 self._terms(self.duals, True, time.monotonic() + _LAST_PASS_SECONDS)
 
-    def _generate(self) -> None:
+    def _generate(self, most_cuts: float = math.inf) -> bool:
         master = self.master
         for rounds in itertools.count(1):
+            if len(master.generated) > most_cuts and self.best.masses:
+                return False
             advance("Adding terms", rounds)
             self.duals = self._solve()
             cuts = self._cuts()
@@ -128,6 +144,7 @@ class _Generation:
             master.add_cuts(cuts)
         self.best.offer(self.latest)
         self.best.offer(master.masses(exact=True), preferred=True)
+        return True
 
     def _solve(self) -> _Duals:
         try:
