@@ -32,7 +32,9 @@ _PASS_SHARE = 0.2  # A full pass is tried if it takes less than this share of th
 _LAST_PASS_SECONDS = 0.3  # Spent after a stop, to report a gap.
 _UNPROVABLE_ROUNDS = 40  # Where no full pass is possible, new terms are sought this often.
 _CHECKED_ENTRIES = 10**6  # HiGHS is slow on larger programs, and gets them only if a gap is left.
-_EASY_CUTS = 400  # A program that needs more is solved sooner from central points.
+# A program that needs more cuts than this, plus √(2ⁿ) for the cost of the tables, is solved sooner
+# from central points. Set on planted models.
+_EASY_CUTS = 400
 _MOST_TERMS = 2000  # For the estimate of memory only.
 
 
@@ -44,7 +46,8 @@ def solve_columns(best: Incumbent) -> ScoringModel:
         search.run()
         if best.monotone:  # That was quick and monotone by construction: good if time runs out.
             search = _Generation(best)
-            if not search.run(_EASY_CUTS if suits(best.problem) else math.inf):
+            easy = _EASY_CUTS + 2 ** (best.problem.width / 2) if suits(best.problem) else math.inf
+            if not search.run(easy):
                 (central := CentralGeneration(best)).run()
                 if not best.proven:
                     search.run()

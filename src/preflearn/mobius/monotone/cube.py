@@ -100,7 +100,7 @@ class Cube:
         return table
 
     def _are(self, shape: Shape, terms: Ints) -> Bools:
-        return np.array([x == shape for x in self.problem.shapes])[terms >> self.width]
+        return np.array([x == shape for x in self.problem.shapes]).take(terms >> self.width)
 
     def _parts(self, cuts: Ints) -> Bools:
         """Per cut: whether it concerns the products."""
