@@ -147,7 +147,7 @@ def test_a_hostile_order_of_any_entailed_pairs_stays_within_the_margin_bound():
     # The net's ranking wins each pair by 1 or more; these are its weights on the features.
     ranking, sets = np.zeros(len(margins.sets)), margins.sets
     number = {sets.variables(which): which for which in range(len(sets.starts))}
-    for variable, local in enumerate(truth.ranking.local):
+    for variable, local in truth.ranking.local.items():
         outcomes = all_settings(truth.tables.sizes)
         which = number[tuple(sorted((*truth.tables.parents[variable], variable)))]
         scores = local[truth.tables.settings(variable, outcomes), outcomes[:, variable]]

@@ -1,7 +1,5 @@
 """Questions about outcomes that differ in one variable, until the net is known."""
 
-from graphlib import CycleError
-
 import numpy as np
 
 from preflearn.cpnet.learners.flips import from_swaps
@@ -61,9 +59,7 @@ class SwapQuestions:
             parent_sets.append(
                 ParentSet(parents, majority(Swaps.among(evidence, variable).counts(parents)))
             )
-        try:
-            tables_of(parent_sets)
-        except CycleError:
+        if not tables_of(parent_sets).acyclic:
             parent_sets = from_swaps(evidence, self.coding.limits, np.random.default_rng(self.seed))
         return self.coding.net(parent_sets, evidence)
 
