@@ -16,15 +16,17 @@ from preflearn.mobius.compatible import TOLERANCE, NoModelError, class_words
 from preflearn.mobius.judgements import judgement_words
 from preflearn.mobius.knowledge import sources
 from preflearn.mobius.scales import direction_words
-from preflearn.mobius.spaces import MOST_TERMS, TooLargeError
+from preflearn.mobius.spaces import TooLargeError
 from preflearn.utility.model import ScoringModel
+
+_MOST_TERMS = 1023  # Importance ranges take every term, and with more a solve takes seconds.
 
 
 def analyse(situation: Situation, items: Alternatives) -> Decision:
     """The cheap questions come first, so that a time limit leaves only the hardest as bounds."""
     problem, constraints, extremes = situation.problem, situation.constraints, situation.extremes
     model, spans, exact = situation.model(), np.tile([0.0, 1.0], (problem.width, 1)), False
-    whole = problem.term_count() <= MOST_TERMS  # Importance takes every term.
+    whole = problem.term_count() <= _MOST_TERMS or problem.max_size <= 2
     simpler = problem if whole else replace(problem, max_size=2)
     with suppress(TimeoutError, KeyboardInterrupt):
         extremes.find_relation()

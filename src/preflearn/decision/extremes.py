@@ -16,7 +16,6 @@ from preflearn.mobius.knowledge import Constraint
 from preflearn.mobius.problem import Problem
 from preflearn.progress import advance
 
-_PRIMAL = 4
 PRECISION = 1e-3
 """Of a regret, as a share of it. Many lie within a few margins of 1, and to sort those is slow."""
 
@@ -32,8 +31,7 @@ class Extremes:
     ) -> None:
         self.values, self.deadline, count = values, deadline, len(values)
         self.models = CompatibleSet(problem, constraints, values)
-        # Only the costs change, so each solve starts from a feasible basis.
-        self.models.program.restart(simplex_strategy=_PRIMAL)
+        self.models.expect_new_costs()
         self.scores = self.models.scores(values)
         self.reached = np.where(np.eye(count), 0.0, -1.0)
         self.limit = np.where(dominance(problem, values).T, 0.0, 1.0)

@@ -71,6 +71,7 @@ def robust_answers(
         for start in range(0, len(first), _PAIRS_AT_ONCE):
             sides = first[start : start + _PAIRS_AT_ONCE], second[start : start + _PAIRS_AT_ONCE]
             models = CompatibleSet(problem, constraints, np.vstack(sides))
+            models.expect_new_costs()
             for difference in models.scores(sides[0]) - models.scores(sides[1]):
                 advance("Bounding each pair", len(spans), len(first))
                 low, negated = (models.least(x, deadline) for x in (difference, -difference))

@@ -90,6 +90,8 @@ class CompatibleSet:
             owners = [count + knowledge.index(c.source) for c in constraints]
             rows = self.constraint_rows(constraints)
             self._add(rows, bounds, np.abs(bounds) + reach, self.slacks[owners], 0 * bounds)
+        if isinstance(self.space, MassSpace):
+            self.space.keep_monotone()
         if indices:
             self.curves.pin_swings()
 
@@ -115,6 +117,10 @@ class CompatibleSet:
         if (values := self.solve(deadline)) is None:
             raise NoModelError
         return values[: len(costs)]
+
+    def expect_new_costs(self) -> None:
+        """Where only costs change, each solve starts from a feasible basis: use primal simplex."""
+        self.program.restart(simplex_strategy=4)
 
     def least(self, costs: Floats, deadline: float) -> float:
         """The least cost, with rounding errors about 0 taken off."""

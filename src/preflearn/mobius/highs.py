@@ -15,6 +15,7 @@ from preflearn.errors import PreflearnError
 _STATUS, _BASIS = highspy.HighsModelStatus, highspy.HighsBasisStatus
 # HiGHS reads small entries as 0, and long products fall below its default of 1e-9.
 _OPTIONS: dict[str, bool | float] = {"output_flag": False, "small_matrix_value": 1e-12}
+_CONCLUSIVE = (_STATUS.kOptimal, _STATUS.kInfeasible, _STATUS.kTimeLimit)
 _MOMENT = 0.25  # Seconds for which Ctrl-C may go unheard.
 
 
@@ -99,7 +100,9 @@ class Program:
         if self.brief:
             self._limit_time(min(deadline, time.monotonic() + _MOMENT))
             self.highs.run()
-            status = self.highs.getModelStatus()
+            if (status := self.highs.getModelStatus()) not in _CONCLUSIVE:
+                self.restart()  # A basis that many changes have worn can fail where a new one works.
+                status = _STATUS.kTimeLimit
         if status == _STATUS.kTimeLimit and not (self.brief and time.monotonic() > deadline):
             self._limit_time(deadline)
             self._run_in_thread()

@@ -12,10 +12,10 @@ from preflearn.mobius.representative import representative
 from preflearn.mobius.spaces import TooLargeError
 from preflearn.utility.model import ScoringModel
 
-FEW = 200
-"""More comparisons are taken to hold noise, which enough terms could always fit."""
+FEW = 100
+"""More independent comparisons are taken to hold noise, which enough terms could always fit."""
 
-_MOST = 2000
+_MOST = 1000
 _SETTINGS = ((0.1, 0.05), (1e-3, 0.05), (1e-3, 0.005), (1e-5, LEAST_MARGIN))  # Penalty and margin.
 
 
@@ -32,8 +32,9 @@ def keep_all(
     """
     straight = problem.with_part_worths()
     usual, count = run(straight), len(problem.tie)
+    few = min(count, len(problem.values) - 1) <= FEW  # A ranking implies many pairs.
     # A model fits random answers only up to twice as many as it has terms (Cover, 1965).
-    if not (count <= FEW or 2 * problem.term_count() <= count <= _MOST) or not broken(usual):
+    if count > _MOST or not (few or 2 * problem.term_count() <= count) or not broken(usual):
         return usual
     with suppress(TimeoutError, KeyboardInterrupt, NoModelError, TooLargeError):
         check_deadline(deadline)

@@ -18,9 +18,9 @@ from preflearn.mobius.knowledge import Constraint, coefficients
 from preflearn.mobius.monotone.constraints import Cut, rises, split_singletons
 from preflearn.mobius.problem import Problem, features
 from preflearn.utility.masses import subset_sums
-from preflearn.utility.sets import TermKey, level_sets, members_of
+from preflearn.utility.sets import TermKey, level_sets, members_of, membership
 
-MOST_TERMS = 4096
+_MOST_TERMS = 4096
 _MOST_SETS = 50_000
 _MOST_ENTRIES = 2 * 10**7
 _MASK_BITS = 62
@@ -84,11 +84,26 @@ class MassSpace:
         keys, categories = split_singletons(problem) + problem.interactions(), problem.categories
         self.keys = [key for key in keys if set(key.members).isdisjoint(categories)]
         self.size, self.cuts = len(self.keys), set[Cut]()
-        self.total, self._additive = np.ones(self.size), problem.max_size == 1
+        self.total = np.ones(self.size)
+        self._written_out = problem.max_size == 1 or (problem.max_size == 2 and not problem.shapes[1:])
         # A monotone capacity's masses are below half this. It keeps the first programs bounded.
         self.largest_mass = 2.0**problem.max_size
-        lowest = 0 if self._additive else -self.largest_mass
-        program.add_columns(np.zeros(self.size), lowest, self.largest_mass)
+        program.add_columns(np.zeros(self.size), -self.largest_mass, self.largest_mass)
+
+    def keep_monotone(self) -> None:
+        """With pairs alone, it is enough that each own mass outweighs its negative interactions.
+
+        That takes a further column for each pair, so it is called once the others are in place.
+        """
+        if not self._written_out:
+            return
+        holds = membership([key.members for key in self.keys], self.width)
+        pairs = np.flatnonzero(holds.sum(axis=1) > 1)
+        own = np.setdiff1d(np.arange(self.size), pairs)
+        losses = self.program.add_columns(np.zeros(len(pairs)), 0, np.inf)
+        self.program.add_rows(0, np.inf, np.ones((len(pairs), 2)), np.column_stack([pairs, losses]))
+        entries = np.hstack([np.eye(len(own)), 0.0 - holds[own].astype(float) @ holds[pairs].T])
+        self.program.add_rows(0, np.inf, entries, np.append(own, losses))
 
     def scores(self, values: Floats) -> Floats:
         """(alternatives, columns)."""
@@ -100,7 +115,7 @@ class MassSpace:
 
     def cut_off(self, solution: Floats, deadline: float) -> bool:
         """Add monotonicity constraints that a solution fails. Returns whether there were any."""
-        if self._additive:
+        if self._written_out:
             return False
         from preflearn.mobius.monotone.separation import violated_cuts  # It loads the compiler.
 
@@ -203,7 +218,7 @@ def _covers(sets: list[int], width: int) -> list[tuple[int, int]]:
 
 
 def _require_few_terms(problem: Problem, count: int) -> None:
-    most = min(MOST_TERMS, _MOST_ENTRIES // max(len(problem.tie), 1))
+    most = min(_MOST_TERMS, _MOST_ENTRIES // max(len(problem.tie), 1))
     if count > most:
         fitting = [k for k in range(1, problem.max_size) if problem.term_count(k) <= most]
         advice = f"max_size={fitting[-1]} (--max-size {fitting[-1]})" if fitting else "less data"
