@@ -91,14 +91,18 @@ def figures():
         "none",
         not broken,
     )
+    began = time.process_time()
+    yardstick.__wrapped__()  # Three solves, timed here by the processor's clock, as `decide` is.
+    unit = (time.process_time() - began) / 3
+    yield Figure("the yardstick", f"{unit:.1f} s")
     for items, judgements, seeds, most in ((15, 10, 5, 0.1), (100, 50, 2, 2)):
         cases = [chooser(x, seed, items, 7, judgements) for x in KINDS for seed in range(seeds)]
         slowest = max(map(seconds, cases))
         yield Figure(
             f"`decide`, {items} items, 7 criteria, {judgements} judgements, worst of {len(cases)}",
-            f"{slowest:.2f} s, {slowest / yardstick():.3f} yardsticks",
+            f"{slowest:.2f} s, {slowest / unit:.3f} yardsticks",
             f"{most} yardsticks",
-            slowest <= most * yardstick(),
+            slowest <= most * unit,
         )
     cases = [chooser(kind, seed, judgements=105) for kind in KINDS for seed in range(6)]
     chosen = np.mean([chosen_questions(case) for case in cases])

@@ -90,6 +90,15 @@ def test_the_command_takes_statements_and_spans_all_items(command):
     assert "79 to 131" in price["words"]
 
 
+def test_what_is_the_same_within_each_task_acts_through_an_interaction():
+    data = preflearn.read(DATA / "cooks-judgements.csv", items=DATA / "cooks.csv")
+    model = fit(data, "choquet")
+    assert model.prefers(*data.sides()).tolist() == [1, 1]
+    assert model.terms[2].mass == 0
+    assert "f3" in model.terms[3].attributes
+    assert model.importances().row(2) == ("f3", None, None, None)
+
+
 def test_after_one_ranking_an_interval_holds_what_compatible_capacities_allow(tmp_path):
     fit(preflearn.read(DATA / "seven-students.csv")).save(tmp_path / "model.json")
     rows = preflearn.load(tmp_path / "model.json").importances().rows()

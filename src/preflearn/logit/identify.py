@@ -36,7 +36,8 @@ def identify(data: Comparisons, bases: tuple[Basis, ...]) -> Identification:
             unknown.append(Unidentified(attribute.name, "never varies, so it has no estimate"))
         elif not any(_differs(values, some) for some in (edges[:, :_BLOCK], edges)):
             reason = f"is the same throughout {within}, so no effect of its own can be estimated"
-            unknown.append(Unidentified(attribute.name, reason))
+            reason += "; it can act only through an interaction"
+            unknown.append(Unidentified(attribute.name, reason, context=True))
         elif attribute.ordered:
             own = basis.positions[None]
         else:

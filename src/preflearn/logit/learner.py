@@ -173,7 +173,11 @@ class Learner:
                 )
             else:
                 found[j] = (part - part.min()) / (np.ptp(part) or 1.0)
-        return found
+        context = {x.attribute for x in self.encoding.identification.unidentified if x.context}
+        for j, basis in enumerate(self.encoding.bases):
+            if basis.attribute.name in context and basis.attribute.ordered:
+                found[j] = basis.line
+        return dict(sorted(found.items()))
 
     def start_of(self, family: str, additive: Solution) -> Solution:
         """An additive fit in a family's own terms, ready for its interactions."""

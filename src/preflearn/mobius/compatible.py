@@ -59,6 +59,7 @@ class CompatibleSet:
             dual_feasibility_tolerance=1e-9,
             mip_feasibility_tolerance=1e-9,
             simplex_scale_strategy=0,  # All entries are of one size.
+            mip_heuristic_run_feasibility_jump=False,  # It takes longer than most solves here.
             mip_rel_gap=0.0,
             mip_abs_gap=TOLERANCE / 10,
         )

@@ -101,7 +101,7 @@ class Program:
             self._limit_time(min(deadline, time.monotonic() + _MOMENT))
             self.highs.run()
             if (status := self.highs.getModelStatus()) not in _CONCLUSIVE:
-                self.restart()  # A basis that many changes have worn can fail where a new one works.
+                self.restart()  # A basis worn by many changes can fail where a new one works.
                 status = _STATUS.kTimeLimit
         if status == _STATUS.kTimeLimit and not (self.brief and time.monotonic() > deadline):
             self._limit_time(deadline)

@@ -85,7 +85,9 @@ class MassSpace:
         self.keys = [key for key in keys if set(key.members).isdisjoint(categories)]
         self.size, self.cuts = len(self.keys), set[Cut]()
         self.total = np.ones(self.size)
-        self._written_out = problem.max_size == 1 or (problem.max_size == 2 and not problem.shapes[1:])
+        self._written_out = problem.max_size == 1 or (
+            problem.max_size == 2 and not problem.shapes[1:]
+        )
         # A monotone capacity's masses are below half this. It keeps the first programs bounded.
         self.largest_mass = 2.0**problem.max_size
         program.add_columns(np.zeros(self.size), -self.largest_mass, self.largest_mass)

@@ -24,6 +24,8 @@ class Unidentified:
     reason: str
     copy_of: str | None = None
     unit: float = 1.0
+    context: bool = False
+    """Whether it varies between tasks alone, and so can still act through interactions."""
 
     def __str__(self) -> str:
         return f"{self.attribute!r} {self.reason}"
