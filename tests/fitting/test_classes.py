@@ -112,6 +112,19 @@ def test_evaluate_counts_what_classify_gives_and_the_guarantee_foretells_it():
     assert preflearn.evaluate(model, rated(table, ratings + 1)).classes is None
 
 
+def test_classes_in_words_are_matched_by_their_labels_and_not_their_positions():
+    table, ratings, *_ = simulated(200)
+    words, places = ("bad", "poor", "fair", "good", "top"), 1.0 * np.searchsorted(LABELS, ratings)
+    data = Comparisons.from_scores(as_alternatives(table), places, levels=words)
+    model = preflearn.fit(data, "additive", resamples=0)
+    longer = Comparisons.from_scores(data.alternatives, places + 1, levels=("awful", *words))
+    found = preflearn.evaluate(model, longer).classes
+    assert model.classes == found.labels == words
+    assert found.accuracy == pytest.approx(
+        np.mean(model.classify(table) == np.take(words, places.astype(int)))
+    )
+
+
 def test_measurements_and_choices_have_no_classes():
     table, _, _, utility = simulated(20)
     for data in (rated(table, utility), Comparisons([[1.0], [2.0]], [[0.0], [1.0]])):

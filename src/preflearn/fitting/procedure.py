@@ -87,10 +87,10 @@ class Procedure:
             rivals = list(search.loosest.values()) if search and not self._known else []
             found = uncertainty(learner, clusters, solution, rivals, draws, self.recipe.seed)
             found = self._known.hold_draws(learner, found) if self._known else found
-        # It changes no order, and so matters only to estimates and to classes.
-        if (found or self._labels) and (marginal := learner.marginal_fit(solution)):
-            solution, loss = learner.rescale(solution, marginal), marginal.loss
-            found = found and found.rescale(learner, marginal)
+            # It changes no order, and hardly any median class, so the folds go without it.
+            if (marginal := learner.marginal_fit(solution)) is not None:
+                solution, loss = learner.rescale(solution, marginal), marginal.loss
+                found = found.rescale(learner, marginal)
         terms, none_score, total = terms_of(learner, solution, family)
         model = FittedModel(
             schema=data.schema,
