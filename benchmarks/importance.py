@@ -6,7 +6,23 @@ from functools import partial
 import numpy as np
 
 from benchmarks.harness import Figure, timed
-from preflearn.cpnet import planted_net, uniform_pairs
+from preflearn import Comparisons
+from preflearn.cpnet import (
+    NoNetError,
+    Oracle,
+    SatInstance,
+    agreement,
+    learn,
+    nearby_pairs,
+    pac_learn,
+    planted_chooser,
+    planted_comparisons,
+    planted_net,
+    uniform_pairs,
+)
+from preflearn.cpnet.learners.exact import failures, search_exactly
+from preflearn.cpnet.learners.limits import Limits
+from preflearn.cpnet.learners.training import TrainingData
 from preflearn.cpnet.planted import improve, uniform_outcomes
 
 # Parents, values, and the most variables that one outweighs.
@@ -81,6 +97,103 @@ def constrained(values, importance):
     return Figure(f"{case}: slowest of 20", f"{max(seconds):.2f} s", "1 s", max(seconds) < 1)
 
 
+def chooser_data(truth, distance, seed, count=2000, noise=0.06):
+    """Pairs that differ in up to ``distance`` variables, or uniform ones, with the true ties."""
+    rng = np.random.default_rng(seed)
+    a, b = (nearby_pairs(truth, distance) if distance else uniform_pairs(truth))(rng, count)
+    sign = truth.prefers(a, b) * np.where(rng.random(count) < noise, -1, 1)
+    first, second = truth.encode(a), truth.encode(b)
+    sides = (np.where(sign[:, None] < 0, x, y) for x, y in ((second, first), (first, second)))
+    better, worse = (dict(zip(truth.attributes, side.T, strict=True)) for side in sides)
+    return Comparisons(better, worse, tie=sign == 0)
+
+
+def chooser(distance):
+    shares, proven, ties, seconds = [], 0, 0, []
+    for seed in range(20):
+        truth = planted_chooser(6 + seed % 5, seed=seed)
+        took, net = timed(partial(learn, chooser_data(truth, distance, seed)))
+        new = chooser_data(truth, distance, 100 + seed, noise=0)
+        standing = agreement(net, new)["standing"].to_numpy()
+        shares.append((standing[~new.tie] == "entailed").mean())
+        sides = (new.alternatives.take(side[new.tie]) for side in (new.better, new.worse))
+        proven += (net.verdicts(*sides) == "proven").sum() if new.tie.any() else 0
+        ties += new.tie.sum()
+        seconds.append(took)
+    pairs = f"pairs that differ in 1 to {distance}" if distance else "uniform pairs"
+    return Figure(
+        f"20 lexicographic choosers, 6 to 10 variables, 2,000 {pairs}, 6% reversed",
+        f"{np.mean(shares):.1%} of new pairs entailed (least {min(shares):.1%}); "
+        f"{proven} of {ties:,} true ties proven; median {statistics.median(seconds):.1f} s",
+        "95%; none",
+        np.mean(shares) >= 0.95 and not proven,
+    )
+
+
+def exact():
+    samples = [
+        planted_comparisons(planted_net(10, 3, seed=x), 100, flips=8, seed=x) for x in range(20)
+    ]
+    learn(samples[0], method="exact")
+    runs = [timed(partial(learn, data, method="exact")) for data in samples]
+    whole = sum(
+        set(agreement(net, data)["standing"]) == {"entailed"}
+        for (_, net), data in zip(runs, samples, strict=True)
+    )
+    slowest = max(took for took, _ in runs)
+    case = "the exact learner, 10 variables, 3 parents, 100 pairs up to 8 flips apart"
+    yield Figure(
+        case,
+        f"all entailed in {whole} of 20; slowest {slowest:.1f} s",
+        "all; 10 s",
+        whole == 20 and slowest < 10,
+    )
+    seconds = []
+    for data in samples:
+        evidence, limits = TrainingData.of(data, None, 5).evidence, Limits.of(data.attributes, 3)
+        took, found = timed(partial(search_exactly, evidence, None, limits))
+        assert not len(failures(found, evidence, limits))
+        seconds.append(took)
+    yield Figure(
+        "the same by SAT alone",
+        f"median {statistics.median(seconds):.1f} s, slowest {max(seconds):.1f} s",
+    )
+    for clauses in ([(1, 2, 3), (-1, -2, 3), (-3, 1, -2)], [(1, 2), (1, -2), (-1, 2), (-1, -2)]):
+        data = SatInstance(clauses).comparisons()
+        took, answer = timed(partial(decided, data))
+        yield Figure(
+            f"Theorem 1, {len(clauses)} clauses, {len(data):,} comparisons",
+            f"{answer} in {took:.1f} s",
+        )
+
+
+def decided(data):
+    try:
+        net = learn(data, 2, "exact")
+    except NoNetError as error:
+        return "undecided" if error.timed_out else "no net exists"
+    return f"{(agreement(net, data)['standing'] == 'entailed').sum()} entailed"
+
+
+def pac(trials=100, epsilon=0.1, delta=0.05):
+    errors = []
+    for seed in range(trials):
+        truth = planted_net(8, 2, importance=4, seed=seed)
+        oracle = Oracle(truth, nearby_pairs(truth, 4), seed=seed)
+        result = pac_learn(oracle, epsilon, delta, 2)
+        errors.append(oracle.error(result.net, 3000))
+    failed = sum(error > epsilon for error in errors)
+    return Figure(
+        f"PAC with importance, 8 variables, {result.comparisons:,} draws: errors over {epsilon}",
+        f"{failed} of {trials}; worst {max(errors):.1%}",
+        f"under δ = {delta}",
+        failed < delta * trials,
+    )
+
+
 def figures():
+    yield from map(chooser, (3, None))
+    yield from exact()
+    yield pac()
     yield from (dominance(*kind, planted) for kind in NETS for planted in (False, True))
     yield from (constrained(*kind) for kind in ((2, 0), (4, 3)))

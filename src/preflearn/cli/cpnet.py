@@ -159,6 +159,8 @@ def sample_size(
     values: Annotated[int, typer.Option(help="The most values a variable has.")] = 2,
     epsilon: Annotated[float | None, typer.Option(help="The error to reach.")] = None,
     comparisons: Annotated[int | None, typer.Option(help="The sample at hand.")] = None,
+    importance: Annotated[int, typer.Option(help="The most statements of importance.")] = 0,
+    indifference: Annotated[bool, typer.Option(help="Whether values may be tied.")] = False,
     delta: Delta = 0.05,
     json: Json = False,
 ) -> None:
@@ -166,9 +168,25 @@ def sample_size(
     from preflearn.cpnet import bounds
 
     if epsilon is not None and comparisons is None:
-        comparisons = bounds.sample_size(epsilon, delta, variables, max_parents, values)
+        comparisons = bounds.sample_size(
+            epsilon,
+            delta,
+            variables,
+            max_parents,
+            values,
+            importance=importance,
+            indifference=indifference,
+        )
     elif epsilon is None and comparisons is not None:
-        epsilon = bounds.earned_epsilon(comparisons, delta, variables, max_parents, values)
+        epsilon = bounds.earned_epsilon(
+            comparisons,
+            delta,
+            variables,
+            max_parents,
+            values,
+            importance=importance,
+            indifference=indifference,
+        )
     else:
         raise PreflearnError("give one of --epsilon and --comparisons")
     result = {"comparisons": comparisons, "epsilon": epsilon, "delta": delta}

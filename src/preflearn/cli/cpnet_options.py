@@ -18,7 +18,7 @@ class NetOptions:
     """What `preflearn.cpnet.learn` takes. Options that are not given keep its defaults."""
 
     max_parents: Annotated[int | None, _option("N", "the most parents a variable (3).")] = None
-    method: Annotated[str | None, _option("NAME", "auto, transparent or tolerant (auto).")] = None
+    method: Annotated[str | None, _option("NAME", "auto, transparent, exact or tolerant.")] = None
     require: Annotated[list[str] | None, _option("PARENT,CHILD", "an edge it must have.")] = None
     forbid: Annotated[list[str] | None, _option("PARENT,CHILD", "an edge it must lack.")] = None
     negative: Annotated[

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from preflearn.cpnet.oracles import nearby_pairs as nearby_pairs
     from preflearn.cpnet.oracles import uniform_pairs as uniform_pairs
     from preflearn.cpnet.pac import pac_learn as pac_learn
+    from preflearn.cpnet.planted import planted_chooser as planted_chooser
     from preflearn.cpnet.planted import planted_comparisons as planted_comparisons
     from preflearn.cpnet.planted import planted_net as planted_net
     from preflearn.cpnet.reductions import SatInstance as SatInstance
@@ -40,6 +41,7 @@ __getattr__, __dir__, __all__ = lazy_names(
         "NoNetError": "learners.failure",
         "Oracle": "oracles",
         "pac_learn": "pac",
+        "planted_chooser": "planted",
         "planted_comparisons": "planted",
         "planted_net": "planted",
         "Proof": "dominance.proof",

@@ -11,13 +11,14 @@ from preflearn.cpnet.dominance.proof import Proof
 from preflearn.cpnet.record import Learning
 from preflearn.cpnet.tables import Tables
 from preflearn.cpnet.variables import Variable
-from preflearn.cpnet.wording import row_words, table_lines
+from preflearn.cpnet.wording import importance_words, row_words, table_lines
 from preflearn.display.explanation import Contrast
 from preflearn.display.plot_data import RuleTable
 from preflearn.display.tables import Cell, TextTable
-from preflearn.display.words import flagged_names, join_words
+from preflearn.display.words import flagged_names, join_words, percent
 from preflearn.errors import count_of
 
+_SHOWN = 5
 _STANDING = {
     True: "The net proves it",
     False: "The net allows this but does not prove it",
@@ -36,8 +37,66 @@ def learning_words(record: Learning) -> list[str]:
     }
     found = join_words([f"{count:,} {word}" for word, count in counts.items() if count])
     ties = f" {count_of(record.ties, 'tie')} left out." if record.ties else ""
+    if record.ties_entailed:
+        ties = f" It entails {record.ties_entailed:,} of {count_of(record.ties, 'tie')}."
     fit = f"Learned by the {record.method} method from {count_of(record.comparisons, 'comparison')}"
     return [f"{fit}{': ' if found else ''}{found}.{ties}", *record.given_up]
+
+
+def proof_words(record: Learning) -> list[str]:
+    """How much of a learned net's accuracy its statements prove, and what part-worths add."""
+    if not record.comparisons:
+        return []
+    share = percent(record.entailed / record.comparisons)
+    share = "at least " * bool(record.undecided) + share
+    proven = f"The rules prove {share} of the comparisons that they were learned from"
+    if record.hit_rate is None or record.bare_hit_rate is None:
+        return [f"{proven}."]
+    return [
+        f"{proven}. Part-worths, which the rules do not show, put {percent(record.hit_rate)} in "
+        "the right order; without them, as after conversion to XML, it is "
+        f"{percent(record.bare_hit_rate)}."
+    ]
+
+
+def conversion_loss(record: Learning | None) -> str:
+    """What a net with part-worths loses as XML."""
+    lost = "XML keeps the rules, but not the part-worths that order what those leave open"
+    if record and record.hit_rate is not None and record.bare_hit_rate is not None:
+        lost += (
+            f". It gets {percent(record.bare_hit_rate)} of the comparisons learned from right, "
+            f"not {percent(record.hit_rate)}"
+        )
+    return f"{lost}. JSON keeps both."
+
+
+def priority_words(variables: Sequence[Variable], tables: Tables) -> list[str]:
+    """What matters most, in sentences: by part-worths, by importance, or else by the graph."""
+    idle = [v for v, ties in tables.ties.items() if (ties.sum(axis=2) == ties.shape[2] - 1).all()]
+    said = [text + "." for text, _ in importance_words(variables, tables)]
+    if any(swings := _swings(variables, tables)):
+        order = sorted(range(len(tables)), key=lambda variable: -swings[variable])[:_SHOWN]
+        shares = [
+            f"{variables[v].name} ({percent(swings[v] / sum(swings))})" for v in order if swings[v]
+        ]
+        said.insert(
+            0, f"By the swing of their part-worths, what matters most is {join_words(shares)}."
+        )
+    elif not said and not any(row.regardless for each in variables for row in each.rows):
+        roots = [x.name for v, x in enumerate(variables) if tables.children[v] and not x.parents]
+        said = ["No rule says that one attribute outweighs another."]
+        said += [f"What is better elsewhere depends on {join_words(roots)}."] * bool(roots)
+    elif not said:
+        said = ["Some rules hold regardless of other attributes."]
+    return said + [f"{variables[variable].name} makes no difference." for variable in idle]
+
+
+def _swings(variables: Sequence[Variable], tables: Tables) -> list[float]:
+    """Per variable: the range of its part-worths, averaged over the settings of its parents."""
+    return [
+        float(np.ptp(np.reshape(each.worths, (-1, size)), axis=1).mean()) if each.worths else 0.0
+        for each, size in zip(variables, tables.sizes, strict=True)
+    ]
 
 
 def with_proof(contrast: Contrast, proof: Proof) -> Contrast:
@@ -50,14 +109,17 @@ def with_proof(contrast: Contrast, proof: Proof) -> Contrast:
     )
 
 
-def improving_flips(tables: Tables, outcomes: Ints, names: Sequence[str]) -> NDArray[np.object_]:
-    """Per outcome, in words: the variables on which a single flip would improve it."""
-    beaten = [
-        np.asarray(cpt.any(axis=1))[tables.settings(variable, outcomes), outcomes[:, variable]]
-        for variable, cpt in enumerate(tables.cpts)
-    ]
-    found = flagged_names(np.array(beaten).T, names)
-    return np.where(found == "", "no single change improves it", "could be better on " + found)
+def outcome_reasons(tables: Tables, outcomes: Ints, names: Sequence[str]) -> NDArray[np.object_]:
+    """Per outcome, in words: where it has the best value, and where one flip would improve it."""
+    beaten, beating = np.zeros((2, len(outcomes), len(tables)), dtype=bool)
+    for place, variable in enumerate(tables.order):
+        cells = tables.settings(variable, outcomes), outcomes[:, variable]
+        beaten[:, place] = np.asarray(tables.cpts[variable].any(axis=1))[cells]
+        beating[:, place] = np.asarray(tables.cpts[variable].any(axis=2))[cells]
+    ordered = [names[variable] for variable in tables.order]
+    best, lacking = flagged_names(beating & ~beaten, ordered), flagged_names(beaten, ordered)
+    weak = np.where(lacking == "", "no single change improves it", "could be better on " + lacking)
+    return np.where(best == "", weak, "best on " + best + "; " + weak)
 
 
 def task_verdicts(verdicts: NDArray[np.str_], leaders: Ints) -> NDArray[np.str_]:

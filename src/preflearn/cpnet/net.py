@@ -20,8 +20,11 @@ from preflearn.cpnet.dominance.decide import decide
 from preflearn.cpnet.dominance.proof import Proof, as_proof
 from preflearn.cpnet.dominance.query import Refutation
 from preflearn.cpnet.explanation import (
-    improving_flips,
+    conversion_loss,
     learning_words,
+    outcome_reasons,
+    priority_words,
+    proof_words,
     rule_tables,
     task_verdicts,
     with_proof,
@@ -39,6 +42,7 @@ from preflearn.display.explanation import Contrast, Explanation
 from preflearn.display.plot_data import PlotData
 from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.model import Model
+from preflearn.progress import log
 
 Outcome: TypeAlias = Mapping[str, Any]
 
@@ -130,6 +134,10 @@ class CPNet(Model):
         from preflearn.cpnet.xml import write_net
 
         write_net(self.variables, path)
+        if any(variable.worths for variable in self.variables):
+            log.warning("%s", conversion_loss(self.learning))
+        elif self.learning:
+            log.info("XML keeps the rules, but not their support or accuracy; JSON keeps both.")
 
     def dominates(self, better: Outcome, worse: Outcome, time_limit: float | None = 10.0) -> Proof:
         """Prove or refute that every ranking that satisfies the net puts ``better`` first."""
@@ -260,15 +268,22 @@ class CPNet(Model):
     def plot_data(self) -> PlotData:
         """The graph and the conditional preference tables."""
         return PlotData(
-            parents=self.parents, rules=partial(rule_tables, self.variables, self.tables)
+            parents=self.parents,
+            priorities=priority_words(self.variables, self.tables),
+            rules=partial(rule_tables, self.variables, self.tables),
         )
 
     def _explanation(self) -> Explanation:
+        record, edges = self.learning, wording.edge_words(self.variables, self.tables)
+        notes = [f"Selection frequency of each edge: {', '.join(edges)}."] if edges else []
+        if any(variable.worths for variable in self.variables):
+            notes.insert(0, priority_words(self.variables, self.tables)[0])
         return Explanation(
             title=f"CP-net of {count_of(len(self.schema), 'attribute')}",
             family="cpnet",
             rules=tuple(self.sentences()),
-            notes=tuple(learning_words(self.learning)) if self.learning else (),
+            notes=(*notes, *(learning_words(record) if record else ())),
+            trust=tuple(proof_words(record)) if record else (),
         )
 
     def _contrast(self, bare: Contrast, winner: Alternatives, loser: Alternatives) -> Contrast:
@@ -277,7 +292,7 @@ class CPNet(Model):
     def _rank_details(
         self, columns: Columns, table: Alternatives, group: ArrayLike | None
     ) -> Columns:
-        reasons = improving_flips(self.tables, self.encode(table), self.attributes)
+        reasons = outcome_reasons(self.tables, self.encode(table), self.attributes)
         return columns | {"reason": reasons}
 
     def _pair_details(self, a: Alternatives, b: Alternatives, group: ArrayLike | None) -> Columns:

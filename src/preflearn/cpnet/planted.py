@@ -7,6 +7,7 @@ import numpy as np
 
 from preflearn.arrays import Bools, Ints
 from preflearn.cpnet.net import CPNet
+from preflearn.cpnet.rules import Importance, Rule
 from preflearn.cpnet.tables import Tables, require_room
 from preflearn.cpnet.variables import ImportanceRow, Row, Variable
 from preflearn.data.attributes import Attribute
@@ -60,6 +61,39 @@ def planted_net(
             built[names[variable]] = replace(built[names[variable]], importance=(statement,))
     schema = tuple(Attribute(name, whole=True) for name in names)
     return CPNet(schema=schema, variables=tuple(built[name] for name in names))
+
+
+def planted_chooser(variables: int, max_parents: int = 2, *, seed: int = 0) -> CPNet:
+    """A random lexicographic chooser over ``x1``, ``x2``, ..., each with two or three values.
+
+    One variable makes no difference. The others have an order of importance, and tables over up to
+    ``max_parents`` earlier ones. Two neighbours change places under one value of an earlier one.
+
+    >>> planted_chooser(6).consistency().answer
+    True
+    """
+    require_count("variables", variables, 4)
+    require_count("max_parents", max_parents, 0)
+    require_count("seed", seed, 0)
+    rng = np.random.default_rng([seed, 3])
+    domains = {f"x{number + 1}": range(rng.integers(2, 4)) for number in range(variables)}
+    idle, *order = rng.permutation(list(domains)).tolist()
+    turn = int(rng.integers(1, len(order) - 1))
+    selector = order[rng.integers(turn)]
+    rules: list[Rule | Importance] = [Rule(idle, [domains[idle]])]
+    for at, name in enumerate(order):
+        earlier = order[: turn if at == turn + 1 else at]
+        parents = rng.permutation(earlier)[: rng.integers(max_parents + 1)].tolist()
+        for held in product(*(domains[parent] for parent in parents)):
+            when = dict(zip(parents, held, strict=True))
+            rules.append(Rule(name, rng.permutation(domains[name]).tolist(), when))
+        if at in (turn, turn + 1):
+            values = domains[selector][1:] if at == turn else [0]
+            later = [each for each in order[turn:] if each != name]
+            rules += [Importance(name, later, {selector: value}) for value in values]
+        if later := order[at + 1 + (at == turn) :]:
+            rules.append(Importance(name, later))
+    return CPNet.from_rules(domains, rules)
 
 
 def _random_rows(parents: int, values: int, rng: np.random.Generator) -> list[Row]:

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Ints
 from preflearn.clock import deadline_after
-from preflearn.cpnet.dominance.batch import at_sight, prove_pairs
+from preflearn.cpnet.dominance.batch import at_sight, indifferent, prove_pairs
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.ranking import Ranking
 from preflearn.cpnet.variables import MISSING, conform, encode_outcomes
@@ -23,9 +23,9 @@ ENTAILED, CONSISTENT, CONTRADICTED, UNDECIDED, INCOMPLETE = range(len(STANDINGS)
 def agreement(net: CPNet, data: Comparisons, time_limit: float | None = 10.0) -> "pl.DataFrame":
     """For each comparison, its ``row`` in the input and its ``standing``.
 
-    That is ``entailed``; ``contradicted``, if the net entails the reverse; ``consistent``, if it
-    entails neither; ``undecided`` at the time limit; ``incomplete``, if a value is missing; or
-    ``tie``.
+    That is ``entailed``; ``contradicted``, if the net entails the reverse or a tie; ``consistent``,
+    if it entails neither; ``undecided`` at the time limit; ``incomplete``, if a value is missing;
+    or ``tie``.
     """
     import polars as pl
 
@@ -61,6 +61,9 @@ def standings(ranking: Ranking, better: NDArray[Any], worse: NDArray[Any], deadl
     cases = [undecided, proven & turned[strict], proven]
     rows = np.flatnonzero(complete)[strict]
     found[rows] = np.select(cases, [UNDECIDED, CONTRADICTED, ENTAILED], CONSISTENT)
+    if ranking.tables.ties:
+        level = indifferent(ranking.tables, better, worse) & (better != worse).any(axis=1)
+        found[np.flatnonzero(complete)[level]] = CONTRADICTED
     return found
 
 

@@ -57,6 +57,7 @@ class PlotData:
 
     Scores are ``cardinal`` if their differences mean something, and not just their order.
     ``attributes`` are those with an estimate. ``gaps`` are series of a solver's gap by iteration.
+    ``priorities`` are a CP-net's sentences on what matters most.
     """
 
     cardinal: bool = False
@@ -66,4 +67,5 @@ class PlotData:
     spreads: Callable[[], list[Spread]] = list
     gaps: Mapping[str, list[float]] = field(default_factory=dict)
     parents: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    priorities: Sequence[str] = ()
     rules: Callable[[], list[RuleTable]] = list

@@ -39,6 +39,7 @@ if TYPE_CHECKING:
 MODELS = ("auto", *FAMILIES, "cpnet")
 
 _THREADED_VALUES = 80_000  # Entries × attributes; with fewer, threads only cost time.
+_NET_RESAMPLES = 20  # Each is a whole search.
 _NET_PAIRS = 12_000  # That a fold's net learns from; its bound errs low on more.
 _PRIOR_ENTRIES = 80_000  # Of whole respondents, from which personal models' Gaussian is learned.
 
@@ -88,7 +89,7 @@ def fit(
                 "scoring model"
             )
         with workers(jobs, scheduler) as team:
-            return _fit_net(data, int(seed), net_options, team)
+            return _fit_net(data, int(seed), int(resamples), net_options, team)
     if net_options:
         raise PreflearnError(f"{list_some(net_options)}: no such option for the model {model!r}")
     if personal and data.responses.group is None:
@@ -150,12 +151,14 @@ def _personal_model(procedure: Procedure, data: Comparisons) -> FittedModel:
     return replace(model, mixed=mixed_logit(model, model.sharpness, data, data))
 
 
-def _fit_net(data: Comparisons, seed: int, options: dict[str, Any], team: Workers) -> "CPNet":
+def _fit_net(
+    data: Comparisons, seed: int, resamples: int, options: dict[str, Any], team: Workers
+) -> "CPNet":
     from preflearn.cpnet.learning import learn
 
     if unknown := options.keys() - signature(learn).parameters.keys():
         raise PreflearnError(f"{list_some(sorted(unknown))}: no such option for a CP-net")
-    net = learn(data, seed=seed, **options)
+    net = learn(data, seed=seed, resamples=min(resamples, _NET_RESAMPLES), **options)
     unproven = partial(_net_from_sample, {**options, "seed": seed, "prove": False})
     validation = Validation.of(prepare(data), unproven, seed)
     return replace(net, guarantee=validation.guarantee(team.run(validation.tasks, "Validating")))

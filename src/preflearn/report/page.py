@@ -48,6 +48,7 @@ def html(model: Model | Decision, items: Table | None = None) -> str:
         graph=_optional(plots.graph, model),
         gap=_optional(plots.gap, model),
         rules=data.rules(),
+        priorities=data.priorities,
         places=places and _place_table(places, data.cardinal),
         place_columns=places,
         most_rows=MOST_ROWS,

@@ -111,7 +111,7 @@ def test_reversed_swaps_do_not_hide_the_net():
     rows = [row for variable in net.variables for row in variable.rows]
     assert sum(row.support for row in rows) == net.learning.entailed
     assert sum(row.against for row in rows) == net.learning.contradicted > 400
-    assert "could not be placed" in net.learning.given_up[0]
+    assert (net.learning.method, net.learning.given_up) == ("tolerant", ())
 
 
 def test_auto_drops_the_edges_that_the_transparent_learner_invents():
@@ -120,10 +120,12 @@ def test_auto_drops_the_edges_that_the_transparent_learner_invents():
         data = planted_comparisons(planted_net(12, 0, seed=seed), 100, noise=0.1, seed=seed)
         net = learn(data)
         kept.append(len(edges(net)))
-        if "predicts held-out comparisons as well" in net.learning.given_up[0]:
+        if net.learning.given_up:
+            assert "predicts held-out comparisons as well" in net.learning.given_up[0]
             assert len(edges(learn(data, method="transparent"))) > kept[-1]
         else:
-            assert "could not be placed" in net.learning.given_up[0]
+            with pytest.raises(PreflearnError, match="could not be placed"):
+                learn(data, method="transparent")
     assert np.mean(kept) <= 1
 
 

@@ -191,7 +191,7 @@ def test_ties_are_left_out_and_counted(tmp_path):
     ("options", "message"),
     [
         ({"max_parents": -1}, "max_parents must be"),
-        ({"method": "exact"}, "method must be one of"),
+        ({"method": "guess"}, "method must be one of"),
         ({"seed": -1}, "seed must be"),
         ({"time_limit": 0}, "time_limit must be"),
         ({"require": [("A", "Z")]}, "'Z' is not an attribute"),

@@ -64,7 +64,7 @@ def undominated_rows(tables: Tables, outcomes: Ints, totals: NDArray[Any], deadl
     return np.asarray(order[kept[order[firsts[copies.ravel()]]]])
 
 
-def indifferent(tables: Tables, first: Ints, second: Ints) -> Bools:
+def indifferent(tables: Tables, first: NDArray[Any], second: NDArray[Any]) -> Bools:
     """Per row: whether indifferent flips, or none, lead from one outcome to the other.
 
     No table tells tied values apart, so each tie that holds on the way holds at the start.

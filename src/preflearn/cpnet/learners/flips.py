@@ -92,7 +92,8 @@ def from_paths(
         failed = _path_failures(paths, parent_sets, evidence.weight)
         share = 1 - float(np.average(failed, weights=evidence.weight))
         extra = extra * _FADING + failed * _BOOSTED / max(1 - share, _BOOSTED)
-        cost = share < NEARLY_ALL, _description(parent_sets, float(evidence.weight.sum()), share)
+        noisy = share < NEARLY_ALL
+        cost = noisy, description(parent_sets, float(evidence.weight.sum()), share, noisy)
         since = 0 if cost < (least[0], 0.99 * least[1]) else since + 1
         if cost < least:
             best, least = PathFit(parent_sets, share), cost
@@ -129,12 +130,12 @@ def _path_failures(paths: Paths, parent_sets: Sequence[ParentSet], weight: Float
     return failed
 
 
-def _description(parent_sets: Sequence[ParentSet], total: float, share: float) -> float:
+def description(parent_sets: Sequence[ParentSet], total: float, share: float, noisy: bool) -> float:
     """The nats that it takes to write down the net and the comparisons that it leaves out."""
     net = sum(
         log(comb(len(parent_sets) - 1, len(parent_set.parents))) + log(2) * parent_set.cpt.sum()
         for parent_set in parent_sets
     )
     missed = total * (1 - share)
-    cost = _UNEXPLAINED if share < NEARLY_ALL else _OVERLOOKED
+    cost = _UNEXPLAINED if noisy else _OVERLOOKED
     return float(net + missed * (cost + log((total + 1) / (missed + 1))))

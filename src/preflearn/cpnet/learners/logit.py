@@ -58,6 +58,25 @@ class Fit:
             (effect.parents for effect in self.effects if effect.variable == variable), key=len
         )
 
+    def variances(self, variable: int) -> Floats:
+        """(settings, values, values): the posterior variance of each difference in part-worth."""
+        ends = np.cumsum([effect.basis.shape[-1] for effect in self.effects])
+        own = [at for at, effect in enumerate(self.effects) if effect.variable == variable]
+        bases, shape = [self.effects[at].basis for at in own], self.part_worths(variable).shape
+        padded = (np.expand_dims(x, list(range(x.ndim - 2, len(shape) - 1))) for x in bases)
+        basis = np.concatenate([np.broadcast_to(x, (*shape, x.shape[-1])) for x in padded], axis=-1)
+        basis = basis.reshape(-1, *basis.shape[-2:])
+        columns = np.concatenate(
+            [np.arange(ends[at] - x.shape[-1], ends[at]) for at, x in zip(own, bases, strict=True)]
+        )
+        products = basis @ self._covariance[np.ix_(columns, columns)] @ basis.swapaxes(1, 2)
+        squares = products.diagonal(axis1=1, axis2=2)
+        return np.asarray(squares[:, :, None] + squares[:, None, :] - 2 * products)
+
+    @cached_property
+    def _covariance(self) -> Floats:
+        return np.asarray(np.linalg.inv(self.optimum.hessian), dtype=np.float64)
+
     def part_worths(self, variable: int) -> Floats:
         """One axis for each parent, then the values."""
         ends = np.cumsum([effect.basis.shape[-1] for effect in self.effects])
@@ -78,6 +97,7 @@ class Logit:
     def __init__(self, evidence: Evidence, ordered: Sequence[bool], spread: float = 1.0) -> None:
         self.sizes, self.ordered, self.spread = evidence.sizes, ordered, spread
         sample = evidence.take(slice(max(_MOST_NUMBERS // sum(self.sizes), 2_000)))
+        self.weight = float(sample.weight.sum())
         self.likelihood = Likelihood.of_pairs(sample.weight)
         # A value that is missing on one side says nothing on the other either.
         known = np.minimum(sample.better, sample.worse) >= 0

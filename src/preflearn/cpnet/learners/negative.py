@@ -29,7 +29,7 @@ def relearn(
     For examples that are swaps this finds a net whenever one with complete tables exists.
     """
     tried: set[tuple[int, int, bool]] = set()
-    while broken := [row for row, _ in _violations(parent_sets, negative, limits)]:
+    while broken := [row for row, _ in violations(parent_sets, negative, limits)]:
         swaps = [row for row in broken if negative.distances[row] == 1]
         if swaps and (
             found := _run(wider := evidence.join(negative.take(np.array(swaps))), limits)
@@ -42,7 +42,7 @@ def relearn(
             if (row, variable, at_better) not in tried:
                 tried.add((row, variable, at_better))
                 found = _run(wider := evidence.join(_swap(example, variable, at_better)), limits)
-                if found and not any(_violations(found, example, limits)):
+                if found and not any(violations(found, example, limits)):
                     parent_sets, evidence = found, wider
                     break
         else:
@@ -55,12 +55,21 @@ def prune(
 ) -> tuple[list[ParentSet], int]:
     """The net without its least supported step on each path that breaks a negative example.
 
-    Also returns how many statements went. Leaving one out never makes a net entail more.
+    Importance goes first. Also returns how many statements went. Leaving one out never makes a
+    net entail more.
     """
     parent_sets = [parent_set._replace(cpt=parent_set.cpt.copy()) for parent_set in parent_sets]
     tables, dropped = tables_of(parent_sets), 0
-    while broken := list(_violations(parent_sets, negative, limits)):
+    while broken := list(violations(parent_sets, negative, limits)):
         for row, flips in broken:
+            if outweighing := [(variable, freed[0][0]) for variable, _, freed in flips if freed]:
+                variable, lesser = outweighing[0]
+                before = parent_sets[variable].importance
+                left = (x._replace(over=tuple(v for v in x.over if v != lesser)) for x in before)
+                after = tuple(statement for statement in left if statement.over)
+                parent_sets[variable] = parent_sets[variable]._replace(importance=after)
+                dropped += after != before
+                continue
             outcome, steps = negative.better[row].astype(np.int64), []
             for variable, value, _ in flips:
                 setting = int(tables.settings(variable, outcome[None])[0])
@@ -76,7 +85,7 @@ def prune(
     return parent_sets, dropped
 
 
-def _violations(
+def violations(
     parent_sets: Sequence[ParentSet], negative: Evidence, limits: Limits
 ) -> Iterator[tuple[int, list[Step]]]:
     """The examples whose reverse is entailed, with the flips from the better to the worse side."""

@@ -1,8 +1,6 @@
 """What every learner returns, a parent set and a table for each variable."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from itertools import product
 from math import prod
 from typing import NamedTuple
 
@@ -10,9 +8,9 @@ import numpy as np
 
 from preflearn.arrays import Bools, Floats
 from preflearn.cpnet.learners.evidence import Evidence
+from preflearn.cpnet.moves import Move
 from preflearn.cpnet.ranking import Ranking
-from preflearn.cpnet.tables import Tables
-from preflearn.cpnet.variables import Row, Variable
+from preflearn.cpnet.tables import Outweighs, Tables, merge_moves
 
 
 class ParentSet(NamedTuple):
@@ -26,6 +24,8 @@ class ParentSet(NamedTuple):
     cpt: Bools
     forced: Bools | None = None
     part_worths: Floats | None = None
+    ties: Bools | None = None
+    importance: tuple[Outweighs, ...] = ()
 
 
 def table_shape(sizes: Sequence[int], variable: int, parents: Sequence[int]) -> tuple[int, ...]:
@@ -46,14 +46,15 @@ def statements(parent_sets: Sequence[ParentSet]) -> int:
 def tables_of(parent_sets: Sequence[ParentSet]) -> Tables:
     """The net as bare arrays."""
     parents = tuple(parent_set.parents for parent_set in parent_sets)
-    return Tables(parents, tuple(parent_set.cpt for parent_set in parent_sets))
+    ties = {v: own.ties for v, own in enumerate(parent_sets) if own.ties is not None}
+    flips = Tables(parents, tuple(parent_set.cpt for parent_set in parent_sets), ties)
+    moves = (flips.outweighing(v, x) for v, own in enumerate(parent_sets) for x in own.importance)
+    return Tables(parents, flips.cpts, ties, merge_moves(moves))
 
 
 def ranking_of(parent_sets: Sequence[ParentSet]) -> Ranking:
     """The ranking that the finished net will predict by."""
-    return Ranking.of(
-        tables_of(parent_sets), [_flat(parent_set.part_worths) for parent_set in parent_sets]
-    )
+    return Ranking.of(tables_of(parent_sets), list(map(flat_worths, parent_sets)))
 
 
 def hits(parent_sets: Sequence[ParentSet], evidence: Evidence) -> Floats:
@@ -68,63 +69,19 @@ def hits(parent_sets: Sequence[ParentSet], evidence: Evidence) -> Floats:
     return np.asarray((better > worse) + 0.5 * (better == worse), dtype=np.float64)
 
 
-def with_tables(
-    variables: Sequence[Variable],
-    parent_sets: Sequence[ParentSet],
-    evidence: Evidence,
-    entailed: Bools | None = None,
-) -> tuple[Variable, ...]:
-    """The variables with their parents and rows, each row with its support in ``evidence``.
-
-    Comparisons that are known to be ``entailed`` count against no row.
-    """
-    doubted = np.ones(len(evidence), dtype=bool) if entailed is None else ~entailed
-    return tuple(
-        replace(
-            variables[variable],
-            parents=tuple(variables[parent].name for parent in parent_set.parents),
-            rows=_rows(variable, parent_set, evidence, doubted),
-            worths=_flat(parent_set.part_worths),
-        )
-        for variable, parent_set in enumerate(parent_sets)
-    )
+def flat_worths(own: ParentSet) -> tuple[float, ...]:
+    """The part-worths as a variable stores them."""
+    return () if own.part_worths is None else tuple(own.part_worths.ravel().tolist())
 
 
-def _flat(part_worths: Floats | None) -> tuple[float, ...]:
-    return () if part_worths is None else tuple(part_worths.ravel().tolist())
-
-
-def _rows(
-    variable: int, parent_set: ParentSet, evidence: Evidence, doubted: Bools
-) -> tuple[Row, ...]:
-    cpt = parent_set.cpt
-    if cpt.shape[1] > 2:  # Keep only the pairs that do not follow by chaining.
-        steps = cpt.astype(np.float32)
-        cpt = cpt & (steps @ steps == 0)
-    cells = np.argwhere(cpt)
-    height = parent_set.cpt.sum(axis=2)[cells[:, 0], cells[:, 1]]
-    pairs: dict[int, list[tuple[int, int]]] = {}
-    for setting, high, low in cells[np.lexsort((-height, cells[:, 0]))].tolist():
-        pairs.setdefault(setting, []).append((high, low))
-    whens = list(product(*(range(evidence.sizes[parent]) for parent in parent_set.parents)))
-    support, against = _support(variable, parent_set, evidence, doubted)
-    forced = [False] * len(whens) if parent_set.forced is None else parent_set.forced.tolist()
-    return tuple(
-        Row(whens[at], tuple(own), "forced" if forced[at] else "chosen", support[at], against[at])
-        for at, own in pairs.items()
-    )
-
-
-def _support(
-    variable: int, parent_set: ParentSet, evidence: Evidence, doubted: Bools
-) -> tuple[list[float], list[float]]:
-    """Per setting: the comparisons whose clause the row meets, and the unmet ones it opposes."""
-    clauses = evidence.clauses(variable, parent_set.parents)
-    weight, cpt = evidence.weight[clauses.comparisons], parent_set.cpt
-    settings = np.concatenate([clauses.first, clauses.second])
-    weights = np.array([weight, weight * (clauses.first != clauses.second)])
-    agrees = cpt[settings.reshape(2, -1), clauses.high, clauses.low]
-    opposes = cpt[settings.reshape(2, -1), clauses.low, clauses.high] & ~agrees.any(axis=0)
-    opposes &= doubted[clauses.comparisons]
-    support = np.bincount(settings, (weights * agrees).ravel(), len(cpt))
-    return support.tolist(), np.bincount(settings, (weights * opposes).ravel(), len(cpt)).tolist()
+def without_idle_parents(
+    own: ParentSet, sizes: Sequence[int], required: Sequence[int]
+) -> ParentSet:
+    """A table of flips without the optional parents that change nothing in it."""
+    if own.part_worths is not None or own.ties is not None:
+        return own
+    table = own.cpt.reshape(*(sizes[parent] for parent in own.parents), *own.cpt.shape[1:])
+    kept = {*required, *Move(-1, own.parents, table).restrict({}).conditions}
+    table = table[tuple(slice(None) if parent in kept else 0 for parent in own.parents)]
+    parents = tuple(parent for parent in own.parents if parent in kept)
+    return own._replace(parents=parents, cpt=table.reshape(-1, *own.cpt.shape[1:]), forced=None)

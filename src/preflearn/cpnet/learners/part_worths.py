@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from math import log, nextafter
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,24 +17,71 @@ from preflearn.arrays import Bools, Floats
 from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.logit import Fit, Logit
-from preflearn.cpnet.learners.parent_sets import ParentSet, table_shape, tables_of
-from preflearn.cpnet.ranking import losses
-from preflearn.cpnet.tables import transitive_closure
+from preflearn.cpnet.learners.parent_sets import (
+    ParentSet,
+    edge_count,
+    flat_worths,
+    table_shape,
+    tables_of,
+)
+from preflearn.cpnet.ranking import losses, swing
+from preflearn.cpnet.tables import Outweighs, transitive_closure
 from preflearn.cpnet.variables import Variable
 from preflearn.data.attributes import Attribute
 
 _MOST_INTERACTIONS = 300  # Features, beyond those of the variables by themselves.
 _MOST_SETTINGS = 10_000
 _REJECTIONS = 4  # Edges refused in a row, after which the search ends.
+_CLEAR = 2.5  # Standard errors by which two part-worths must differ for a row to order them.
 _GRAIN = 1 << 10  # Part-worths are rounded to whole parts of a logit, so that sums are exact.
 
 
-def from_part_worths(
-    evidence: Evidence, ordered: Sequence[bool], limits: Limits
-) -> list[ParentSet]:
-    """The net of the logit, with the edges that earn their place."""
-    edge_cost = 2 * log(len(ordered)) + 1
-    return ceteris_paribus(with_edges(Logit(evidence, ordered), limits, edge_cost), evidence)
+class PartWorthFit(NamedTuple):
+    """A net, and the nats that a comparison costs under its logit."""
+
+    parent_sets: list[ParentSet]
+    cost: float
+
+
+def from_part_worths(evidence: Evidence, ordered: Sequence[bool], limits: Limits) -> PartWorthFit:
+    """The net of the logit, with the edges and the rows that earn their place."""
+    edge_cost, logit = 2 * log(len(ordered)) + 1, Logit(evidence, ordered)
+    fit = with_edges(logit, limits, edge_cost)
+    parent_sets = ceteris_paribus(fit, evidence)
+    for variable, own in enumerate(parent_sets):
+        worths = fit.part_worths(variable).reshape(own.cpt.shape[:2])
+        gaps = worths[:, :, None] - worths[:, None, :]
+        clear = own.cpt & (gaps**2 > _CLEAR**2 * fit.variances(variable))
+        if ordered[variable]:  # Neighbours share their evidence, so the row stands or falls whole.
+            clear = own.cpt & clear.any(axis=(1, 2), keepdims=True)
+        own.cpt[:] = transitive_closure(clear)
+    return PartWorthFit(
+        parent_sets, (edge_cost * edge_count(parent_sets) - fit.log_evidence) / logit.weight
+    )
+
+
+def with_importance(parent_sets: Sequence[ParentSet]) -> list[ParentSet]:
+    """With each variable outweighing those whose whole swing its least gain makes up for."""
+    tables, found = tables_of(parent_sets), list(parent_sets)
+    local = {
+        v: np.rint(np.multiply(flat_worths(x), _GRAIN)).astype(np.int64).reshape(x.cpt.shape[:2])
+        for v, x in enumerate(found)
+    }
+    swings = [swing(tables, variable, local) for variable in range(len(tables))]
+    sources = list(tables.parents)
+    for variable, own in enumerate(parent_sets):
+        if not own.cpt.any():
+            continue
+        scores, over = local[variable], []
+        gains = scores[:, :, None] - scores[:, None, :] - losses(tables, variable, local, np.int64)
+        margin, earlier = gains[own.cpt].min(), {variable, *_ancestors(sources, variable)}
+        for other in sorted(set(range(len(tables))) - earlier, key=swings.__getitem__):
+            if (margin := margin - swings[other]) > 0:
+                over.append(other)
+                sources[other] += (variable,)
+        if over:
+            found[variable] = own._replace(importance=(Outweighs(tuple(sorted(over))),))
+    return found
 
 
 def with_edges(logit: Logit, limits: Limits, edge_cost: float) -> Fit:

@@ -46,6 +46,16 @@ class Swaps(NamedTuple):
         held = np.ascontiguousarray(others.T)
         return cls(variable, evidence.sizes, held, high, low, evidence.weight[rows])
 
+    @classmethod
+    def of(cls, evidence: Evidence, variable: int) -> "Swaps":
+        """The comparisons that differ in the variable alone."""
+        rows = evidence.differing[variable]
+        rows = rows[evidence.distances[rows] == 1]
+        better, worse = evidence.better[rows], evidence.worse[rows]
+        high, low = (side[:, variable].astype(np.int64) for side in (better, worse))
+        held = np.ascontiguousarray(np.maximum(better, worse).T)
+        return cls(variable, evidence.sizes, held, high, low, evidence.weight[rows])
+
     def settings(self, parents: Sequence[int]) -> tuple[Ints, Bools]:
         """Per swap: the setting of the parents, and whether all of them are known."""
         held = self.others[list(parents)]

@@ -24,6 +24,7 @@ class TrainingData:
     """``evidence`` holds the distinct strict comparisons.
 
     ``rows`` are those of ``data`` with a winner, with their ``weight`` and ``places`` in it.
+    ``ties`` and ``tie_places`` are the same for ties; equal ratings show only a coarse scale.
     ``selfish`` are the rows of ``data`` that prefer an outcome to itself, and ``blurred`` counts
     those whose outcomes only bands make equal.
     """
@@ -38,6 +39,8 @@ class TrainingData:
     negative: Evidence | None
     selfish: Ints
     blurred: int
+    ties: Evidence
+    tie_places: Ints
 
     @classmethod
     def of(cls, data: Comparisons, negative: Comparisons | None, bands: Bands) -> Self:
@@ -47,7 +50,7 @@ class TrainingData:
         sizes = tuple(len(variable.values) for variable in variables)
         if not len(rows := _strict_rows(data)):
             raise PreflearnError(
-                f"{data.source}: no comparison has a winner, and a CP-net holds no ties"
+                f"{data.source}: no comparison has a winner, so there is no preference to learn"
             )
         evidence, weight, places = _evidence(data, rows, codes, sizes)
         same = rows[((evidence.distances == 0) & evidence.complete)[places]]
@@ -60,8 +63,22 @@ class TrainingData:
                 place = negative.place(against.origins[~against.complete].min())
                 raise PreflearnError(f"{place}: a negative example cannot have missing values")
         blurred = len(same) - len(selfish)
+        tied = np.flatnonzero(data.tie & (data.influence() > 0) & (data.layout != "ratings"))
+        ties = (
+            _evidence(data, tied, codes, sizes)[::2] if len(tied) else (evidence.take(tied), tied)
+        )
         return cls(
-            data, table.schema, variables, evidence, rows, weight, places, against, selfish, blurred
+            data,
+            table.schema,
+            variables,
+            evidence,
+            rows,
+            weight,
+            places,
+            against,
+            selfish,
+            blurred,
+            *ties,
         )
 
     @property

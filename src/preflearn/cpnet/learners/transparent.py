@@ -13,7 +13,7 @@ from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.parent_search import ParentSearch
 from preflearn.cpnet.learners.parent_sets import ParentSet, table_shape
-from preflearn.cpnet.tables import MOST_CELLS
+from preflearn.cpnet.tables import MOST_CELLS, Outweighs
 from preflearn.progress import advance
 
 _CHEAP_PARENTS = 3  # Larger sets are searched only if all placed variables together would do.
@@ -108,3 +108,30 @@ class Algorithm1:
                 return oversized, ParentSet(parents, *table)
             self.search.thorough.add(variable)
         return oversized, None
+
+
+class LexicographicAlgorithm1(Algorithm1):
+    """Each variable outweighs those placed after it, so a comparison is settled by its first.
+
+    This finds a net whenever one without ties or cycles, and with as few parents, entails the
+    comparisons: that net's first unplaced variable can always be placed.
+    """
+
+    def run(self) -> list[ParentSet] | None:
+        """The net, with a statement of importance for each variable but the last."""
+        if (found := super().run()) is not None:
+            order = list(self.parent_sets)
+            for at, variable in enumerate(order[:-1]):
+                later = Outweighs(tuple(sorted(order[at + 1 :])))
+                found[variable] = found[variable]._replace(forced=None, importance=(later,))
+        return found
+
+    def _place(self, variable: int, tried: dict[int, Bools]) -> bool:
+        if placed := super()._place(variable, tried):
+            evidence = self.evidence
+            self.evidence = evidence.take(
+                evidence.better[:, variable] == evidence.worse[:, variable]
+            )
+            self.search = ParentSearch(self.evidence, self.pause)
+            tried.clear()
+        return placed

@@ -85,6 +85,18 @@ class CrossValidation:
                 train = replace(self.evidence, weight=self.evidence.weight * kept).take(kept > 0)
                 yield train if self.known is None else train.join(self.known), test
 
+    def halves(self, count: int) -> Iterator[Evidence]:
+        """Random halves of the evidence, by whole units."""
+        pairs, share, units, copies = self.clusters
+        rng = np.random.default_rng([self.seed, 1])
+        chance = 0.5 if (units[0] == units[1]).all() else np.sqrt(0.5)
+        times = np.ones(units.max() + 1, dtype=np.int64)
+        times[units[0]] = np.maximum(np.rint(copies), 1)
+        for _ in range(count):
+            drawn = rng.binomial(times, chance) / times
+            kept = np.bincount(pairs, share * drawn[units].min(axis=0), len(self.evidence))
+            yield replace(self.evidence, weight=self.evidence.weight * kept).take(kept > 0)
+
     def independent_evidence(self) -> Evidence:
         """The evidence with each unit's comparisons counting together as one of them."""
         if self._labels is None:

@@ -9,7 +9,8 @@ from preflearn.arrays import Bools, Floats, Ints
 from preflearn.cpnet.learners.bands import Codes, as_variables
 from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.learners.limits import Limits
-from preflearn.cpnet.learners.parent_sets import ParentSet, with_tables
+from preflearn.cpnet.learners.parent_sets import ParentSet
+from preflearn.cpnet.learners.support import with_tables
 from preflearn.cpnet.net import CPNet
 from preflearn.cpnet.variables import encode_outcomes
 from preflearn.data.alternatives import Alternatives

@@ -1,0 +1,1 @@
+"""Learning importance through a conditional lexicographic order. Start at `learner`."""
