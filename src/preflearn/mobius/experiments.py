@@ -13,7 +13,7 @@ from preflearn.data.comparisons import Comparisons
 from preflearn.errors import PreflearnError, require_choice, require_size
 from preflearn.mobius.planted import hurwicz_model, planted_comparisons, planted_model
 from preflearn.mobius.solver import solve
-from preflearn.progress import advance, log
+from preflearn.progress import advance, log, quiet
 from preflearn.utility.model import Certificate, ScoringModel
 from preflearn.utility.terms import SHAPES, Shape
 
@@ -176,7 +176,8 @@ def _series(
     settings = (METHODS | MONOTONE_METHODS)[method]
     if sizes:  # Compile the kernels before the clock runs; each solver has other ones for few sets.
         small = planted_model(5 if settings.get("method") == "lp" else min(max(sizes), 14), shape)
-        solve(planted_comparisons(small, 60), shape, 1.0, MARGIN, **settings)
+        with quiet():
+            solve(planted_comparisons(small, 60), shape, 1.0, MARGIN, **settings)
     for size, runs in _simulate(
         design, shape, method, sizes, partial(_run, design, shape, settings)
     ):
@@ -240,7 +241,8 @@ def _recover(design: Design, shapes: tuple[Shape, ...], size: int, seed: int) ->
 
 def _solve(design: Design, data: Comparisons, **settings: Any) -> tuple[ScoringModel, Certificate]:
     began = time.monotonic()
-    model = solve(data, time_limit=design.cut_off, **settings)
+    with quiet():  # Noisy comparisons are broken by design, and the tables count the proofs.
+        model = solve(data, time_limit=design.cut_off, **settings)
     assert model.certificate is not None
     if "interrupted" in model.certificate.reason:  # The solver took the Ctrl-C for itself.
         raise KeyboardInterrupt
