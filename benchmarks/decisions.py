@@ -59,9 +59,9 @@ def random_questions(case):
     raise AssertionError("all pairs settle the winner")
 
 
-def seconds(case):
+def seconds(case, **options):
     given, began = (case.judgements(), case.items, case.directions), time.process_time()
-    assert decide(*given, time_limit=np.inf).exact
+    assert decide(*given, time_limit=np.inf, **options).exact
     return time.process_time() - began
 
 
@@ -104,6 +104,8 @@ def figures():
             f"{most} yardsticks",
             slowest <= most * unit,
         )
+    straight = seconds(chooser("choquet", 1, 50, 7, 30), straight=True)
+    yield Figure("`decide --straight`, 50 items, 7 criteria, 30 judgements", f"{straight:.1f} s")
     cases = [chooser(kind, seed, judgements=105) for kind in KINDS for seed in range(6)]
     chosen = np.mean([chosen_questions(case) for case in cases])
     random, open_ = np.mean([random_questions(case) for case in cases], axis=0)

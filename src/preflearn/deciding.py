@@ -22,7 +22,7 @@ from preflearn.progress import log
 from preflearn.utility.basis import Directions, Ranges
 from preflearn.utility.terms import Shape
 
-TIME_LIMIT = 120.0
+TIME_LIMIT = 60.0
 
 
 def decide(
@@ -44,7 +44,7 @@ def decide(
     """Who can still win among ``items``, given the judgements in ``data``, and what to ask next.
 
     ``items`` is a table or its file; without it, those that were judged. ``data`` may be None. More
-    is better unless ``directions`` says otherwise. After ``time_limit`` seconds (120), or Ctrl-C,
+    is better unless ``directions`` says otherwise. After ``time_limit`` seconds (60), or Ctrl-C,
     what is not yet exact is given as a bound. The other options are those of `mobius.solve`.
 
     >>> trains = {"id": ["slow", "fast", "poor"], "price": [10, 30, 30], "speed": [1, 9, 1]}

@@ -82,7 +82,10 @@ def test_ranks_that_no_pair_shows():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_ranks_among_many_items_match_a_sweep_of_the_weights(seed):
+@pytest.mark.parametrize("by_cores", [False, True])
+def test_ranks_among_many_items_match_a_sweep_of_the_weights(seed, by_cores, monkeypatch):
+    method = property(lambda _: by_cores, lambda *_: None)
+    monkeypatch.setattr(Extremes, "by_cores", method, raising=False)
     values = np.random.default_rng(seed).random((14, 2))
     x, y = (values[:, None] - values).T
     turns = np.unique([0, 1, *(y[x * y < 0] / (y - x)[x * y < 0])])

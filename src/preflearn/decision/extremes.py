@@ -4,18 +4,23 @@ Each solve yields a model, a witness, whose scores settle other questions withou
 results are bounds that hold at any time, so that a search may be stopped.
 """
 
+import math
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
-from preflearn.clock import check_deadline
+from preflearn.clock import check_deadline, deadline_after
 from preflearn.decision.cores import HittingSets, minimal_core
 from preflearn.mobius.compatible import TOLERANCE, CompatibleSet
 from preflearn.mobius.knowledge import Constraint
 from preflearn.mobius.problem import Problem
 from preflearn.progress import advance
 
+_STRICT = 10 * TOLERANCE
+_NO_HEURISTICS = {f"mip_heuristic_run_{x}": False for x in ("rins", "rens", "root_reduced_cost")}
+_FIRST_TURN = 0.5  # Seconds for an integer program. Each later turn is four times as long.
 PRECISION = 1e-3
 """Of a regret, as a share of it. Many lie within a few margins of 1, and to sort those is slow."""
 
@@ -32,6 +37,7 @@ class Extremes:
         self.values, self.deadline, count = values, deadline, len(values)
         self.models = CompatibleSet(problem, constraints, values)
         self.models.expect_new_costs()
+        self.by_cores = problem.bends  # Curves leave few pairs to lose, and big-M bounds are weak.
         self.scores = self.models.scores(values)
         self.reached = np.where(np.eye(count), 0.0, -1.0)
         self.limit = np.where(dominance(problem, values).T, 0.0, 1.0)
@@ -133,17 +139,38 @@ class Extremes:
                 return minimal_core(kept, holds)
             return kept & (np.abs(models.program.duals()[rows[others]]) > 1e-11)
 
-        def fewest() -> int:
-            return int(self._ranks[side, item]) - fixed
-
-        bounds, sets = self._rank_bounds[side], HittingSets(len(others))
-        dropped: Bools | None = np.zeros(len(others), dtype=bool)
-        found = fewest()
-        while dropped is not None and bounds[item] < found:
-            found = min(found, int(sets.extend(dropped, find_core).sum()))
-            if bounds[item] < found and (dropped := sets.smallest(self.deadline)) is not None:
-                bounds[item] = dropped.sum()
+        bounds, found = self._rank_bounds[side], self._ranks[side, item] - fixed
+        if self.by_cores:
+            sets, dropped = HittingSets(len(others)), np.zeros(len(others), dtype=bool)
+            while bounds[item] < found:
+                found = min(found, sets.extend(dropped, find_core).sum())
+                if bounds[item] < found:
+                    smallest = sets.smallest(self.deadline)
+                    assert smallest is not None  # No core is empty.
+                    dropped, bounds[item] = smallest, smallest.sum()
+                    yield True
+        elif found and not holds(np.ones(len(others), dtype=bool)):
+            leads = (self.scores[item] - self.scores[others]) * (-1 if side else 1)
+            bounds[item], seconds, proven = 1, _FIRST_TURN, False
+            while not proven and bounds[item] < (found := self._ranks[side, item] - fixed):
                 yield True
+                bound, proven = self._fewest_lost(leads, seconds)
+                bounds[item], seconds = max(bounds[item], min(bound, found)), 4 * seconds
+
+    def _fewest_lost(self, leads: Floats, seconds: float) -> tuple[int, bool]:
+        """A bound on how many ``leads`` must fail to be positive, and whether it is exact."""
+        check_deadline(self.deadline)
+        models = CompatibleSet(self.models.problem, self.models.constraints, self.values)
+        program, ones = models.program, np.ones(len(leads))
+        program.brief = False
+        program.restart(mip_abs_gap=0.99, mip_allow_restart=False, **_NO_HEURISTICS)
+        program.make_whole(lost := program.add_columns(ones, 0, 1))
+        places = np.column_stack([np.broadcast_to(np.arange(models.size), leads.shape), lost])
+        program.add_rows(_STRICT, np.inf, np.column_stack([leads, ones + _STRICT]), places)
+        model = None
+        with suppress(TimeoutError):
+            model = models.solve(min(self.deadline, deadline_after(seconds)))
+        return math.ceil(max(program.bound(), 0) - 1e-6), model is not None
 
     def _largest_lead(self, a: int, b: int) -> None:
         check_deadline(self.deadline)
