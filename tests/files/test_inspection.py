@@ -127,3 +127,10 @@ def test_a_repeated_id_is_named_and_the_others_stay(caplog):
     assert "more than one row '24'" in caplog.text
     with pytest.raises(PreflearnError, match="more than one item is called 'Pizza'"):
         preflearn.elicit.Interview(read_alternatives(typed("name Pizza Sushi Tacos Pizza")))
+
+
+def test_ratings_in_words_are_classed_in_those_words():
+    words = ["poor", "fair", "good"]
+    table = {"x": list(range(30)), "rating": [words[x // 10] for x in range(30)]}
+    model = preflearn.fit(preflearn.read(table, order={"rating": words}), "additive")
+    assert list(model.classify({"x": [0, 15, 29]})) == words

@@ -19,7 +19,7 @@ from preflearn.files.tables.items import row_alternatives
 from preflearn.files.tables.reshape import Answers
 from preflearn.files.tables.respondents import respondent_columns
 from preflearn.files.tables.roles import Roles, tasks_of
-from preflearn.files.tables.selection import Groups
+from preflearn.files.tables.selection import Groups, declared_column
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
@@ -49,6 +49,7 @@ def assemble(answers: Answers, items: Sheet | None) -> Comparisons:
     responses = _responses(sheet, roles, rows, tasks, group, options)
     _require_weights(sheet, roles, responses)
     responses = _drop_uncounted(sheet, responses)
+    scale = declared_column(sheet, roles["rating"], options)[0] if layout == "ratings" else None
     data = Comparisons.of(
         alternatives,
         responses,
@@ -56,6 +57,7 @@ def assemble(answers: Answers, items: Sheet | None) -> Comparisons:
         layout=layout,
         source=sheet.source,
         seed=options.seed,
+        rating_levels=scale.levels if scale and scale.ordered else (),
     )
     data = data if options.keep_missing else _drop_incomplete(sheet, data)
     if rows is not None or len(data.responses.rows) < len(alternatives):
