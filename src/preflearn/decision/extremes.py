@@ -106,9 +106,7 @@ class Extremes:
         entries[:, -1] = -1  # Each row is a score less the bar.
         rows = models.program.add_rows(-np.inf, np.inf, entries)
         searches = [
-            self._rank_search(models, rows, sign * entries[item], item, side)
-            for side, sign in enumerate((-1, 1))
-            for item in range(count)
+            self._rank_search(models, rows, x, side) for side in (0, 1) for x in range(count)
         ]
         while searches:  # In turns, so that one hard item cannot take all the time.
             advance("Finding the extreme ranks", 2 * count - len(searches), 2 * count)
@@ -116,7 +114,7 @@ class Extremes:
                 searches.append(search)
 
     def _rank_search(
-        self, models: CompatibleSet, rows: Ints, costs: Floats, item: int, side: int
+        self, models: CompatibleSet, rows: Ints, item: int, side: int
     ) -> Iterator[bool]:
         """The fewest open pairs that ``item`` must lose (side 0), or must win (side 1)."""
         above = self.at_least_as_good.T if side else self.at_least_as_good
@@ -125,19 +123,20 @@ class Extremes:
 
         def holds(kept: Bools) -> bool:
             check_deadline(self.deadline)
-            room = np.full(len(rows), np.inf)
-            room[others[kept]] = 0
-            models.program.set_row_bounds(rows, *((-room, np.inf) if side else (-np.inf, room)))
-            model = models.minimiser(costs, self.deadline)
-            self._note(model)
-            return bool(costs @ model < -TOLERANCE)
+            lower, upper = np.full(len(rows), -np.inf), np.full(len(rows), np.inf)
+            upper[others[kept]], lower[item] = 0, _STRICT
+            models.program.set_row_bounds(rows, *((-upper, -lower) if side else (lower, upper)))
+            if (model := models.solve(self.deadline)) is not None:
+                self._note(model)
+            return model is not None
 
         def find_core(kept: Bools) -> Bools | None:
             if holds(kept):
                 return None
-            if models.program.whole:  # An integer program has no duals.
+            if models.program.whole or (ray := models.program.ray()) is None:
                 return minimal_core(kept, holds)
-            return kept & (np.abs(models.program.duals()[rows[others]]) > 1e-11)
+            sizes = np.abs(ray[rows[others]])
+            return kept & (sizes > 1e-9 * sizes.max())
 
         bounds, found = self._rank_bounds[side], self._ranks[side, item] - fixed
         if self.by_cores:

@@ -35,7 +35,7 @@ _SEARCH_SHARE = 0.85  # Of the time. The rest is kept for the reasons.
 # With fewer comparisons times attributes, and fewer attributes, a guess costs more than it saves.
 _QUICK, _NARROW = 500, 12
 _MOST_OTHERS = 10
-_MOST_ROUNDS = 60  # Of the search for other repairs.
+_MOST_CORES = 25  # In the search for other repairs, whose every round takes longer.
 
 
 def conflicts(
@@ -189,11 +189,11 @@ class _ConflictSearch:
     def add_others(self, others: list[Bools]) -> bool:
         """Append the other smallest sets. Returns whether that is all of them."""
         self.sets.exclude(self.relaxed)
-        for _ in range(_MOST_ROUNDS):
+        while len(self.sets.cores) < _MOST_CORES:
             dropped = self.sets.smallest(self.deadline)
             if dropped is None or dropped.sum() > self.relaxed.sum():
                 return True
-            if (core := self._core(~dropped)) is not None:
+            if (core := self._core(~dropped, least=False)) is not None:
                 self.sets.add(core)
             elif len(others) == _MOST_OTHERS:
                 break
@@ -202,12 +202,12 @@ class _ConflictSearch:
                 self.sets.exclude(dropped)
         return False
 
-    def _core(self, kept: Bools) -> Bools | None:
+    def _core(self, kept: Bools, least: bool = True) -> Bools | None:
         if self._holds(kept):
             return None
         if not (program := self.models.program).whole:  # The duals name a core, if not a least one.
             kept = kept & (kept - program.reduced_costs()[self.models.slacks] > _RELAXED)
-        return minimal_core(kept, self._holds)
+        return minimal_core(kept, self._holds) if least or program.whole else kept
 
     def _holds(self, kept: Bools) -> bool:
         sizes = self._slacks(np.ones_like(kept), kept.astype(float))

@@ -144,6 +144,11 @@ class Program:
         """The rows' duals."""
         return np.array(self.highs.getSolution().row_dual)
 
+    def ray(self) -> Floats | None:
+        """Where there is no solution: the rows' multipliers in a proof of that, if there is one."""
+        _, found, multipliers = self.highs.getDualRay()
+        return np.array(multipliers) if found else None
+
     def reduced_costs(self) -> Floats:
         """The columns' duals."""
         return np.array(self.highs.getSolution().col_dual)
