@@ -111,7 +111,7 @@ def figures():
     random, open_ = np.mean([random_questions(case) for case in cases], axis=0)
     yield Figure(
         "questions until the winner is certain, 15 items, 7 criteria, mean of 12 choosers",
-        f"{chosen:.1f} chosen; {random:.1f} random; {open_:.1f} random among the pairs still open",
+        f"{chosen:.1f} chosen; {random:.1f} random, of which {open_:.1f} were still open",
         "half as many as random",
         bool(2 * chosen <= random),
     )

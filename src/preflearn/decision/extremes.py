@@ -136,7 +136,7 @@ class Extremes:
             if models.program.whole or (ray := models.program.ray()) is None:
                 return minimal_core(kept, holds)
             sizes = np.abs(ray[rows[others]])
-            return kept & (sizes > 1e-9 * sizes.max())
+            return np.asarray(kept & (sizes > 1e-9 * sizes.max()))
 
         bounds, found = self._rank_bounds[side], self._ranks[side, item] - fixed
         if self.by_cores:
