@@ -131,6 +131,6 @@ def test_a_repeated_id_is_named_and_the_others_stay(caplog):
 
 def test_ratings_in_words_are_classed_in_those_words():
     words = ["poor", "fair", "good"]
-    table = {"x": list(range(30)), "rating": [words[x // 10] for x in range(30)]}
+    table = {"x": list(range(0, 60, 2)), "rating": [words[x // 10] for x in range(30)]}
     model = preflearn.fit(preflearn.read(table, order={"rating": words}), "additive")
-    assert list(model.classify({"x": [0, 15, 29]})) == words
+    assert list(model.classify({"x": [0, 30, 58]})) == words
