@@ -63,7 +63,7 @@ class CPNet(Model):
             raise PreflearnError("a net needs one variable for each attribute")
         for variable, attribute in zip(self.variables, self.schema, strict=True):
             variable.check(attribute)
-        _ = self.tables  # Building them refuses whatever is no net.
+        _ = self.tables.order  # Building them refuses whatever is no net.
 
     @classmethod
     def from_rules(cls, variables: Mapping[str, Sequence[Level]], rules: Rules) -> Self:

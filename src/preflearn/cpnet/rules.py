@@ -167,14 +167,12 @@ def _statements(rule: Rule, variable: int, words: Vocabulary, place: str) -> Ite
         raise PreflearnError(f"{place}: only a preference can hold regardless of other variables")
     for high, low in pairwise(levels):
         yield from (_Statement(when, pair, True, regardless) for pair in product(high, low))
-    for level in levels:
+    for level in levels if len(levels) < len(values) else ():
         yield from (_Statement(when, pair, False) for pair in pairwise(sorted(level)))
 
 
 def _listed(values: Any) -> list[Any]:
-    return (
-        list(values) if isinstance(values, Iterable) and not isinstance(values, str) else [values]
-    )
+    return [values] if isinstance(values, str) or not hasattr(values, "__iter__") else list(values)
 
 
 def _domain(name: str, values: Sequence[Level]) -> tuple[Level, ...]:
@@ -199,10 +197,12 @@ def _with_rows(
 ) -> Variable:
     statements, implied = _lift_importance(statements)
     parents = list(dict.fromkeys(parent for each in statements for parent, _ in each.when))
-    rows: dict[tuple[tuple[int | None, ...], tuple[int, ...]], dict[_Statement, None]] = {}
+    rows: dict[
+        tuple[tuple[int | None, ...], tuple[int, ...]], dict[tuple[tuple[int, int], bool], None]
+    ] = {}
     for each in statements:
         when = tuple(map(dict(each.when).get, parents))
-        rows.setdefault((when, each.regardless), {})[each._replace(when=())] = None
+        rows.setdefault((when, each.regardless), {})[each.pair, each.strict] = None
 
     def names(positions: Iterable[int]) -> tuple[str, ...]:
         return tuple(bare[position].name for position in positions)
@@ -213,8 +213,8 @@ def _with_rows(
         rows=tuple(
             Row(
                 when,
-                tuple(each.pair for each in own if each.strict),
-                ties=tuple(each.pair for each in own if not each.strict),
+                tuple(pair for pair, strict in own if strict),
+                ties=tuple(pair for pair, strict in own if not strict),
                 regardless=names(regardless),
             )
             for (when, regardless), own in rows.items()

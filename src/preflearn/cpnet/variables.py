@@ -31,7 +31,7 @@ class Row:
 
     A row is ``given`` by a person, ``forced`` by the data, or ``chosen`` by a learner among several
     that fit. ``support`` and ``against`` count comparisons, and ``frequency`` is the share of
-    resamples whose net has the row too.
+    resamples whose net has a pair of the row too, averaged over its pairs.
     """
 
     when: tuple[int | None, ...]

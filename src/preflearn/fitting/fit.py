@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 MODELS = ("auto", *FAMILIES, "cpnet")
 
 _THREADED_VALUES = 80_000  # Entries × attributes; with fewer, threads only cost time.
-_NET_RESAMPLES = 20  # Each is a whole search.
+_NET_RESAMPLES = 10  # Each is a whole search.
 _NET_PAIRS = 12_000  # That a fold's net learns from; its bound errs low on more.
 _PRIOR_ENTRIES = 80_000  # Of whole respondents, from which personal models' Gaussian is learned.
 

@@ -87,11 +87,14 @@ class Query:
 
     def around(self, variables: Iterable[int]) -> Self:
         """The query on some variables and their ancestors. A no there is a no for the whole."""
-        kept = set(waiting := list(variables))
-        for variable in waiting:
-            if variable in self.values:
-                waiting += [each for each in self.sources[variable] if each not in kept]
-                kept.update(self.sources[variable])
+        kept, count = set(variables), 0
+        while len(kept) > count:
+            count = len(self.tables) if self.tables.acyclic else len(kept)  # One pass does then.
+            for variable in reversed(self.values):
+                if variable in kept:
+                    kept.update(self.sources[variable])
+        if self.tables.plain:  # No move of the others can then reach these.
+            return replace(self, values={v: own for v, own in self.values.items() if v in kept})
         return self.loosen(variable for variable in self.values if variable not in kept)
 
 

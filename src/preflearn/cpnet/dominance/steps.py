@@ -24,9 +24,12 @@ def shorten(query: Query, steps: Sequence[Step]) -> list[Step]:
     """The same proof without the detours that no other step makes use of."""
     changes = [dict([(variable, value), *freed]) for variable, value, freed in steps]
     involved: dict[int, set[int]] = {variable: set() for variable in query.values}
+    moves = query.tables.moves_of
+    read = {
+        v: involved.keys() & {x for move in moves[v] for x in move.conditions} for v in involved
+    }
     for at, (variable, _, _) in enumerate(steps):
-        read = (each for move in query.tables.moves_of[variable] for each in move.conditions)
-        for each in involved.keys() & {*changes[at], *read}:
+        for each in (*changes[at], *read[variable]):
             involved[each].add(at)
     for variable in reversed(query.values):
         path = [(-1, query.worse[variable])]

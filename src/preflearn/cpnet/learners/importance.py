@@ -1,6 +1,7 @@
 """Statements of importance that the comparisons bear out.
 
-A comparison bears on "x matters more than y" if x decides it while y pulls the other way.
+A comparison bears on "x matters more than y" if x decides it while y pulls the other way,
+and nothing does that x is not said to outweigh.
 """
 
 from collections.abc import Sequence
@@ -47,7 +48,8 @@ def with_supported_importance(
     for variable, statement, rows in claims:
         own = np.flatnonzero(rows & telling)
         opposed = pulling[own] & (signs[own] != signs[own, variable, None])
-        gain = (evidence.weight[own] * odds[own, variable]) @ opposed
+        alone = ~np.delete(opposed, statement.over, axis=1).any(axis=1)
+        gain = (evidence.weight[own] * odds[own, variable] * alone) @ opposed
         gains[variable, statement] = {each: gain[each] for each in statement.over}
     paid: list[set[int]] = [set() for _ in parent_sets]
     for (variable, _), own_gains in gains.items():
@@ -63,15 +65,15 @@ def with_supported_importance(
 
 
 class Conflicts(NamedTuple):
-    """Per comparison and variable: which outcome its table favours (1, -1 or 0), whether its change
-    is no tie, and whether another change outweighs it.
+    """Per comparison and variable: which outcome its table favours (1, -1 or 0), and whether its
+    change is no tie. A comparison is ``contested`` if one change outweighs another that opposes it.
 
     ``claims`` has each statement with the comparisons in which it settles a conflict.
     """
 
     signs: Codes
     pulling: Bools
-    outweighed: Bools
+    contested: Bools
     claims: list[tuple[int, Outweighs, Bools]]
 
 
@@ -90,14 +92,15 @@ def conflicts(parent_sets: Sequence[ParentSet], evidence: Evidence) -> Conflicts
                 held &= (evidence.better[:, each] == value) & (evidence.worse[:, each] == value)
             outweighed[:, list(statement.over)] |= held[:, None]
             acting.append((variable, statement, held))
-    claims = []
+    claims, contested = [], np.zeros(len(evidence), dtype=bool)
     for variable, statement, held in acting:
         over, sign = list(statement.over), signs[:, variable]
-        contested = (pulling[:, over] & (signs[:, over] != sign[:, None])).any(axis=1)
-        claims.append(
-            (variable, statement, held & (sign != 0) & ~outweighed[:, variable] & contested)
+        rows = (
+            held & (sign != 0) & (pulling[:, over] & (signs[:, over] != sign[:, None])).any(axis=1)
         )
-    return Conflicts(signs, pulling, outweighed, claims)
+        claims.append((variable, statement, rows & ~outweighed[:, variable]))
+        contested |= rows
+    return Conflicts(signs, pulling, contested, claims)
 
 
 def _needed(statements: list[Outweighs]) -> tuple[Outweighs, ...]:

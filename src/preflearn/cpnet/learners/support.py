@@ -1,7 +1,7 @@
 """A learned net as stored variables, with the comparisons that bear on each statement.
 
-A comparison bears on a row if it is a swap, or the net's statements decide it and none of them lets
-another change outweigh this one. It bears on a statement of importance if that settles a conflict.
+A comparison bears on a row if it is a swap, or the net decides it without importance. It bears
+on a statement of importance if that settles a conflict in it.
 """
 
 from collections.abc import Iterator, Sequence
@@ -23,12 +23,12 @@ from preflearn.cpnet.variables import ImportanceRow, Row, Variable
 
 
 class _Bearing(NamedTuple):
-    """Comparisons with their standings, and per variable whether its change is ``outweighed``."""
+    """Comparisons with their standings, and whether they are ``level`` or ``contested``."""
 
     evidence: Evidence
     found: Ints
     level: Bools
-    outweighed: Bools | None = None
+    contested: Bools | None = None
 
 
 def with_tables(
@@ -57,8 +57,8 @@ def with_tables(
     )
     importance: list[list[ImportanceRow]] = [[] for _ in variables]
     if tables.importance:
-        signs, _, outweighed, claims = conflicts(parent_sets, evidence)
-        strict = strict._replace(outweighed=outweighed)
+        signs, _, contested, claims = conflicts(parent_sets, evidence)
+        strict = strict._replace(contested=contested)
         for variable, statement, rows in claims:
             sides = ((1, ENTAILED), (-1, CONTRADICTED))
             counts = [
@@ -106,19 +106,20 @@ def _share_kept(statement: Outweighs, other: ParentSet) -> float:
     return len(over.intersection(statement.over)) / len(statement.over)
 
 
-def _agrees(own: ParentSet, other: ParentSet, sizes: Sequence[int]) -> Bools:
-    """Per setting: whether another table says all that this row does, under all its parents."""
+def _agrees(own: ParentSet, other: ParentSet, sizes: Sequence[int]) -> Floats:
+    """Per setting: the share of the row's pairs that another table has, under all its parents."""
     extra = tuple(at for at, parent in enumerate(other.parents) if parent not in own.parents)
     shared = [parent for parent in other.parents if parent in own.parents]
-    agrees = np.ones(len(own.cpt), dtype=bool)
+    agrees, said = np.zeros((2, len(own.cpt)))
     for mine, theirs in ((own.cpt, other.cpt), (own.ties, other.ties)):
         if mine is not None:
             table = np.zeros_like(other.cpt) if theirs is None else theirs
             table = table.reshape(*(sizes[parent] for parent in other.parents), *table.shape[1:])
             always = align(np.asarray(table.all(axis=extra)), shared, own.parents)
             shape = [*(sizes[parent] for parent in own.parents), *mine.shape[1:]]
-            agrees &= (mine <= np.broadcast_to(always, shape).reshape(mine.shape)).all(axis=(1, 2))
-    return agrees
+            agrees += (mine & np.broadcast_to(always, shape).reshape(mine.shape)).sum(axis=(1, 2))
+            said += mine.sum(axis=(1, 2))
+    return np.asarray(agrees / np.maximum(said, 1))
 
 
 def _rows(
@@ -160,12 +161,12 @@ def _rows(
 def _counts(variable: int, own: ParentSet, strict: _Bearing, tied: _Bearing) -> Floats:
     """(2, settings): the weight of the comparisons for each row, and against it."""
     counts = np.zeros((2, len(own.cpt)))
-    for evidence, found, level, outweighed in (strict, tied) if len(tied.found) else (strict,):
+    for evidence, found, level, contested in (strict, tied) if len(tied.found) else (strict,):
         rows, first, second, high, low = evidence.clauses(variable, own.parents)
         settings, standing = np.array([first, second]), found[rows]
         weights = evidence.weight[rows] * np.array([np.ones(len(rows), bool), first != second])
-        if outweighed is not None:
-            weights *= ~outweighed[rows, variable]
+        if contested is not None:
+            weights *= ~contested[rows]
         agrees, opposes = own.cpt[settings, high, low], own.cpt[settings, low, high]
         swap = evidence.distances[rows] == 1
         even = False if own.ties is None else own.ties[settings, high, low] & level[rows]

@@ -27,6 +27,7 @@ from preflearn.cpnet.standing import ENTAILED, standings
 
 _CLOSE, _HOPELESS = 0.1, 0.25  # How far what flips explain may trail the part-worths' hit rate.
 _LEVEL = 0.02  # How far a lexicographic order's hit rate may trail theirs.
+_ENOUGH = 0.99  # Where flips explain this share, no importance is looked for.
 _MOST_PROOFS = 2_000
 _BEYOND_DOUBT = 3.0  # Nats by which an edge must beat its cost.
 
@@ -125,7 +126,7 @@ class _Learners:
         if short and share >= NEARLY_ALL:
             return (
                 flips
-                if share == 1 and not self.ties.distances.any()
+                if share >= _ENOUGH and not self.ties.distances.any()
                 else self._against_flips(flips)
             )
         part_worths = from_part_worths(evidence, ordered, limits)
