@@ -219,3 +219,14 @@ def test_a_deep_net_with_importance_is_ranked_exactly():
     net = planted_net(80, 2, importance=20)
     better, worse = map(net.decode, entailed_pairs(net.tables, 300, 6, np.random.default_rng(0)))
     assert (net.prefers(better, worse) == 1).all()
+
+
+def test_a_long_ring_is_decided_without_listing_its_outcomes():
+    domains = {f"v{at}": [0, 1] for at in range(24)}
+    follow = [(f"v{at}", [1, 0], {f"v{(at - 1) % 24}": 1}) for at in range(24)]
+    assert CPNet.from_rules(domains, follow).consistency(None)
+    follow += [(f"v{at}", [0, 1], {f"v{(at - 1) % 24}": 0}) for at in range(24)]
+    ring = CPNet.from_rules(domains, follow)
+    found = ring.consistency(None)
+    assert not found
+    assert ring.dominates(found.outcome, found.outcome, None)

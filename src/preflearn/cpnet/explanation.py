@@ -73,7 +73,9 @@ def conversion_loss(record: Learning | None) -> str:
 def priority_words(variables: Sequence[Variable], tables: Tables) -> list[str]:
     """What matters most, in sentences: by part-worths, by importance, or else by the graph."""
     idle = [v for v, ties in tables.ties.items() if (ties.sum(axis=2) == ties.shape[2] - 1).all()]
-    said = [text + "." for text, _ in importance_words(variables, tables)]
+    said = [
+        f"{text}{notes and f' ({notes})'}." for text, notes in importance_words(variables, tables)
+    ]
     if any(swings := _swings(variables, tables)):
         order = sorted(range(len(tables)), key=lambda variable: -swings[variable])[:_SHOWN]
         shares = [

@@ -15,7 +15,7 @@ from preflearn.cpnet.dominance.steps import shorten
 from preflearn.cpnet.dominance.sweeps import Sweeps
 from preflearn.cpnet.moves import Step
 from preflearn.cpnet.stages import CycleOfFlipsError, TooLargeError
-from preflearn.cpnet.tables import Tables
+from preflearn.cpnet.tables import Tables, transitive_closure
 from preflearn.cpnet.variables import Variable
 from preflearn.data.attributes import Level
 from preflearn.errors import count_of, list_some
@@ -95,6 +95,14 @@ def _round_trip(tables: Tables, start: Sequence[int], variables: Sequence[int]) 
     return Query(flagged, [*start, 1], [*start, 0], values, flagged.sources)
 
 
+def _can_return(tables: Tables, variable: int, block: Sequence[int]) -> bool:
+    """Whether a variable could leave a value and come back, as it must to take part in a cycle."""
+    if any(variable in move.free for each in block for move in tables.moves_of[each]):
+        return True
+    steps = (tables.cpts[variable] | tables.ties.get(variable, False)).any(axis=0)
+    return bool(transitive_closure(steps).trace())
+
+
 def _search_cycle(tables: Tables) -> Work[_Cycle | bool | None]:
     """Block by block: sweeps that end where they began, or True if no sequence lasts long."""
     flag, blocks = len(tables), [block for block in tables.blocks if len(block) > 1]
@@ -104,6 +112,7 @@ def _search_cycle(tables: Tables) -> Work[_Cycle | bool | None]:
         query = _round_trip(tables, [0] * flag, [*fixed, *block])
         sweeps = Sweeps(query)
         sweeps.formula.add([sweeps.holds[flag][0]])
+        fixed += [variable for variable in block if not _can_return(tables, variable, block)]
         searches.append((sweeps, [atom for v, atom, _ in sweeps.turns if v in fixed]))
     while searches:
         sweeps, still = searches.pop(0)
