@@ -1,11 +1,12 @@
 """Nets with importance and constraints: dominance, learning and the best outcome. All simulated."""
 
 import statistics
+import time
 from functools import partial
 
 import numpy as np
 
-from benchmarks.harness import Figure, timed
+from benchmarks.harness import Figure
 from preflearn import Comparisons
 from preflearn.cpnet import (
     NoNetError,
@@ -27,6 +28,12 @@ from preflearn.cpnet.planted import improve, uniform_outcomes
 
 # Parents, values, and the most variables that one outweighs.
 NETS = [(3, 2, 1), (3, 2, 3), (3, 2, 10), (2, 3, 2)]
+
+
+def timed(work):
+    """The CPU seconds of ``work()``, and its result."""
+    began, result = time.process_time(), work()
+    return time.process_time() - began, result
 
 
 def replays(net, worse, better, steps):

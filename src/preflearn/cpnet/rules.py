@@ -59,8 +59,9 @@ class Labels:
 
     def position(self, label: object, place: str) -> int:
         """Where ``label`` stands; an unknown one is refused."""
-        spelled = label if isinstance(label, str) and label in self.exact else spelling(label)
-        if (position := self.exact.get(spelled)) is not None:
+        if isinstance(label, str) and label in self.exact:
+            return self.exact[label]
+        if (position := self.exact.get(spelling(label))) is not None:
             return position
         loose = [i for i, known in enumerate(self.labels) if _alike(known, label)]
         if len(loose) != 1:

@@ -100,7 +100,7 @@ def _can_return(tables: Tables, variable: int, block: Sequence[int]) -> bool:
     if any(variable in move.free for each in block for move in tables.moves_of[each]):
         return True
     steps = (tables.cpts[variable] | tables.ties.get(variable, False)).any(axis=0)
-    return bool(transitive_closure(steps).trace())
+    return bool(transitive_closure(np.asarray(steps)).trace())
 
 
 def _search_cycle(tables: Tables) -> Work[_Cycle | bool | None]:

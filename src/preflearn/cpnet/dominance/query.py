@@ -54,11 +54,11 @@ class Query:
         return self._cut(self.tables.moves[variable]).table
 
     def moves(self) -> Iterator[Move]:
-        """What is left of the moves, by places in ``values``, in the order of the variables.
+        """What is left of the moves, by places in ``values``, children first.
 
         The move of a loose variable has no axes for that variable, and only sets others.
         """
-        for variable in (*self.loose, *self.values):
+        for variable in reversed((*self.loose, *self.values)):
             for move in self.tables.moves_of[variable]:
                 if move.free:
                     useful = not self.values.keys().isdisjoint(move.free)

@@ -22,29 +22,35 @@ def strictness(tables: Tables, start: Sequence[int], steps: Sequence[Step]) -> l
 
 def shorten(query: Query, steps: Sequence[Step]) -> list[Step]:
     """The same proof without the detours that no other step makes use of."""
-    changes = [dict([(variable, value), *freed]) for variable, value, freed in steps]
-    involved: dict[int, set[int]] = {variable: set() for variable in query.values}
+    changes = [
+        {variable: value, **dict(freed)} if freed else {variable: value}
+        for variable, value, freed in steps
+    ]
+    involved: dict[int, list[int]] = {variable: [] for variable in query.values}
     moves = query.tables.moves_of
     read = {
-        v: involved.keys() & {x for move in moves[v] for x in move.conditions} for v in involved
+        v: {v, *(x for move in moves[v] for x in move.conditions if x in involved)}
+        for v in involved
     }
-    for at, (variable, _, _) in enumerate(steps):
-        for each in (*changes[at], *read[variable]):
-            involved[each].add(at)
+    for at, (variable, _, freed) in enumerate(steps):
+        for each in read[variable].union(changes[at]) if freed else read[variable]:
+            involved[each].append(at)
     for variable in reversed(query.values):
-        path = [(-1, query.worse[variable])]
-        for at in sorted(at for at in involved[variable] if changes[at]):
-            change, held = changes[at], [value for _, value in path]
+        places, held = [-1], [query.worse[variable]]
+        for at in involved[variable]:
+            if not (change := changes[at]):
+                continue
             if variable not in change:
-                path = path[-1:]
-            elif steps[at][0] == variable and len(change) > 1:  # Others change under its cover.
-                path = [(at, change[variable])]
+                del places[:-1], held[:-1]
+            elif len(change) > 1 and steps[at][0] == variable:  # Others change under its cover.
+                places, held = [at], [change[variable]]
             elif change[variable] in held:
                 loop = held.index(change[variable]) + 1
-                for dropped in (*(earlier for earlier, _ in path[loop:]), at):
+                for dropped in (*places[loop:], at):
                     del changes[dropped][variable]
-                del path[loop:]
+                del places[loop:], held[loop:]
             else:
-                path.append((at, change[variable]))
-    kept = (list(change.items()) for change in changes if change)
-    return [(*lead, tuple(freed)) for lead, *freed in kept]
+                places.append(at)
+                held.append(change[variable])
+    kept = (tuple(change.items()) for change in changes if change)
+    return [(*own[0], own[1:]) for own in kept]

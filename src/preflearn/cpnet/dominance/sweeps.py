@@ -55,7 +55,7 @@ class Sweeps:
             moves.setdefault(move.variable, []).append(move)
         self.turns: list[tuple[int, int, _State]] = []
         now = dict(self.holds)
-        for variable, own in reversed(moves.items()):
+        for variable, own in moves.items():
             now |= self._turn(sweep, now, variable, own)
         flipped = {variable: atom for variable, atom, _ in self.turns}
         self.spare, self.busy = sweep.atoms(2).tolist()
