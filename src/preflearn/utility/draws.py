@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import starmap
 from typing import TypeAlias
 
 import numpy as np
@@ -205,8 +206,14 @@ class Utilities:
         Only interactions whose masses are ``among`` count.
         """
         part = self.own(name, values)
+
+        @cache  # Thousands of terms may share a value function.
+        def column(other: str, function: ValueFunction) -> Floats:
+            return function(values[:, None] if other == name else self.profiles[other])
+
         for term, masses in (x for x in self.holding(name).items() if among(x[1])):
-            crossed = term_values(term, self.profiles | {name: values[:, None]})
+            factors = sorted(term.factors, key=lambda x: x[0] == name)  # Only the last is crossed.
+            crossed = combine(term.shape, starmap(column, factors))
             part = part + np.outer(masses, crossed.mean(axis=1))
         return part
 

@@ -66,7 +66,7 @@ def capacity_terms(schema: Schema, terms: tuple[Term, ...]) -> list[tuple[TermKe
     functions: dict[str, ValueFunction] = {}
     found = []
     for term in sorted(terms, key=lambda term: len(term.attributes)):
-        flat = any(np.ptp(function.worths) == 0 for function in term.scales)
+        flat = any(len(set(function.worths)) == 1 for function in term.scales)
         if not term.mass and (flat or len(term.attributes) > 1):
             continue
         members = tuple(columns[name] for name in term.attributes)
@@ -82,6 +82,8 @@ def capacity_terms(schema: Schema, terms: tuple[Term, ...]) -> list[tuple[TermKe
 
 
 def _alike(function: ValueFunction, usual: ValueFunction, reverse: bool = False) -> bool:
+    if function == usual and not reverse:  # The usual case, and a hundred times quicker.
+        return True
     values = np.array(usual.worths)
     wanted = 1 - values if reverse else values
     return function.knots == usual.knots and np.allclose(function.worths, wanted)
