@@ -35,13 +35,16 @@ class Incumbent:
     def __post_init__(self) -> None:
         self.offer(dict.fromkeys(self.problem.singletons, 1.0))
 
-    def offer(self, masses: Solution, preferred: bool = False, checked: bool = False) -> None:
+    def offer(
+        self, masses: Solution, preferred: bool = False, checked: bool = False, spare: float = 0.0
+    ) -> bool:
         """Keep a model if, normalised and made monotone where that is asked, it is the best yet.
 
-        A ``preferred`` model may be worse by rounding. A ``checked`` one is known to be monotone.
+        It may be worse by ``spare``, and by rounding if it is ``preferred``. A ``checked`` one is
+        known to be monotone. Returns whether it was kept.
         """
         if not (total := sum(masses.values())) > 0.5:
-            return
+            return False
         masses = {key: mass / total for key, mass in masses.items()}
         if self.monotone and not checked:
             masses = repair(masses, max(self.deadline, time.monotonic() + _GRACE))
@@ -49,10 +52,12 @@ class Incumbent:
             self.constraints, list(masses), self.problem.width
         )
         if any(x < c.bound - _BREACH for x, c in zip(sums, self.constraints, strict=True)):
-            return
+            return False
         objective = self.problem.objective(masses)
-        if objective - preferred * rounding(objective, self.problem.unit) / 10 < self.objective:
+        spare += preferred * rounding(objective, self.problem.unit) / 10
+        if kept := objective - spare < self.objective:
             self.masses, self.objective = masses, objective
+        return kept
 
     def stop(self, stop: BaseException) -> str:
         """Note that time is up, and say why."""

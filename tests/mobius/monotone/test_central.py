@@ -97,6 +97,28 @@ def test_a_stop_leaves_true_bounds_and_a_breakdown_is_finished_by_pivots(stop, f
     assert steepest_fall(model) < 1e-10
 
 
+@pytest.mark.parametrize("stop", [TimeoutError, KeyboardInterrupt])
+def test_a_model_that_is_stopped_early_loses_its_tiny_terms(stop, monkeypatch):
+    price, before = CentralGeneration._price, []
+
+    def failing(self):
+        best = self.best
+        if best.objective < 1.02 * best.lower_bound:
+            before.extend([best.objective, len(best.masses), min(map(abs, best.masses.values()))])
+            raise stop
+        return price(self)
+
+    monkeypatch.setattr(generation, "_EASY_CUTS", 10)
+    monkeypatch.setattr("preflearn.mobius.columns.central._LATE_SECONDS", math.inf)
+    monkeypatch.setattr(CentralGeneration, "_price", failing)
+    model = solve(HARD, "min", 0.1, 0.05, True)
+    assert model.size < 0.85 * before[1]
+    assert min(abs(term.mass) for term in model.terms[8:]) > 10 * before[2]
+    assert model.certificate.objective == pytest.approx(objective(model, HARD, 0.1, 0.05))
+    assert model.certificate.objective <= 1.01 * before[0]
+    assert steepest_fall(model) < 1e-10
+
+
 @given(st.lists(st.integers(-2, 3), min_size=16, max_size=16))
 def test_peaks_hold_the_highest_corner_and_none_below_a_neighbour(heights):
     table = np.array(heights, dtype=float)

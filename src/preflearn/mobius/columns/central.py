@@ -10,6 +10,7 @@ edges. The constants were set on planted models, and affect only the speed.
 """
 
 import math
+import time
 from contextlib import suppress
 from importlib import import_module
 
@@ -25,7 +26,7 @@ from preflearn.mobius.certificate import rounding
 from preflearn.mobius.columns.interior import InteriorPoint
 from preflearn.mobius.incumbent import Incumbent
 from preflearn.mobius.monotone.cube import Cube, peaks
-from preflearn.mobius.problem import Problem
+from preflearn.mobius.problem import Problem, Solution
 from preflearn.pricing.pricer import block_bonus
 from preflearn.progress import advance
 from preflearn.utility.sets import largest
@@ -44,6 +45,9 @@ _FIRST_PULL = 2.0  # Times the penalty: about the most that new cuts' multiplier
 _SETTLED = 0.3  # Below this gap nothing is dropped: what returns late costs many steps.
 _PATIENCE = 15  # Rounds that narrow the gap by under 1%.
 _BLENDS = np.linspace(0, 1, 21)
+_THINNINGS = 5  # Halvings, in the search for how many small terms can go. They may cost
+_GAP_SPENT, _OBJECTIVE_SPENT = 0.5, 0.01  # the smaller of these shares of the gap and objective,
+_LATE_SECONDS, _LATE_SHARE = 0.4, 0.04  # and the larger of these times.
 
 
 def suits(problem: Problem) -> bool:
@@ -84,17 +88,24 @@ class CentralGeneration:
         self.fixed = len(self.terms)
         self.lower, self.upper = 0.0, math.inf
         self.proof = np.zeros(len(problem.shapes) << problem.width)  # The gains behind ``lower``.
+        self.dusty: tuple[Ints, Floats] | None = None  # The central point that ``best`` came from.
 
     def run(self) -> None:
         """Improve ``best`` until it is proven, or rounding stops all progress."""
         import_module("scipy.linalg")  # It brings a BLAS of its own, which needs the limit too.
-        with (
-            threadpool_limits(1, "blas"),
-            suppress(np.linalg.LinAlgError, FloatingPointError),
-            np.errstate(divide="raise", over="raise", invalid="raise"),
-        ):
-            if self._generate():
-                self._purify()
+        began = time.monotonic()
+        try:
+            with (
+                threadpool_limits(1, "blas"),
+                suppress(np.linalg.LinAlgError, FloatingPointError),
+                np.errstate(divide="raise", over="raise", invalid="raise"),
+            ):
+                if self._generate():
+                    self._purify()
+        finally:
+            now = time.monotonic()
+            with suppress(TimeoutError):
+                self._thin(now + max(_LATE_SECONDS, _LATE_SHARE * (now - began)))
 
     def _generate(self) -> bool:
         """Returns whether the gap was closed."""
@@ -129,8 +140,39 @@ class CentralGeneration:
             self._centre(aim := aim / 2)
             objective, cuts, falls = self._separate(preferred=True)
             if objective < self.upper + rounding(self.upper, 1.0) / 20:
+                self.dusty = None
                 return
             self._add_cuts(cuts, falls)
+
+    def _thin(self, deadline: float) -> None:
+        """Short of the optimum, drop the smallest terms while that costs little and no proof."""
+        if self.dusty is None:
+            return
+        best, (terms, masses) = self.best, self.dusty
+        gap = best.objective - best.lower_bound
+        spare = min(_GAP_SPENT * gap, _OBJECTIVE_SPENT * best.objective)
+        if best.proven:
+            spare = (rounding(best.objective, self.problem.unit) - gap) / 2
+        ceiling, too_few, enough = best.objective + spare, self.fixed, len(terms)
+        order = np.argsort(np.append(np.full(self.fixed, -np.inf), -np.abs(masses[self.fixed :])))
+        for _ in range(_THINNINGS):
+            kept = np.sort(order[: (too_few + enough) // 2])
+            model = self._repair(terms[kept], masses[kept], deadline)[0]
+            if best.offer(
+                self._solution(terms[kept], model), checked=True, spare=ceiling - best.objective
+            ):
+                enough = len(kept)
+            else:
+                too_few = len(kept)
+
+    def _repair(self, terms: Ints, masses: Floats, deadline: float) -> tuple[Floats, Ints, Floats]:
+        """The masses made monotone by raising the singletons; cuts that failed, and their falls."""
+        worst, cuts, falls = self.cube.steepest(terms, masses, _NEW_CUTS, deadline)
+        masses = masses + np.pad(worst, (0, len(terms) - self.own))
+        return masses / masses.sum(), cuts, falls
+
+    def _solution(self, terms: Ints, masses: Floats) -> Solution:
+        return dict(zip(self.cube.decode(terms), masses.tolist(), strict=True))
 
     @property
     def _first_penalty(self) -> int:
@@ -149,12 +191,10 @@ class CentralGeneration:
 
     def _separate(self, preferred: bool = False) -> tuple[float, Ints, Floats]:
         """Offer the model, repaired. Returns its objective, and new cuts with their falls."""
-        problem, masses = self.problem, self.point.masses.copy()
-        worst, cuts, falls = self.cube.steepest(self.terms, masses, _NEW_CUTS)
-        masses[: self.own] += worst
-        masses /= masses.sum()
-        model = dict(zip(self.cube.decode(self.terms), masses.tolist(), strict=True))
-        self.best.offer(model, preferred, checked=True)
+        problem, terms = self.problem, self.terms
+        masses, cuts, falls = self._repair(terms, self.point.masses, self.best.deadline)
+        if self.best.offer(self._solution(terms, masses), preferred, checked=True):
+            self.dusty = terms, self.point.masses
         values, count = masses @ self.dense, len(problem.tie)
         objective = problem.loss(values[:count]) / problem.unit
         objective += self.penalty * np.abs(masses[self.own :]).sum()
@@ -165,7 +205,6 @@ class CentralGeneration:
     def _price(self) -> Floats:
         """Every term's gain, after the multipliers are made exactly feasible for the singletons."""
         problem, cube, count = self.problem, self.cube, len(self.problem.tie)
-        check_deadline(self.best.deadline)
         multipliers = self.point.slacks[1].copy()
         stated, cuts, penalties = np.split(multipliers, [len(self.targets), self._first_penalty])
         stated[:], penalties[:] = np.minimum(self.floors + stated, self.limits), 0
@@ -173,6 +212,7 @@ class CentralGeneration:
         cuts[np.searchsorted(self.cuts, cube.first_cuts)] += own.max() - own
         weights, tables = problem.alternative_weights(stated[:count]), []
         for shape in problem.shapes:
+            check_deadline(self.best.deadline)
             table = cube.gains(shape, weights, self.cuts, cuts) - own.max()
             bonus = knowledge.bonus(self.best.constraints, stated[count:], shape, problem.width)
             if bonus is not None:

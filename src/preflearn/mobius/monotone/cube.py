@@ -7,6 +7,7 @@ cut is the position of its singleton among `split_singletons`, then the bits of 
 import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
+from preflearn.clock import check_deadline
 from preflearn.compiled import kernel
 from preflearn.mobius.monotone.constraints import split_singletons
 from preflearn.mobius.problem import Problem
@@ -68,7 +69,9 @@ class Cube:
             np.append(levels, corners), np.append(steps * weights[:, None], pulls)
         )
 
-    def steepest(self, terms: Ints, masses: Floats, count: int) -> tuple[Floats, Ints, Floats]:
+    def steepest(
+        self, terms: Ints, masses: Floats, count: int, deadline: float
+    ) -> tuple[Floats, Ints, Floats]:
         """Each singleton's steepest fall or 0, then some cuts that fail, and by how much.
 
         The cuts are up to ``count`` for each singleton that fail more than their neighbours do.
@@ -76,6 +79,7 @@ class Cube:
         worst, cuts, falls = [], [], []
         table, scores = np.empty(1 << self.width - 1), {}
         for number, part in enumerate(self._parts(self.first_cuts).tolist()):
+            check_deadline(deadline)
             if part not in scores:
                 scores = {part: self._scores(terms, masses * (self._are("product", terms) == part))}
             bit = int(self._bits[number])
