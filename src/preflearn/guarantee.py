@@ -91,7 +91,7 @@ class Guarantee:
 
     @property
     def class_accuracy(self) -> ClassAccuracy | None:
-        """The figures for classes, if there is enough data to promise any."""
+        """The figures for the population's classes, if there is enough data to promise any."""
         found = (self.new_people or self).classes
         return found if found and found.upper is not None else None
 
@@ -123,8 +123,8 @@ def _promise(guarantee: Guarantee, whom: str) -> str:
     if guarantee.first_choice is not None:
         rate = percent(guarantee.first_choice)
         firsts = f" and {rate} of first choices (chance: {guarantee.chance:.0%})"
-    found = guarantee.classes and guarantee.class_accuracy
-    classes = f"\nExpect {found.words()}." if found else ""
+    found = guarantee.classes
+    classes = f"\nExpect {found.words()}." if found and found.upper is not None else ""
     return (
         f"{whom}, expect {percent(guarantee.accuracy)} of pairs in the right order "
         f"({bound_words(guarantee.lower)}){firsts}{caveat}.{classes}"

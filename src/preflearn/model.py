@@ -77,12 +77,12 @@ class Model(ABC):
         first, second = self.conform_pairs(a, b)
         return self.score(first, group) - self.score(second, group)
 
-    def classify(self, alternatives: Table) -> NDArray[Any]:
+    def classify(self, alternatives: Table, group: ArrayLike | None = None) -> NDArray[Any]:
         """Each row's median class, in the user's own values. It errs by the fewest classes."""
         raise PreflearnError(NO_CLASSES)
 
-    def class_probabilities(self, alternatives: Table) -> Floats:
-        """(rows, `classes`). Where several people rated, these are for a new one."""
+    def class_probabilities(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
+        """(rows, `classes`). Without a personal model for ``group``, these are for a new rater."""
         raise PreflearnError(NO_CLASSES)
 
     def respondent_ids(
@@ -146,9 +146,9 @@ class Model(ABC):
         table = self.conform(alternatives)
         scores = self.score(table, group)
         columns = _score_columns(table, scores)
-        if self.classes and group is None:  # Personal scores are not on the thresholds' scale.
-            chances = zip(self.classes, self.class_probabilities(table).T, strict=True)
-            columns["class"] = self.classify(table)
+        if self.classes:
+            chances = zip(self.classes, self.class_probabilities(table, group).T, strict=True)
+            columns["class"] = self.classify(table, group)
             columns |= {f"probability_{spelling(label)}": column for label, column in chances}
         if tasks is not None:
             places = ranks(scores)

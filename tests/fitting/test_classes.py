@@ -125,9 +125,72 @@ def test_classes_in_words_are_matched_by_their_labels_and_not_their_positions():
     )
 
 
+def test_a_word_that_the_model_never_met_takes_its_declared_place():
+    table, ratings, *_ = simulated(200)
+    words, places = ("bad", "poor", "fair", "good", "top"), 1.0 * np.searchsorted(LABELS, ratings)
+    seen = np.where(places == 2, 3, places)
+    train, test = (
+        Comparisons.from_scores(as_alternatives(table), x, levels=words) for x in (seen, places)
+    )
+    found = preflearn.evaluate(preflearn.fit(train, "additive", resamples=0), test).classes
+    assert found.labels == words
+    assert np.sum(found.confusion, axis=1).tolist() == np.bincount(places.astype(int)).tolist()
+
+
+def test_a_few_ratings_on_a_short_scale_are_classes():
+    model = preflearn.fit(rated({"size": range(5)}, [10, 20, 30, 50, 90]), resamples=0)
+    assert model.classes == tuple(LABELS)
+
+
+@pytest.fixture(scope="module")
+def personal():
+    """Rater 0 is the harshest, and the last one gives the top class to everything."""
+    table, ratings, who, _ = simulated(1000, raters=50)
+    data = rated(table, np.where(who == 49, 90, ratings), who)
+    return preflearn.fit(data, "additive", personal=True, resamples=0)
+
+
+def test_a_known_raters_classes_are_their_own(personal):
+    table, ratings, who, utility = simulated(3000, seed=1, raters=50)
+    truth = true_chances(utility + 1.5 * norm.ppf((who + 0.5) / 50))
+    own, anyones = (personal.class_probabilities(table, group) for group in (who, None))
+    assert own.sum(axis=1) == pytest.approx(1)
+    assert np.abs(own - truth).mean() < 0.55 * np.abs(anyones - truth).mean()
+    assert own.mean(axis=0) == pytest.approx(truth.mean(axis=0), abs=0.03)
+    assert np.mean(personal.classify(table, 49) == 90) > 0.8
+    assert personal.class_probabilities(table, "stranger") == pytest.approx(anyones)
+    found = preflearn.evaluate(personal, rated(table, ratings, who), same_respondents=True).classes
+    promised = personal.guarantee
+    assert found.accuracy == pytest.approx(np.mean(personal.classify(table, who) == ratings))
+    assert found.distance < promised.classes.upper < promised.new_people.classes.distance
+
+
+def test_one_persons_model_and_the_commands_give_the_same_classes(personal, command, tmp_path):
+    table = {"size": [110.0, 150.0, 190.0], "noise": [0.2, 0.5, 0.1]}
+    file, saved = tmp_path / "new.csv", tmp_path / "model.json"
+    file.write_text("respondent,size,noise\n0,110,.2\n0,150,.5\n0,190,.1\n")
+    personal.save(saved)
+    chances = personal.class_probabilities(table, 0)
+    assert personal.person(0).class_probabilities(table) == pytest.approx(chances, abs=1e-5)
+    for options in (["--for", "0"], ["--same-respondents"]):
+        rows = json.loads(command("predict", saved, file, *options, "--json").out)
+        assert [row["class"] for row in rows] == personal.classify(table, 0).tolist()
+        assert [row["probability_10"] for row in rows] == pytest.approx(chances[:, 0], abs=1e-3)
+
+
+def test_added_raters_get_classes_too(personal):
+    table, ratings, *_ = simulated(20, seed=2)
+    added = personal.with_respondents(rated(table, np.minimum(ratings, 20), ["harsh"] * 20))
+    assert added.classify(table, "harsh").mean() < 0.7 * personal.classify(table).mean()
+
+
 def test_measurements_and_choices_have_no_classes():
     table, _, _, utility = simulated(20)
-    for data in (rated(table, utility), Comparisons([[1.0], [2.0]], [[0.0], [1.0]])):
+    for data in (
+        rated(table, utility),
+        rated(table, (100 * utility).round()),
+        Comparisons([[1.0], [2.0]], [[0.0], [1.0]]),
+    ):
         model = preflearn.fit(data, "additive", resamples=0)
         assert model.classes == model.thresholds == ()
         with pytest.raises(PreflearnError, match="no classes"):

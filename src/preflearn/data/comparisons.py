@@ -1,7 +1,7 @@
 """Comparisons: the one form that every layout of choices, rankings and ratings is brought to."""
 
 import copy
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from types import MappingProxyType
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data import arguments, pairing
 from preflearn.data.alternatives import Alternatives
-from preflearn.data.attributes import Level, Schema
+from preflearn.data.attributes import Level, Schema, level_key
 from preflearn.data.frames import Table
 from preflearn.data.pairs import PER_PAIR, Pairs
 from preflearn.data.responses import Responses, influence
@@ -195,6 +195,14 @@ class Comparisons:
             return [self.rating_levels[int(rating)] for rating in ratings]
         whole = not (ratings % 1).any()
         return [int(rating) if whole else rating for rating in ratings.tolist()]
+
+    def rating_positions(self, labels: Sequence[Level]) -> Ints:
+        """Per entry: its rating's position among some classes; -1 if it has none there."""
+        if self.responses.rating is None:
+            return np.full(len(self.responses.rows), -1)
+        places = {level_key(label): place for place, label in enumerate(labels)}
+        ratings, codes = np.unique(self.responses.rating, return_inverse=True)
+        return np.array([places.get(level_key(x), -1) for x in self.rating_labels(ratings)])[codes]
 
     def answers_text(self) -> str:
         """The answers in the user's terms, such as ``1,200 choices by 150 respondents``."""

@@ -71,20 +71,25 @@ def evaluate(
         found.first_choice,
         found.chance,
         loss,
-        _class_accuracy(model, data, held.of_entry),
+        _class_accuracy(model, data, held.of_entry, known),
     )
 
 
-def _class_accuracy(model: Model, data: Comparisons, units: Ints) -> ClassAccuracy | None:
-    """Numbers that the model has not met take their place among its classes; words cannot."""
+def _class_accuracy(
+    model: Model, data: Comparisons, units: Ints, known: bool
+) -> ClassAccuracy | None:
+    """A few ratings that the model has not met take their place among its classes."""
     if not model.classes or data.responses.rating is None:
         return None
-    labels, known = list(model.classes), set(map(level_key, model.classes))
+    labels, met = list(model.classes), [level_key(label) for label in model.classes]
     ratings = data.rating_labels(np.unique(data.responses.rating))
-    if new := [rating for rating in ratings if level_key(rating) not in known]:
+    if new := [rating for rating in ratings if level_key(rating) not in met]:
         words = any(isinstance(label, str) for label in (*labels, *new))
-        if words or len(new) > len(labels) // 2:
+        if [key for key in map(level_key, data.rating_levels) if key in met] == met:
+            labels = [x for x in data.rating_levels if level_key(x) in met or x in new]
+        elif not words and len(new) <= len(labels) // 2:
+            labels = sorted([*labels, *new], key=float)
+        else:
             log.warning("Classes are not judged: the model has none called %s.", list_some(new))
             return None
-        labels = sorted([*labels, *new], key=float)
-    return class_accuracy([Classifications.of(model, data, units, labels)], labels)
+    return class_accuracy([Classifications.of(model, data, units, labels, known)], labels)

@@ -138,7 +138,7 @@ def _with_personal_models(
     part = some_tasks(data, _PRIOR_ENTRIES, seed, fewest_people=0)
     folds = folds_within_respondents(part, seed=seed)
     validation = Validation(folds, partial(_personal_model, procedure), seed, known=True)
-    whole = partial(mixed_logit, model, model.sharpness, part, data)
+    whole = partial(mixed_logit, model, model.sorting, part, data)
     mixed, *results = team.run([whole, *validation.tasks], "Fitting personal models")
     known = replace(validation.guarantee(results), new_people=model.guarantee)
     return replace(model, mixed=mixed, guarantee=known)
@@ -148,7 +148,7 @@ def _personal_model(procedure: Procedure, data: Comparisons) -> FittedModel:
     from preflearn.logit.mixed import mixed_logit
 
     model = procedure.model(data)
-    return replace(model, mixed=mixed_logit(model, model.sharpness, data, data))
+    return replace(model, mixed=mixed_logit(model, model.sorting, data, data))
 
 
 def _fit_net(

@@ -96,6 +96,8 @@ class FittedModel(ScoringModel):
         super().__post_init__()
         self.identification.check(self.schema)
         self.check_terms(() if self.mixed is None else self.mixed.random_terms)
+        if self.mixed is not None and self.sorting is not None and not self.mixed.shifts:
+            raise ValueError("the personal models have no classes")
         if self.draws is not None:
             self.check_terms(self.draws.interactions)
             sizes = len(self.draws.points), len(self.schema) + len(self.draws.frequencies)
@@ -160,15 +162,15 @@ class FittedModel(ScoringModel):
         chances = (1 + np.tanh(self.sharpness * self.lead(a, b, group) / 2)) / 2
         return np.where(self.comparable(a, b), chances, np.nan)
 
-    def classify(self, alternatives: Table) -> NDArray[Any]:
+    def classify(self, alternatives: Table, group: ArrayLike | None = None) -> NDArray[Any]:
         """Each row's median class, in the user's own values. It errs by the fewest classes."""
-        medians = self._require_sorting().medians(self.sharpness * self.score(alternatives))
+        medians = self._require_sorting().medians(self._rater_utilities(alternatives, group)[0])
         words = any(isinstance(label, str) for label in self.classes)
         return np.array(self.classes, dtype=object if words else None)[medians]
 
-    def class_probabilities(self, alternatives: Table) -> Floats:
-        """(rows, `classes`). Where several people rated, these are for a new one."""
-        return self._require_sorting().probabilities(self.sharpness * self.score(alternatives))
+    def class_probabilities(self, alternatives: Table, group: ArrayLike | None = None) -> Floats:
+        """(rows, `classes`). Without a personal model for ``group``, these are for a new rater."""
+        return self._require_sorting().probabilities(*self._rater_utilities(alternatives, group))
 
     def groups(self, alternatives: Table) -> Ints:
         """Per row: its group, from 0. The data give no order across groups, which never met."""
@@ -280,7 +282,11 @@ class FittedModel(ScoringModel):
 
     def person(self, respondent: object) -> "FittedModel":
         """One respondent's own model, as a model that can be printed, explained and saved."""
-        terms, none_score, total = self._require_mixed().model_of(respondent, self)
+        mixed, sorting = self._require_mixed(), self.sorting
+        terms, none_score, total, floor = mixed.model_of(respondent, self)
+        if sorting is not None:
+            shift, deviation = mixed.shifts[mixed.position(respondent)]
+            sorting = sorting.shift(shift + self.sharpness * floor, deviation)
         return replace(
             self,
             terms=terms,
@@ -292,14 +298,14 @@ class FittedModel(ScoringModel):
             trials=(),
             mixed=None,
             draws=None,
-            sorting=None,
+            sorting=sorting,
         )
 
     def with_respondents(self, data: Comparisons) -> Self:
         """This model with the new respondents in ``data`` added. Nothing is refitted."""
         from preflearn.logit.mixed import add_respondents
 
-        return replace(self, mixed=add_respondents(self._require_mixed(), self, data))
+        return replace(self, mixed=add_respondents(self._require_mixed(), self, self.sorting, data))
 
     def ranking_columns(self, alternatives: Table, group: ArrayLike | None = None) -> Columns:
         """The columns of `ranking_table`. One respondent's are those of their own model."""
@@ -380,10 +386,10 @@ class FittedModel(ScoringModel):
         groups = self.groups(table) if self.identification.groups else None
         if groups is not None:
             columns = {"group": groups + 1, **columns, "rank": ranks(columns["score"], groups)}
+        if self.classes:
+            columns = columns | {"class": self.classify(table, group)}
         if group is not None:  # The population's intervals and reasons are not these people's.
             return columns
-        if self.classes:
-            columns = columns | {"class": self.classify(table)}
         if self.draws and 0 < len(table) <= _MOST_WITH_INTERVALS:
             best, worst = rank_intervals(self.utilities, table, groups)
             columns = columns | {"best_rank": best, "worst_rank": worst}
@@ -403,6 +409,17 @@ class FittedModel(ScoringModel):
         if self.mixed is None:
             raise PreflearnError("this model has no personal models: fit it with --personal")
         return self.mixed
+
+    def _rater_utilities(
+        self, alternatives: Table, group: ArrayLike | None
+    ) -> tuple[Floats, Floats | None]:
+        """Per row: the utility with its rater's likely shift, and that shift's deviation."""
+        utilities = self.sharpness * self.score(alternatives, group)
+        if self.mixed is None or group is None:
+            return utilities, None
+        stranger = self._require_sorting().deviation
+        shifts, deviations = self.mixed.shifts_of(group, len(utilities), stranger)
+        return utilities + shifts, deviations
 
     def _require_sorting(self) -> OrderedClasses:
         if self.sorting is None:

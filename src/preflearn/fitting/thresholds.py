@@ -1,5 +1,7 @@
 """Which ratings are ordered classes, and a fit's thresholds between them."""
 
+import math
+
 import numpy as np
 
 from preflearn.arrays import Floats
@@ -9,7 +11,7 @@ from preflearn.logit.learner import Learner, Solution
 from preflearn.logit.ratings import MOST_CLASSES
 from preflearn.utility.classes import OrderedClasses
 
-_LEAST_REPEATS = 2  # Ratings a value, on average, for fractions such as half stars to be classes.
+_LEAST_REPEATS = 2  # Ratings a value, on average, for values off a short scale to be classes.
 
 
 def class_labels(data: Comparisons) -> dict[float, Level]:
@@ -17,7 +19,9 @@ def class_labels(data: Comparisons) -> dict[float, Level]:
     responses = data.responses
     if responses.rating is None or len(values := np.unique(responses.rating)) > MOST_CLASSES:
         return {}
-    if (values % 1).any() and responses.weight.sum() < _LEAST_REPEATS * len(values):
+    whole = not (values % 1).any()
+    short = whole and np.ptp(values) < MOST_CLASSES * math.gcd(*map(int, np.diff(values)))
+    if not (short or data.rating_levels) and responses.weight.sum() < _LEAST_REPEATS * len(values):
         return {}
     return dict(zip(values.tolist(), data.rating_labels(values), strict=True))
 

@@ -38,7 +38,7 @@ class Validation:
         self.folds, self._learn, self._seed, self._known = folds, learn, seed, known
         # One person's answers are not independent, though the folds part them.
         self._by_person = known and units(folds.data).kind == "respondent"
-        self._labels = [] if known else list(class_labels(folds.data).values())
+        self._labels = list(class_labels(folds.data).values())
         entries = len(folds.data.responses.rows)
         share = max(_ENOUGH_ENTRIES / entries, _ENOUGH_UNITS / folds.units.count)
         count = math.ceil(share * folds.count) if folds.units.whole else folds.count
@@ -73,7 +73,7 @@ class Validation:
         held = self.folds.test_units(fold) if group is None else group[test.responses.task]
         classed = None
         if self._labels and model.classes:
-            classed = Classifications.of(model, test, held, self._labels)
+            classed = Classifications.of(model, test, held, self._labels, self._known)
         if not paired:
             return Predictions.none(), classed
         return Predictions.of(model, test, held, _MOST_PAIRS, self._seed, self._known), classed

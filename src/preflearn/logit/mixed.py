@@ -15,7 +15,9 @@ from preflearn.data.missing import complete
 from preflearn.data.numbering import renumber
 from preflearn.errors import PreflearnError, list_some
 from preflearn.logit.propagation import log_odds_factor, sweep
+from preflearn.logit.raters import posterior_shifts
 from preflearn.utility.basis import WIDE_LEVELS
+from preflearn.utility.classes import OrderedClasses
 from preflearn.utility.mixed import MixedLogit, features
 from preflearn.utility.model import ScoringModel
 from preflearn.utility.terms import Term
@@ -41,6 +43,7 @@ class _Answers:
     def __init__(self, whole: Comparisons, model: ScoringModel, terms: tuple[Term, ...]) -> None:
         responses, table = whole.responses, whole.alternatives.conform(model.schema)
         data = whole.sampled_pairs(_PAIRS_AN_ENTRY * len(responses.rows), 0)
+        assert responses.group is not None
         assert data.group is not None
         assert data.task is not None
         columns = features(terms, table, model.score(table)).T
@@ -52,15 +55,15 @@ class _Answers:
             data.weight * 2 / offered[data.task] * ~data.tie * pairing.count(responses) / len(data)
         )
         rows = np.argsort(data.group, kind="stable")
-        present, person = renumber(data.group[rows])
+        # Someone who rates everything alike implies no pair, and still has classes of their own.
+        present, person = renumber(responses.group)
         self.differences = np.ascontiguousarray(
             columns[data.better[rows]] - columns[data.worse[rows]]
         )
         self.weight, self.sites = weight[rows], np.zeros((len(rows), 2))
-        self.starts = np.searchsorted(person, np.arange(len(present) + 1))
+        self.starts = np.append(np.searchsorted(data.group[rows], present), len(rows))
         self.respondents = tuple(data.respondents[k] for k in present.tolist())
-        survey = np.ones(len(data)) if data.sampling_weight is None else data.sampling_weight
-        self.survey = np.bincount(person, survey[rows]) / np.bincount(person)
+        self.survey = np.bincount(person, responses.sampling_weight) / np.bincount(person)
 
     def posterior(self, mean: Floats, covariance: Floats, sweeps: int) -> _Posterior:
         people, share = len(self.respondents), self.survey / (self.survey.sum() or 1.0)
@@ -89,17 +92,16 @@ class _Answers:
 
 
 def mixed_logit(
-    model: ScoringModel, scale: float, part: Comparisons, data: Comparisons
+    model: ScoringModel, classes: OrderedClasses | None, part: Comparisons, data: Comparisons
 ) -> MixedLogit:
-    """Everyone's coefficients, under a Gaussian that is learned from ``part`` of the data.
-
-    ``scale`` is the population model's logit scale.
-    """
-    found = _expectation_maximisation(model, scale, part)
-    return found if part is data else _of(found, model, data)
+    """Everyone's coefficients, under a Gaussian that is learned from ``part`` of the data."""
+    found = _expectation_maximisation(model, model.logit_scale or 0.0, part)
+    return _with_shifts(found if part is data else _of(found, model, data), model, classes, data)
 
 
-def add_respondents(people: MixedLogit, model: ScoringModel, data: Comparisons) -> MixedLogit:
+def add_respondents(
+    people: MixedLogit, model: ScoringModel, classes: OrderedClasses | None, data: Comparisons
+) -> MixedLogit:
     """``people`` and the respondents of ``data``, who must be new."""
     if require_comparisons(data).responses.group is None:
         raise PreflearnError(f"{data.source}: say who answered, with --respondent or group=")
@@ -109,12 +111,36 @@ def add_respondents(people: MixedLogit, model: ScoringModel, data: Comparisons) 
             f"the model already knows the respondent {list_some(known)}. "
             "To add to someone's answers, give all of them under a new id, or fit again"
         )
-    new = _of(people, model, data)
+    new = _with_shifts(_of(people, model, data), model, classes, data)
     return replace(
         people,
         respondents=people.respondents + new.respondents,
         weights=people.weights + new.weights,
         coefficients=people.coefficients + new.coefficients,
+        shifts=people.shifts + new.shifts,
+    )
+
+
+def _with_shifts(
+    people: MixedLogit, model: ScoringModel, classes: OrderedClasses | None, data: Comparisons
+) -> MixedLogit:
+    """With how high each of them rates, which no pair tells."""
+    if classes is None:
+        return people
+    responses, scale = data.responses, model.logit_scale or 0.0
+    assert responses.group is not None
+    person, weight = renumber(responses.group)[1][responses.task], responses.weight[responses.task]
+    table = data.alternatives.conform(model.schema).take(responses.rows)
+    usual = model.score(table)
+    own = people.scores(table, usual, np.array(people.respondents)[person])
+    # A personal score has no origin: a priori, it is level with the population's on the same rows.
+    level = scale * np.bincount(person, weight * (usual - own)) / np.bincount(person, weight)
+    grades = data.rating_positions(classes.labels)
+    shifts, widths = posterior_shifts(classes, scale * own + level[person], grades, weight, person)
+    if responses.rater is not None and len(np.unique(responses.rater)) > len(level):
+        widths = np.maximum(widths, classes.deviation)  # Each task has a shift of its own.
+    return replace(
+        people, shifts=tuple(zip((level + shifts).tolist(), widths.tolist(), strict=True))
     )
 
 
@@ -127,6 +153,7 @@ def _of(prior: MixedLogit, model: ScoringModel, data: Comparisons) -> MixedLogit
         respondents=answers.respondents,
         weights=tuple(answers.survey.tolist()),
         coefficients=tuple(map(tuple, posterior.means.tolist())),
+        shifts=(),
     )
 
 

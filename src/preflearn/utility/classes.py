@@ -1,6 +1,6 @@
 """Ordered classes: from a utility to each class's probability, by the cumulative logit."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
@@ -40,16 +40,23 @@ class OrderedClasses:
         """
         return np.searchsorted(self.thresholds, utilities)
 
-    def probabilities(self, utilities: Floats) -> Floats:
-        """(utilities, classes), averaged over the raters' shifts."""
-        count = int(np.ceil(_REACH * max(self.deviation / _STEP, 1.25))) if self.deviation else 0
+    def probabilities(self, utilities: Floats, deviations: Floats | None = None) -> Floats:
+        """(utilities, classes), averaged over shifts with ``deviations``, or else a new rater's."""
+        spread = np.array([self.deviation]) if deviations is None else deviations
+        widest = spread.max(initial=0.0)
+        count = int(np.ceil(_REACH * max(widest / _STEP, 1.25))) if widest else 0
         standard = np.linspace(-_REACH, _REACH, 2 * count + 1) if count else np.zeros(1)
         weights = np.exp(-(standard**2) / 2)
         margins = utilities[:, None] - np.array([-np.inf, *self.thresholds, np.inf])
         above = np.zeros_like(margins)
-        for shift, weight in zip(self.deviation * standard, weights / weights.sum(), strict=True):
-            above += weight * np.tanh((margins + shift) / 2)
+        for node, weight in zip(standard, weights / weights.sum(), strict=True):
+            above += weight * np.tanh((margins + node * spread[:, None]) / 2)
         return np.asarray((above[:, :-1] - above[:, 1:]) / 2)
+
+    def shift(self, shift: float, deviation: float) -> "OrderedClasses":
+        """The classes of a rater whose shift is known to be near this one."""
+        thresholds = tuple(threshold - shift for threshold in self.thresholds)
+        return replace(self, thresholds=thresholds, deviation=deviation)
 
     def table(self, logit_scale: float) -> TextTable:
         """The scores that lead to each class."""

@@ -23,7 +23,8 @@ class MixedLogit:
 
     A random term is a line for a number, or one level. ``mean`` and ``covariance`` say how
     the coefficients vary between people, in log odds; ``factor`` turns those into scores.
-    ``weights`` are the respondents' sampling weights.
+    ``weights`` are the respondents' sampling weights. With ordered classes, ``shifts`` has the mean
+    and standard deviation of what each respondent adds to their utilities when they rate.
     """
 
     random_terms: tuple[Term, ...] = field(metadata=stored_as("tastes"))
@@ -33,10 +34,12 @@ class MixedLogit:
     respondents: tuple[str, ...]
     weights: tuple[float, ...]
     coefficients: Matrix
+    shifts: tuple[tuple[float, float], ...] = ()
 
     def __post_init__(self) -> None:
         rows = (self.mean, *self.covariance, *self.coefficients)
         sizes = {len(self.respondents), len(self.weights), len(self.coefficients)}
+        sizes.add(len(self.shifts or self.respondents))
         widths = {len(self.random_terms) + 2, len(self.covariance), *map(len, rows)}
         if len(sizes) > 1 or len(widths) > 1 or not sum(self.weights) > 0:
             raise ValueError("the personal models are incomplete")
@@ -53,6 +56,10 @@ class MixedLogit:
         own = sum((coefficient[rows] * feature for coefficient, feature in terms), 0 * population)
         return np.where(rows < 0, population, own)
 
+    def shifts_of(self, group: ArrayLike, count: int, deviation: float) -> Floats:
+        """(2, rows) of `shifts`. A stranger's is 0, give or take ``deviation``."""
+        return np.array([*self.shifts, (0.0, deviation)])[self._rows(group, count)].T
+
     def all_scores(self, table: Alternatives, population: Floats) -> Floats:
         """(respondents, alternatives)."""
         return self.matrix @ features(self.random_terms, table, population)
@@ -60,6 +67,14 @@ class MixedLogit:
     def knows(self, respondent: object) -> bool:
         """Whether this respondent has a model of their own."""
         return spelling(respondent) in self._positions
+
+    def position(self, respondent: object) -> int:
+        """A respondent's place among the ``respondents``."""
+        if not self.knows(respondent):
+            raise PreflearnError(
+                f"no respondent is called {respondent!r}; there are {list_some(self.respondents)}"
+            )
+        return self._positions[spelling(respondent)]
 
     def require_unknown(self, ids: ArrayLike) -> None:
         """Refuse known ids, where the user has not said whether they are the same people."""
@@ -72,13 +87,9 @@ class MixedLogit:
 
     def model_of(
         self, respondent: object, population: ScoringModel
-    ) -> tuple[tuple[Term, ...], float | None, float]:
-        """One person's terms and score for "none", and the total mass that divided them."""
-        if not self.knows(respondent):
-            raise PreflearnError(
-                f"no respondent is called {respondent!r}; there are {list_some(self.respondents)}"
-            )
-        shared, *own, none = self.matrix[self._positions[spelling(respondent)]].tolist()
+    ) -> tuple[tuple[Term, ...], float | None, float, float]:
+        """One person's terms and score for "none", then the unit and the zero of those scores."""
+        shared, *own, none = self.matrix[self.position(respondent)].tolist()
         weights = [shared] * len(population.terms) + own
         parts = zip(population.terms + self.random_terms, weights, strict=True)
         raw = Utilities(population.schema, tuple(replace(t, mass=t.mass * w) for t, w in parts))
@@ -87,7 +98,8 @@ class MixedLogit:
         none_score = (
             None if population.none_score is None else shared * population.none_score + none
         )
-        return normalise(curves, interactions, none_score, population.terms[0].shape)
+        floor = sum(min(curve.worths) for _, curve in curves)
+        return *normalise(curves, interactions, none_score, population.terms[0].shape), floor
 
     @cached_property
     def _positions(self) -> dict[str, int]:

@@ -28,14 +28,17 @@ class Classifications(NamedTuple):
 
     @classmethod
     def of(
-        cls, model: Model, test: Comparisons, units: Ints, labels: Sequence[Level]
+        cls, model: Model, test: Comparisons, units: Ints, labels: Sequence[Level], known: bool
     ) -> "Classifications":
-        """``labels`` must hold the model's classes and the test's ratings."""
+        """``labels`` must hold the model's classes and the test's ratings.
+
+        With ``known``, respondents are judged by their personal models.
+        """
         responses, places = test.responses, {level_key(x): k for k, x in enumerate(labels)}
-        assert responses.rating is not None
-        ratings, codes = np.unique(responses.rating, return_inverse=True)
-        rated = np.array([places[level_key(x)] for x in test.rating_labels(ratings)])[codes]
-        given: NDArray[Any] = model.classify(test.alternatives.take(responses.rows))
+        rated, group = test.rating_positions(labels), None
+        if known and responses.group is not None:
+            group = np.array(test.respondents)[responses.group]
+        given: NDArray[Any] = model.classify(test.alternatives.take(responses.rows), group)
         classed = np.zeros_like(rated)
         for label in model.classes:
             classed[given == label] = places[level_key(label)]
