@@ -71,7 +71,7 @@ def _methods(query: Query, tries: Tries) -> dict[Work[Decision | None], float]:
             refute_by_counting(query): 3_000,
             search_parts(query, tries, SMALL): 500,
             search_parts(query, tries, LARGE): 10_000,
-            search_sweeps(query): 50_000,
+            search_sweeps(query): 15_000,
         }
     for variable in query.values:  # A bound on its flips, where schedules would count them.
         tries.most_flips[variable] = 1 + sum(tries.most_flips[x] for x in query.parents(variable))
