@@ -177,3 +177,10 @@ def test_the_roof_of_the_configurator_makes_no_difference(shared):
     assert "roof: glass ~ steel  (chosen; 94 for, 0 against)" in net.sentences()
     assert net.learning.consistent < 0.05 * net.learning.comparisons
     assert not net.dominates(net.best({"roof": "glass"}), net.best({"roof": "steel"}))
+
+
+def test_a_broken_rule_is_not_held_against_the_others():
+    better = [[1, 0], [1, 1], [0, 1], [1, 1]] * 10 + [[1, 0], [0, 0]]
+    worse = [[0, 0], [0, 1], [0, 0], [1, 0]] * 10 + [[1, 1], [1, 1]]
+    net = learn(Comparisons(better, worse), max_parents=0)
+    assert [variable.rows[0].against for variable in net.variables] == [0, 2]

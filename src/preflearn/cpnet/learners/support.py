@@ -174,6 +174,9 @@ def _counts(variable: int, own: ParentSet, strict: _Bearing, tied: _Bearing) -> 
             sides = np.broadcast_to(even, agrees.shape), (agrees | opposes) & swap
         else:
             lost = opposes & ~agrees.any(axis=0) & (swap | (standing == CONTRADICTED))
+            if (lost & ~swap).any():  # A row that its swaps never break is not the one at fault.
+                kept, broken = (np.isin(settings, settings[x & swap]) for x in (agrees, lost))
+                lost &= broken | ~kept
             sides = agrees & (swap | (standing == ENTAILED)), lost | even
         counts += [
             np.bincount(settings.ravel(), (weights * x).ravel(), len(own.cpt)) for x in sides
