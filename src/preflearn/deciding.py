@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -43,9 +44,10 @@ def decide(
 ) -> Decision:
     """Who can still win among ``items``, given the judgements in ``data``, and what to ask next.
 
-    ``items`` is a table or its file; without it, those that were judged. ``data`` may be None. More
-    is better unless ``directions`` says otherwise. After ``time_limit`` seconds (60), or Ctrl-C,
-    what is not yet exact is given as a bound. The other options are those of `mobius.solve`.
+    ``items`` is a table or its file; without it, those that ``data`` were read with, or else
+    those judged. ``data`` may be None. More is better unless ``directions`` says otherwise. After
+    ``time_limit`` seconds (60), or Ctrl-C, what is not yet exact is given as a bound. The other
+    options are those of `mobius.solve`.
 
     >>> trains = {"id": ["slow", "fast", "poor"], "price": [10, 30, 30], "speed": [1, 9, 1]}
     >>> decision = decide(None, trains, directions={"price": -1})
@@ -77,14 +79,20 @@ def _items(data: Comparisons | None, items: Any) -> Alternatives:
     if items is None:
         if data is None:
             raise PreflearnError("a decision needs items, or judgements of some")
-        judged = data.alternatives
-        labels = np.zeros(len(judged)) if judged.names is None else judged.names.astype(str)
-        keys = np.column_stack([judged.values, np.unique(labels, return_inverse=True)[1]])
-        return judged.take(np.sort(np.unique(keys, axis=0, return_index=True)[1]))
+        return data.items or _distinct(data.alternatives)
     described = data is not None and data.schema[0].kind != "item"
     if isinstance(items, Alternatives | np.ndarray | list | tuple):
         schema = data.schema if data and described and not isinstance(items, Alternatives) else None
         return as_alternatives(items, schema, "the items")
+    named = isinstance(items, str | os.PathLike)
+    if data and data.items and named and Path(items) == Path(data.items.source):
+        return data.items  # As it was read, with the user's options.
     from preflearn.files.read import read_alternatives
 
     return read_alternatives(items, attributes=data.attributes if data and described else None)
+
+
+def _distinct(judged: Alternatives) -> Alternatives:
+    labels = np.zeros(len(judged)) if judged.names is None else judged.names.astype(str)
+    keys = np.column_stack([judged.values, np.unique(labels, return_inverse=True)[1]])
+    return judged.take(np.sort(np.unique(keys, axis=0, return_index=True)[1]))

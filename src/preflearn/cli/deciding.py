@@ -1,6 +1,6 @@
 """``preflearn decide``."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,13 +9,14 @@ import typer
 from preflearn.cli.models import save_model
 from preflearn.cli.options import Json, Seed, expand_groups, require_other_file
 from preflearn.cli.output import show, show_json
-from preflearn.cli.reading import Source
+from preflearn.cli.reading import Source, Spelling, level_orders, split_all
 from preflearn.cli.solving_options import Margin, ModelClass, TimeLimit
-from preflearn.cli.statements import Declared, Known, listed_items
+from preflearn.cli.statements import Declared, Known
 from preflearn.errors import PreflearnError
 from preflearn.progress import log
 
 if TYPE_CHECKING:
+    from preflearn.data.alternatives import Alternatives
     from preflearn.decision.result import Decision
 
 Report = Annotated[
@@ -28,6 +29,16 @@ class _Judgements(Source):
     file: Annotated[
         str, typer.Argument(metavar="[FILE]", help="The judgements so far, in any layout.")
     ] = ""
+
+    def listed_items(self) -> "Alternatives":
+        """Every row of ``--items``, where there are no judgements to read it with."""
+        from preflearn.files.read import read_alternatives
+
+        spelling = Spelling(**{x.name: getattr(self, x.name) for x in fields(Spelling)})
+        kinds = ("attributes", "ignore", "categorical", "numeric")
+        options = spelling.keywords()
+        options |= {name: split_all(getattr(self, name)) for name in kinds}
+        return read_alternatives(self.items, order=level_orders(self.order), **options)
 
 
 @expand_groups
@@ -60,7 +71,7 @@ def decide(
     if report and output and report.resolve() == output.resolve():
         raise PreflearnError(f"--report and --output both name {report}")
     data = source.read() if source.file else None
-    items = listed_items(source, data)
+    items = None if data else source.listed_items()
     import preflearn
 
     decision = preflearn.decide(

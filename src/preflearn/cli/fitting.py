@@ -19,7 +19,7 @@ from preflearn.cli.options import (
 )
 from preflearn.cli.output import show, show_json, show_model, show_rows
 from preflearn.cli.reading import Source
-from preflearn.cli.statements import Declared, Known, spanned_items
+from preflearn.cli.statements import Declared, Known
 from preflearn.errors import PreflearnError, count_of
 from preflearn.progress import log
 
@@ -80,7 +80,6 @@ def fit(
         jobs=jobs,
         scheduler=scheduler,
         knowledge=known.knowledge(data.attributes),
-        items=spanned_items(source, data),
         **declared.keywords(),
         **options,
     )

@@ -10,7 +10,7 @@ from preflearn.cli.options import Json, ModelOutput, TableOutput, expand_groups,
 from preflearn.cli.output import show, show_json, show_model, show_table
 from preflearn.cli.reading import Source
 from preflearn.cli.solving_options import Margin, ModelClass, TimeLimit
-from preflearn.cli.statements import Declared, Known, spanned_items
+from preflearn.cli.statements import Declared, Known
 from preflearn.errors import PreflearnError, count_of
 from preflearn.progress import log
 
@@ -71,7 +71,7 @@ def solve(
         pick=pick,
         near=Capacity.from_model(open_model(near)) if near else None,
         time_limit=time_limit,
-        **_keywords(source, data, declared, known, models),
+        **_keywords(data, declared, known, models),
     )
     if output is not None:
         model.save(output)
@@ -122,7 +122,7 @@ def robust(
     from preflearn.decision.robust import robust_answers
 
     ids, a, b = _pairs(pairs, data.schema, source)
-    options = _keywords(source, data, declared, known, models)
+    options = _keywords(data, declared, known, models)
     answers = robust_answers(data, a, b, margin=margin, time_limit=time_limit, **options)
     columns = {column.name: column.to_numpy() for column in answers}
     show_table(ids | columns, json=json, output=output)
@@ -146,19 +146,15 @@ def conflicts(
     data = source.read()
     from preflearn.decision import inconsistency
 
-    options = _keywords(source, data, declared, known, models)
+    options = _keywords(data, declared, known, models)
     found = inconsistency.conflicts(data, margin=margin, time_limit=time_limit, **options)
     show_json(found.data()) if json else show(str(found))
 
 
 def _keywords(
-    source: Source, data: "Comparisons", declared: Declared, known: Known, models: ModelClass
+    data: "Comparisons", declared: Declared, known: Known, models: ModelClass
 ) -> dict[str, Any]:
-    described = {
-        "items": spanned_items(source, data),
-        "knowledge": known.knowledge(data.attributes),
-    }
-    return described | declared.keywords() | models.keywords()
+    return {"knowledge": known.knowledge(data.attributes)} | declared.keywords() | models.keywords()
 
 
 def _pairs(
@@ -181,4 +177,6 @@ def _pairs(
     ids = {name: column[::2] for name, column in ids.items()} if paired else {}
     if table.names is not None or not paired:
         ids |= {"a": table.labels()[rows[0]], "b": table.labels()[rows[1]]}
+    if table.titles is not None:
+        ids |= {"a_name": table.titles[rows[0]], "b_name": table.titles[rows[1]]}
     return ids, a, b

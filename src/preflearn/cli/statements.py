@@ -1,19 +1,15 @@
 """The options that describe a problem, which every command that learns from it shares."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from preflearn.cli.reading import Source, Spelling, level_orders, split, split_all
+from preflearn.cli.reading import split, split_all
 from preflearn.errors import PreflearnError, list_some
-from preflearn.progress import quiet
 
 if TYPE_CHECKING:
-    from preflearn.data.alternatives import Alternatives
-    from preflearn.data.comparisons import Comparisons
     from preflearn.mobius.knowledge import Knowledge
 
 Higher = Annotated[
@@ -155,27 +151,3 @@ def _bounds(option: str, form: str, text: str) -> tuple[list[str], list[float | 
         example = f"{form.lower()}=0.1,0.3"
         raise PreflearnError(f"{option} takes {form}=LOW,HIGH, as in {example}; got {text!r}")
     return names, [_number(end) if end.strip() else None for end in ends.split(",")]
-
-
-def spanned_items(source: Source, data: "Comparisons") -> "Alternatives | None":
-    """The complete rows of ``--items``, for scales to span; None unless it has every attribute."""
-    if data.schema[0].kind != "item":
-        with suppress(PreflearnError), quiet():  # Its faults and notes were told on reading FILE.
-            if (items := listed_items(source, data)) is not None:
-                return items.take((~items.incomplete()).nonzero()[0])
-    return None
-
-
-def listed_items(source: Source, data: "Comparisons | None") -> "Alternatives | None":
-    """Every row of ``--items``, judged or not, in the attributes of ``data`` if there is any."""
-    if source.items is None:
-        return None
-    from preflearn.files.read import read_alternatives
-
-    spelling = Spelling(**{x.name: getattr(source, x.name) for x in fields(Spelling)})
-    options = replace(spelling, sheet=None, item=None if data else source.item).keywords()
-    if data is not None and data.schema[0].kind != "item":
-        return read_alternatives(source.items, data.schema, **options)
-    for name in ("attributes", "ignore", "categorical"):
-        options[name] = split_all(getattr(source, name))
-    return read_alternatives(source.items, order=level_orders(source.order), **options)

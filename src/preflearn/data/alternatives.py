@@ -1,7 +1,7 @@
 """A table of alternatives, held as one matrix of floats."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -33,6 +33,9 @@ class Alternatives:
     lines: Ints | None = None
     titles: NDArray[Any] | None = None
     """What people call the rows, where ``names`` are mere ids."""
+    directions: Mapping[str, int] = field(default_factory=dict)
+    """As the source declares, like ``ranges``."""
+    ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict)
 
     @classmethod
     def from_columns(cls, columns: Sequence[Column], source: str) -> Self:
@@ -68,6 +71,10 @@ class Alternatives:
         names = np.arange(1, len(self) + 1) if self.names is None else self.names
         return names.astype(str).astype(object)
 
+    def captions(self) -> NDArray[Any]:
+        """What to call the rows in a sentence: their titles, or else their `labels`."""
+        return self.labels() if self.titles is None else self.titles
+
     def row(self, row: int) -> dict[str, Level | None]:
         """One alternative in the user's own values."""
         return {
@@ -100,6 +107,10 @@ class Alternatives:
         """Per row: whether a value is missing."""
         missing = np.asarray(np.isnan(self.values).any(axis=1))
         return missing if self.none is None else missing & ~self.none
+
+    def complete_rows(self) -> Self:
+        """Those in which no value is missing."""
+        return self.take(np.flatnonzero(~np.isnan(self.values).any(axis=1)))
 
     def require_complete(self) -> Self:
         """Refuse a missing value by row and column."""

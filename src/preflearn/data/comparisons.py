@@ -37,6 +37,8 @@ class Comparisons:
     """
 
     alternatives: Alternatives
+    items: Alternatives | None = None
+    """The whole table of items that the answers were read with, judged or not. Scales span it."""
     respondents: tuple[str, ...] = ()
     respondent_columns: Alternatives | None = None
     """What is known of the respondents, with a row for each."""
@@ -84,7 +86,7 @@ class Comparisons:
 
     @classmethod
     def of(cls, alternatives: Alternatives, responses: Responses, **fields: Any) -> Self:
-        """Responses about the rows of a table. ``fields`` are those from ``respondents`` on."""
+        """Responses about the rows of a table. ``fields`` are those from ``items`` on."""
         self = cls.__new__(cls)
         vars(self).update({"source": alternatives.source} | fields)
         return self.with_responses(responses, alternatives)

@@ -54,6 +54,7 @@ def analyse(situation: Situation, items: Alternatives) -> Decision:
             "first_share": shares,
             "max_regret": extremes.regrets,
         },
+        captions=items.captions(),
         importance_columns={
             "attribute": np.array(problem.names, dtype=object),
             "importance": _importances(model),

@@ -28,8 +28,8 @@ def clash_reason(data: Comparisons, problem: Problem, core: Bools) -> str:
         reach |= reach[:, [middle]] & reach[middle]
     if not (reach[other, np.arange(2 * count)] & winner & ~tie).any():
         return "together they ask for trade-offs between the attributes that no model makes"
-    names = table.names
-    if names is None:
+    names = table.captions()
+    if table.names is None:
         sides = np.where(winner, "first", "second")
         names = np.array(
             [f"the {x} of row {data.line(k)}" for x, k in zip(sides, [*rows] * 2, strict=True)]

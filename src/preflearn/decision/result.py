@@ -1,9 +1,10 @@
 """A decision: its figures as frames, as JSON and in words."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Columns
 from preflearn.decision.repairs import Conflict
@@ -33,6 +34,8 @@ class Decision:
     conflict: Conflict | None
     exact: bool
     item_columns: Columns
+    captions: NDArray[Any]
+    """What people call the items. The other members give their ids."""
     importance_columns: Columns
     at_least_as_good: Bools
     """Whether each item is proven at least as good as each other: the necessary relation."""
@@ -44,8 +47,11 @@ class Decision:
 
     @property
     def table(self) -> "pl.DataFrame":
-        """In the items' order: item, best_rank, worst_rank, first_share and max_regret."""
-        return as_frame(self.item_columns)
+        """In the items' order: item, best_rank, worst_rank, first_share and max_regret.
+
+        Items that have names beside their ids get a last column, ``name``.
+        """
+        return as_frame(self._named_columns())
 
     @property
     def pairs(self) -> "pl.DataFrame":
@@ -83,7 +89,7 @@ class Decision:
         """All of it, for JSON."""
         names = ("best", "winners", "question", "exact", "statements", "assumptions")
         return {name: getattr(self, name) for name in names} | {
-            "table": _records(self.item_columns),
+            "table": _records(self._named_columns()),
             "importances": _records(self.importance_columns),
             "pairs": _records(self._pair_columns()),
             "model": self.model.explanation().data(),
@@ -92,7 +98,9 @@ class Decision:
 
     def verdict(self) -> list[str]:
         """Who can win, who is the safest choice, and what to ask next."""
-        winners, columns = self.winners, self.item_columns
+        columns = self.item_columns
+        called = dict(zip(columns["item"], self.captions, strict=True))
+        winners = [called[item] for item in self.winners]
         regret = columns["max_regret"][self.order[0]]
         if not regret:
             verb = "tie for first" if winners[1:] else "is first"
@@ -103,10 +111,11 @@ class Decision:
             lines = [
                 f"{len(winners):,} of {len(columns['item']):,} items "
                 f"{'can' if self.exact else 'may'} still win: {list_some(winners, 15)}.",
-                f"{self.best} {why} the least maximum regret, {regret:.2f} on scores from 0 to 1.",
+                f"{called[self.best]} {why} the least maximum regret, "
+                f"{regret:.2f} on scores from 0 to 1.",
             ]
         if self.question:
-            lines.append(f"Ask next: {' or '.join(self.question)}?")
+            lines.append(f"Ask next: {' or '.join(called[x] for x in self.question)}?")
         if not self.exact:
             lines.append("The search was cut short, so the ranges may be wider than they need be.")
         return lines
@@ -124,10 +133,11 @@ class Decision:
 
     def item_table(self) -> TextTable:
         """`table` for people."""
+        columns = self.item_columns | {"item": self._items_in_full()}
         rows = [
             (item, str(best), str(worst), Cell(percent(share), share=share), f"{regret:.2f}")
             for item, best, worst, share, regret in zip(
-                *(x[self.order] for x in self.item_columns.values()), strict=True
+                *(x[self.order] for x in columns.values()), strict=True
             )
         ]
         header = ("Item", "Best rank", "Worst rank", "First places", "Maximum regret")
@@ -147,6 +157,14 @@ class Decision:
             TextTable(("Attribute", "Importance there", "Least in any", "Most"), rows, "<>>>"),
             "\n".join(self.assumptions),
         ]
+
+    def _named_columns(self) -> Columns:
+        named = (self.captions != self.item_columns["item"]).any()
+        return self.item_columns | ({"name": self.captions} if named else {})
+
+    def _items_in_full(self) -> NDArray[Any]:
+        ids = self.item_columns["item"]
+        return np.where(self.captions == ids, ids, self.captions + " (" + ids + ")")
 
     def _pair_columns(self) -> Columns:
         names, (a, b) = self.item_columns["item"], np.triu_indices(len(self.can_win), 1)

@@ -48,6 +48,7 @@ class Situation:
             )
         first = np.zeros(1, dtype=np.int64)  # A problem is made from comparisons, if only this.
         self.data = data or Comparisons.among(items, first, first, tie=first == 0)
+        scales = scales.over(self.data).over(items)
         problem = Problem.of(self.data, shape, 0.0, margin, max_size, scales, {"the items": items})
         self.problem = problem.take(np.full(len(problem.tie), bool(data)))
         self.constraints, self.deadline = constraints_of(knowledge, problem), deadline
@@ -83,11 +84,13 @@ class Situation:
 
 
 def on_items(data: Comparisons, items: Alternatives) -> Comparisons:
-    """Comparisons of bare names with the attributes of those ``items``; others as they are."""
+    """Bare names get the attributes of those ``items``, and grades the order that they have."""
     if require_comparisons(data).schema[0].kind != "item" or items.names is None:
-        return data
-    rows = {level_key(name): row for row, name in enumerate(items.names)}
-    rows |= {name: row for row, name in enumerate(items.names)}
+        grades = {level_key(x.name): x for x in items.schema if x.kind == "ordinal"}
+        schema = (x if x.ordered else grades.get(level_key(x.name), x) for x in data.schema)
+        return data.replace(alternatives=data.alternatives.conform(tuple(schema)))
+    names = [*enumerate(items.captions()), *enumerate(items.labels())]
+    rows = {level_key(name): row for row, name in names} | {name: row for row, name in names}
     judged, found = data.alternatives, []
     for row, code in enumerate(judged.values[:, 0]):
         name = spelling(judged.schema[0].decode(code))

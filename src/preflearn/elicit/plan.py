@@ -72,7 +72,13 @@ class Plan:
         return shape, 1 if self.model == "additive" else None
 
     def for_items(self, items: Alternatives) -> Self:
-        """The plan with its directions checked, under the attributes' own spelling."""
+        """With what the items' source declares, and its directions in the attributes' spelling."""
+        if (items.directions or items.ranges) and self.model != "cpnet":
+            from preflearn.mobius.scales import Scales
+
+            both = Scales(directions=self.directions, ranges=self.ranges).over(items)
+            plan = replace(self, directions=both.directions or {}, ranges=both.ranges or {})
+            return plan.for_items(replace(items, directions={}, ranges={}))
         if isinstance(self.directions, Mapping) and not self.directions:
             return self
         declared = (basis for basis in bases(items, self.directions, {}) if basis.direction)

@@ -54,8 +54,9 @@ class History:
         values = np.vstack([table.conform(schema).values for table in (items, judged)])
         named = items.names is not None and judged.names is not None
         names = np.append(items.labels(), judged.labels()) if named else None
+        titles = np.append(items.captions(), judged.captions()) if named else None
         both = Comparisons.among(
-            Alternatives(schema, values, items.source, names),
+            Alternatives(schema, values, items.source, names, titles=titles),
             np.append(earlier.better + len(items), better),
             np.append(earlier.worse + len(items), worse),
             tie=np.append(earlier.tie, verdict == 0),

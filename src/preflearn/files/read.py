@@ -2,7 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Schema, level_key
@@ -93,10 +96,7 @@ def _outcome(opened: Sheet, catalogue: Sheet | None, spec: TableSpec) -> Outcome
     data = assemble(answers, catalogue)
     if spec.schema is None:
         data = without_leaks(data, sheet.notes, keep=bool(spec.attributes))
-        table = with_codes_as_levels(
-            data.alternatives, sheet, spec, lambda: first_pairs(data.responses, SAMPLE), designed
-        )
-        data = data.replace(alternatives=table)
+        data = _with_codes(data, sheet, spec, designed)
     if catalogue and (catalogue.directions or catalogue.ranges):
         data = data.replace(directions=catalogue.directions, ranges=catalogue.ranges)
     own = {*opened.columns, *(plan.grid.stems if plan.grid else ())}
@@ -110,6 +110,17 @@ def _outcome(opened: Sheet, catalogue: Sheet | None, spec: TableSpec) -> Outcome
     }
     data.notes = (_summary(data, plan.layout, told), *sheet.notes)
     return Outcome(data, plan, told)
+
+
+def _with_codes(
+    data: Comparisons, sheet: Sheet, spec: TableSpec, designed: Sequence[str]
+) -> Comparisons:
+    """Items that were not judged have their say, so that both tables get the same levels."""
+    table, items = data.alternatives, data.items and data.items.conform(data.schema)
+    both = Alternatives(data.schema, np.vstack([table.values, items.values])) if items else table
+    pairs = partial(first_pairs, data.responses, SAMPLE)
+    schema = with_codes_as_levels(both, sheet, spec, pairs, designed).schema
+    return data.replace(alternatives=table.conform(schema), items=items and items.conform(schema))
 
 
 def read_alternatives(

@@ -97,6 +97,7 @@ def fit(
             f"{data.source}: personal models need to know who answered. "
             "Name the column with --respondent, or pass group="
         )
+    items = data.items if items is None else items
     ranges = (ranges or {}) if items is None else ranges_spanning(data, items, ranges or {})
     known = () if knowledge is None else cast("tuple[Knowledge, ...]", one_or_many(knowledge))
     recipe = Recipe(model, int(seed), directions or {}, ranges, reference or {}, known)

@@ -21,10 +21,11 @@ class Broken(NamedTuple):
 
 def judgement_words(data: Comparisons, comparison: int) -> str:
     """Such as ``Helix over Cirrus (row 2)``; only the row, where the items have no names."""
-    row, names = f"row {data.line(comparison)}", data.alternatives.names
-    if names is None:
+    row = f"row {data.line(comparison)}"
+    if data.alternatives.names is None:
         return row
-    first, second = names[[data.better[comparison], data.worse[comparison]]]
+    sides = np.array([data.better[comparison], data.worse[comparison]])
+    first, second = data.alternatives.take(sides).captions()
     return f"{first} {'as good as' if data.tie[comparison] else 'over'} {second} ({row})"
 
 

@@ -83,7 +83,7 @@ class Problem:
         scales: Scales | None = None,
         tables: Mapping[str, Table | None] | None = None,
     ) -> Self:
-        """Check the data and the settings, those of `solve`. The scales also span ``tables``."""
+        """Check the data and the settings, those of `solve`. The scales span ``tables`` too."""
         data, shapes = require_comparisons(data), _shapes(shape)
         if max_size is not None:
             require_count("max_size", max_size, 1)
@@ -93,6 +93,8 @@ class Problem:
             raise PreflearnError(f"{data.source}: there are no comparisons")
         data = data.replace(lines=np.arange(len(data))).take(weight > 0)
         others = {name: table for name, table in (tables or {}).items() if table is not None}
+        if data.items:
+            others["the table of items"] = data.items.complete_rows()
         schema, scales = data.schema, (scales or Scales()).over(data)
         for table in others.values():
             schema = schema_with_levels(schema, table)

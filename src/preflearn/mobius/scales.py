@@ -29,7 +29,7 @@ class Scales:
     ranges: Ranges | None = None
     straight: bool = False
 
-    def over(self, data: Comparisons) -> Self:
+    def over(self, data: Comparisons | Alternatives) -> Self:
         """With the directions and ranges that the data's source declares, under the user's own."""
         falling = typed_set(() if self.lower is None else self.lower, data.attributes)
         free = [x for j, x in enumerate(data.schema) if x.ordered and j not in falling]

@@ -17,7 +17,7 @@ def necessary_relation(decision: Decision) -> Plot:
     order = order[
         np.sort(np.argsort(columns["worst_rank"][order], kind="stable")[:MOST_IN_DIAGRAM])
     ]
-    above, names = above[np.ix_(order, order)], columns["item"][order]
+    above, names = above[np.ix_(order, order)], decision.captions[order]
     tied = above & above.T
     firsts = np.unique(tied.argmax(axis=1))
     labels = [" = ".join(names[tied[k]]) for k in firsts]

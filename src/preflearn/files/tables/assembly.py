@@ -7,7 +7,7 @@ import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data import pairing
-from preflearn.data.alternatives import rows_text
+from preflearn.data.alternatives import Alternatives, rows_text
 from preflearn.data.comparisons import Comparisons
 from preflearn.data.missing import without_missing
 from preflearn.data.numbering import renumber
@@ -53,6 +53,7 @@ def assemble(answers: Answers, items: Sheet | None) -> Comparisons:
     data = Comparisons.of(
         alternatives,
         responses,
+        items=_catalogue(alternatives) if items is not None and rows is not None else None,
         respondents=tuple(respondents),
         layout=layout,
         source=sheet.source,
@@ -72,6 +73,13 @@ def assemble(answers: Answers, items: Sheet | None) -> Comparisons:
     if len(answered := renumber(data.responses.group)[0]) < len(respondents):
         data = data.with_respondents(answered)
     return data.replace(respondent_columns=respondent_columns(answers, data, options))
+
+
+def _catalogue(table: Alternatives) -> Alternatives | None:
+    """Without the rows that were added for "none of these" and for answers that lack an id."""
+    if table.schema[0].kind == "item":
+        return None
+    return table.take(np.flatnonzero(~np.isnan(table.values).all(axis=1)))
 
 
 def _responses(

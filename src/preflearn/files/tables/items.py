@@ -16,7 +16,7 @@ from preflearn.files import limits
 from preflearn.files.tables.grids import CONSTANTS
 from preflearn.files.tables.names import NOMINAL, TITLES, is_id, name_words, role_columns
 from preflearn.files.tables.outside import append_none
-from preflearn.files.tables.roles import Roles
+from preflearn.files.tables.roles import Roles, determines
 from preflearn.files.tables.selection import (
     FEWEST_NAMES,
     NO_GROUPS,
@@ -126,6 +126,8 @@ def _real(
         return _merge_items(bare_items(sheet, names[0], options))
     if options.schema and item in names and not holds_positions(sheet, item):
         labelled = item  # Predictions name the alternatives by their labels.
+    if not (labelled or options.schema) and item and determines(sheet, item, names):
+        labelled = None if item in names else item  # Letters that always mean the same are names.
     if labelled is None:
         return alternatives, None
     numbers = sheet[labelled].values
@@ -193,12 +195,14 @@ def _from_items(
         key = next(holding, key)
     items = items.without(items[key].empty(), f"of {items.source} without an id")
     rows = _rows_of(sheet, item, items, key)
-    names = attribute_names(items, [key, first, title_column(items, first, options)], options)
+    title = title_column(items, first, options)
+    names = attribute_names(items, [key, first, title], options)
     own = [name for name in own if items.find(name) is None]
     require_wanted(items, [*names, *own], options)
     if not names and not own:
         return _merge_items(bare_items(sheet, item, options))
-    table = replace(alternatives_of(items, names, options), names=ids_of(items, key))
+    titles = ids_of(items, title) if title and title != key else None
+    table = replace(alternatives_of(items, names, options), names=ids_of(items, key), titles=titles)
     if (rows < 0).any():  # Rows without an id share one more row, whose values are missing.
         table = table.take(np.append(np.arange(len(table)), 0))
         table.values[-1] = np.nan
