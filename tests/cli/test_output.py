@@ -7,6 +7,7 @@ import sys
 
 import pytest
 
+from preflearn.progress import log
 from tests.files.surveys import long_rows, survey, text
 
 SHOUT = "\x1b]0;x\x07\x9b2J\x08\u202e"
@@ -47,7 +48,8 @@ def test_results_notes_and_errors_show_escapes(command, table):
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal and raw file names")
-def test_a_table_written_to_a_terminal_and_a_name_that_is_no_text(command, table):
+def test_a_table_written_to_a_terminal_and_a_name_that_is_no_text(command, table, monkeypatch):
+    monkeypatch.setattr(log, "propagate", False)  # pytest's workers cannot report such a name.
     odd = table.rename(table.with_name(os.fsdecode(b"caf\xe9\x9b.csv")))
     fitted = command("fit", odd, "--model", "additive", "-o", model := table.with_name("m.json"))
     assert (fitted.status, "caf\\udce9\\udc9b.csv" in fitted.err) == (0, True)
