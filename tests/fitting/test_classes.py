@@ -137,6 +137,15 @@ def test_a_word_that_the_model_never_met_takes_its_declared_place():
     assert np.sum(found.confusion, axis=1).tolist() == np.bincount(places.astype(int)).tolist()
 
 
+@pytest.mark.parametrize("container", [np.array, lambda words: list(np.array(words))])
+def test_an_order_from_numpy_is_saved_with_the_model(container, tmp_path):
+    words = ["poor", "fair", "good"]
+    table = {"size": np.arange(30) % 7, "finish": words * 10, "rating": np.repeat(words, 10)}
+    data = preflearn.read(table, order=dict.fromkeys(("rating", "finish"), container(words)))
+    preflearn.fit(data, "additive", resamples=0).save(tmp_path / "model.json")
+    assert preflearn.load(tmp_path / "model.json").classes == tuple(words)
+
+
 def test_a_few_ratings_on_a_short_scale_are_classes():
     model = preflearn.fit(rated({"size": range(5)}, [10, 20, 30, 50, 90]), resamples=0)
     assert model.classes == tuple(LABELS)

@@ -4,6 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
+import numpy as np
+
 from preflearn.data.attributes import Level, Schema, level_key, one_or_many
 from preflearn.disk import PathLike, read_bytes, write_atomically
 from preflearn.errors import PreflearnError, require_choice
@@ -104,7 +106,8 @@ class TableSpec:
                 given[name] = str(value)
         given = {name: x for name, x in given.items() if x != ()}
         named = {level_key(x) for name in _PARTS for x in one_or_many(given.get(name, ()))}
-        kept: dict[str, Any] = {"order": {**self.order, **given.pop("order", {})}}
+        orders = {name: _plain(levels) for name, levels in given.pop("order", {}).items()}
+        kept: dict[str, Any] = {"order": {**self.order, **orders}}
         for name in _PARTS:
             rest = tuple(
                 x for x in one_or_many(getattr(self, name) or ()) if level_key(x) not in named
@@ -158,6 +161,12 @@ class TableSpec:
 _DEFAULTS = vars(TableSpec())
 _PARTS = (*(role for role in ROLE_SETTINGS if role != "item"), "chosen", "attributes", "ignore")
 _ANSWERS = ("chosen", "rank", "rating", "winner")
+
+
+def _plain(levels: Any) -> Any:
+    """Levels from an array or a frame's column as Python's own values, which files can hold."""
+    plain = [x.item() if isinstance(x, np.generic) else x for x in one_or_many(levels)]
+    return levels if isinstance(levels, str) else plain
 
 
 def _saved_settings(path: PathLike) -> dict[str, Any]:
