@@ -246,7 +246,7 @@ def _solve(design: Design, data: Comparisons, **settings: Any) -> tuple[ScoringM
     assert model.certificate is not None
     if "interrupted" in model.certificate.reason:  # The solver took the Ctrl-C for itself.
         raise KeyboardInterrupt
-    if time.monotonic() - began >= design.cut_off:
+    if "time limit" in model.certificate.reason or time.monotonic() - began >= design.cut_off:
         raise TimeoutError(f"a run passed the cut-off of {design.cut_off:g} s")
     return model, model.certificate
 

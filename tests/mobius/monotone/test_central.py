@@ -109,9 +109,9 @@ def test_a_model_that_is_stopped_early_loses_its_tiny_terms(stop, monkeypatch):
         return price(self)
 
     monkeypatch.setattr(generation, "_EASY_CUTS", 10)
-    monkeypatch.setattr("preflearn.mobius.columns.central._LATE_SECONDS", math.inf)
+    monkeypatch.setattr("preflearn.mobius.columns.central._LATE_SECONDS", 1e6)
     monkeypatch.setattr(CentralGeneration, "_price", failing)
-    model = solve(HARD, "min", 0.1, 0.05, True)
+    model = solve(HARD, "min", 0.1, 0.05, True, time_limit=math.inf)
     assert model.size < 0.85 * before[1]
     assert min(abs(term.mass) for term in model.terms[8:]) > 10 * before[2]
     assert model.certificate.objective == pytest.approx(objective(model, HARD, 0.1, 0.05))

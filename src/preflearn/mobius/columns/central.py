@@ -45,9 +45,10 @@ _FIRST_PULL = 2.0  # Times the penalty: about the most that new cuts' multiplier
 _SETTLED = 0.3  # Below this gap nothing is dropped: what returns late costs many steps.
 _PATIENCE = 15  # Rounds that narrow the gap by under 1%.
 _BLENDS = np.linspace(0, 1, 21)
-_THINNINGS = 5  # Halvings, in the search for how many small terms can go. They may cost
-_GAP_SPENT, _OBJECTIVE_SPENT = 0.5, 0.01  # the smaller of these shares of the gap and objective,
-_LATE_SECONDS, _LATE_SHARE = 0.4, 0.04  # and the larger of these times.
+_THINNINGS = 5  # Halvings, in the search for how many small terms can go. That may cost
+_GAP_SPENT = 0.5  # this share of the gap,
+_OBJECTIVE_SPENT = 0.001, 0.01  # held between these shares of the objective,
+_LATE_SECONDS, _LATE_SHARE = 0.4, 0.04  # and the larger of these times, which the search leaves.
 
 
 def suits(problem: Problem) -> bool:
@@ -89,11 +90,13 @@ class CentralGeneration:
         self.lower, self.upper = 0.0, math.inf
         self.proof = np.zeros(len(problem.shapes) << problem.width)  # The gains behind ``lower``.
         self.dusty: tuple[Ints, Floats] | None = None  # The central point that ``best`` came from.
+        self.began = time.monotonic()
+        allowed = best.deadline - self.began
+        self.deadline = self.began + min(allowed - _LATE_SECONDS, allowed * (1 - _LATE_SHARE))
 
     def run(self) -> None:
         """Improve ``best`` until it is proven, or rounding stops all progress."""
         import_module("scipy.linalg")  # It brings a BLAS of its own, which needs the limit too.
-        began = time.monotonic()
         try:
             with (
                 threadpool_limits(1, "blas"),
@@ -105,7 +108,7 @@ class CentralGeneration:
         finally:
             now = time.monotonic()
             with suppress(TimeoutError):
-                self._thin(now + max(_LATE_SECONDS, _LATE_SHARE * (now - began)))
+                self._thin(now + max(_LATE_SECONDS, _LATE_SHARE * (now - self.began)))
 
     def _generate(self) -> bool:
         """Returns whether the gap was closed."""
@@ -150,7 +153,7 @@ class CentralGeneration:
             return
         best, (terms, masses) = self.best, self.dusty
         gap = best.objective - best.lower_bound
-        spare = min(_GAP_SPENT * gap, _OBJECTIVE_SPENT * best.objective)
+        spare = float(np.clip(_GAP_SPENT * gap, *np.multiply(_OBJECTIVE_SPENT, best.objective)))
         if best.proven:
             spare = (rounding(best.objective, self.problem.unit) - gap) / 2
         ceiling, too_few, enough = best.objective + spare, self.fixed, len(terms)
@@ -184,15 +187,15 @@ class CentralGeneration:
         targets = np.pad(self.targets, (0, len(self.cuts) + len(penalties)))
         lower, left = np.concatenate([self.floors, np.zeros(len(self.cuts)), -penalties]), 1.0
         for _ in range(_STEPS):
-            check_deadline(self.best.deadline)
-            left *= self.point.step(self.rows, targets, lower, gap, self.best.deadline)
+            check_deadline(self.deadline)
+            left *= self.point.step(self.rows, targets, lower, gap, self.deadline)
             if left < _RESIDUAL and self.point.gap < 2 * gap:
                 break
 
     def _separate(self, preferred: bool = False) -> tuple[float, Ints, Floats]:
         """Offer the model, repaired. Returns its objective, and new cuts with their falls."""
         problem, terms = self.problem, self.terms
-        masses, cuts, falls = self._repair(terms, self.point.masses, self.best.deadline)
+        masses, cuts, falls = self._repair(terms, self.point.masses, self.deadline)
         if self.best.offer(self._solution(terms, masses), preferred, checked=True):
             self.dusty = terms, self.point.masses
         values, count = masses @ self.dense, len(problem.tie)
@@ -212,7 +215,7 @@ class CentralGeneration:
         cuts[np.searchsorted(self.cuts, cube.first_cuts)] += own.max() - own
         weights, tables = problem.alternative_weights(stated[:count]), []
         for shape in problem.shapes:
-            check_deadline(self.best.deadline)
+            check_deadline(self.deadline)
             table = cube.gains(shape, weights, self.cuts, cuts) - own.max()
             bonus = knowledge.bonus(self.best.constraints, stated[count:], shape, problem.width)
             if bonus is not None:
