@@ -80,13 +80,16 @@ def test_the_average_over_raters_is_the_integral(deviation):
     assert classes.probabilities(np.array([2.0]))[0] == pytest.approx([1 - exact, exact], abs=1e-5)
 
 
-@pytest.mark.parametrize(("people", "each"), [(40, 1), (12, 10), (1000, 1)])
-def test_the_bounds_hold_as_often_as_they_say(people, each):
+@pytest.mark.parametrize(
+    ("people", "each", "whole"), [(40, 1, True), (12, 10, True), (12, 40, False), (1000, 1, True)]
+)
+def test_the_bounds_hold_as_often_as_they_say(people, each, whole):
     rng, held = np.random.default_rng(0), []
     units, ones = np.repeat(np.arange(people), each), np.ones(people * each)
+    held_out = units if whole else np.arange(len(units))
     for _ in range(400):
         distances = rng.binomial(3, rng.uniform(0, 0.3, people)[units])
-        part = Classifications(distances, 0 * distances, ones, ones, units)
+        part = Classifications(distances, 0 * distances, ones, ones, held_out, units)
         found = class_accuracy([part], range(4))
         held.append([found.lower <= (1 - 0.7**4) / 1.2, found.upper >= 0.45])
     assert np.mean(held, axis=0).min() >= 0.94

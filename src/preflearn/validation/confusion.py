@@ -25,6 +25,7 @@ class Classifications(NamedTuple):
     counts: Floats
     weights: Floats
     units: Ints
+    raters: Ints
 
     @classmethod
     def of(
@@ -43,22 +44,32 @@ class Classifications(NamedTuple):
         for label in model.classes:
             classed[given == label] = places[level_key(label)]
         sampling = 1 if responses.sampling_weight is None else responses.sampling_weight
-        return cls(rated, classed, responses.weight, responses.weight * sampling, units)
+        raters = units if responses.rater is None else responses.rater
+        return cls(rated, classed, responses.weight, responses.weight * sampling, units, raters)
 
 
 def class_accuracy(parts: Sequence[Classifications], labels: Sequence[Level]) -> ClassAccuracy:
-    """Judge some classifications together."""
-    rated, classed, counts, weights, units = map(np.concatenate, zip(*parts, strict=True))
-    size, share, units = len(labels), weights / weights.sum(), np.tile(renumber(units)[1], (2, 1))
-    distances = np.abs(rated - classed)
-    lower = lower_bound(1.0 * (distances == 0), weights, counts, units)
+    """Judge some classifications together.
+
+    A rater's shift leaves their pairs alone, but moves all their classes. So the bounds are the
+    more cautious of those over units and over raters, if there are enough of these.
+    """
+    rated, classed, counts, weights, *clusters = map(np.concatenate, zip(*parts, strict=True))
+    size, share, distances = len(labels), weights / weights.sum(), np.abs(rated - classed)
+    lowers, uppers = [], []
+    for cluster in clusters:
+        units = np.tile(renumber(cluster)[1], (2, 1))
+        if (lower := lower_bound(1.0 * (distances == 0), weights, counts, units)) is None:
+            break
+        lowers.append(lower)
+        uppers.append(_distance_bound(distances, share, units))
     median = np.searchsorted(np.cumsum(np.bincount(rated, share)), 0.5)
     confusion = np.bincount(rated * size + classed, counts, size**2).reshape(size, size)
     return ClassAccuracy(
         min(float(share @ (distances == 0)), 1.0),
-        lower or 0.0,
+        min(lowers, default=0.0),
         float(share @ distances),
-        None if lower is None else _distance_bound(distances, share, units),
+        max(uppers, default=None),
         float(share @ np.abs(rated - median)),
         tuple(labels),
         tuple(map(tuple, confusion.round().astype(np.int64).tolist())),
