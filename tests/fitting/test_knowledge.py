@@ -105,3 +105,11 @@ def test_after_one_ranking_an_interval_holds_what_compatible_capacities_allow(tm
     ((low, high),) = (row[2:] for row in rows if row[0] == "E")
     assert low <= 0.04
     assert high >= 0.54
+
+
+def test_a_category_that_some_answers_leave_level_can_still_matter():
+    items = {"name": list("pqrs"), "size": [1, 2, 3, 5], "drive": ["rear", "front", "rear", "rear"]}
+    data = preflearn.read({"winner": ["q", "s"], "loser": ["p", "r"]}, items=items)
+    fitted = fit(data, knowledge=[MoreImportant("drive", "size")], resamples=20)
+    importances = {name: own for name, own, *_ in fitted.importances().rows()}
+    assert importances["drive"] > importances["size"]

@@ -121,7 +121,8 @@ class Known:
             inside = bases[j].inside
             parts, usual = parts[:, inside], learner.orientation[j][inside]
             heights = usual if fit.factors else fit.point @ parts + 1e-9 * usual
-            best, worst = parts[:, heights.argmax()], parts[:, heights.argmin()]
+            order = heights.argsort(kind="stable")  # Where all are level, the ends still differ.
+            best, worst = parts[:, order[-1]], parts[:, order[0]]
             keys.append(TermKey("min", (j,)))
             masses.append(best - worst)
             orders += [*(best - parts.T), *(parts.T - worst)]
