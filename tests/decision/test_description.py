@@ -2,6 +2,7 @@
 
 import json
 
+import numpy as np
 import pytest
 
 import preflearn
@@ -9,7 +10,10 @@ from preflearn import decide
 from preflearn.decision import conflicts, robust_answers
 from preflearn.elicit import Interview
 from preflearn.files.read import read_alternatives
-from preflearn.mobius import solve
+from preflearn.mobius import MoreImportant, solve
+from preflearn.mobius.compatible import CompatibleSet
+from preflearn.mobius.problem import Problem
+from preflearn.report import html
 from tests.decision.test_decide import COSTS, DATA
 
 VANS = {
@@ -100,3 +104,33 @@ def test_judgements_by_value_take_the_order_of_the_items_grades():
     items = read_alternatives(table, order={"grade": list("CBA")})
     data = preflearn.Comparisons({"grade": ["B"]}, {"grade": ["C"]})
     assert decide(data, items).winners == ["r"]
+
+
+def test_items_of_one_name_are_told_apart():
+    decision = decide(None, {"name": ["p", "q", "r", "s", "p"], "size": [1, 2, 3, 4, 5]})
+    assert decision.table["item"].to_list() == ["p (row 0)", "q", "r", "s", "p (row 4)"]
+    assert decision.verdict() == ["p (row 4) is first in every model."]
+
+
+def test_items_that_differ_in_nothing_are_not_called_a_conflict():
+    with pytest.raises(preflearn.PreflearnError, match="differ in no attribute"):
+        decide(None, {"name": ["p", "q"], "colour": ["red", "red"]})
+
+
+def test_the_model_is_not_said_to_keep_what_was_set_aside():
+    decision = decide(preflearn.read({"winner": ["v1"], "loser": ["v2"]}, items=VANS))
+    assert "keeps every other statement" in str(decision)
+    assert "keeps every other statement" in html(decision)
+
+
+def test_an_interview_takes_the_limit_on_terms_that_many_attributes_call_for():
+    items, known = np.random.default_rng(0).random((4, 13)), [MoreImportant("x1", "x2")]
+    with pytest.raises(preflearn.PreflearnError, match="max_size="):
+        Interview(items, knowledge=known)
+    assert len(Interview(items, knowledge=known, max_size=2).question()) == 2
+
+
+def test_building_the_compatible_set_heeds_the_deadline():
+    data = preflearn.Comparisons([[1.0, 0.0]], [[0.0, 1.0]])
+    with pytest.raises(TimeoutError):
+        CompatibleSet(Problem.of(data), [], deadline=-np.inf)

@@ -30,7 +30,7 @@ from preflearn.cli.reading import (
     level_orders,
     split_all,
 )
-from preflearn.cli.solving_options import Straight
+from preflearn.cli.solving_options import MaxSize, Straight
 from preflearn.cli.statements import Declared, Known
 from preflearn.errors import PreflearnError, count_of
 from preflearn.lazy import require_extra
@@ -66,6 +66,7 @@ class Setup:
         typer.Option(help="Keep every answer, and stop at this maximum regret.  [usually 0.05]"),
     ] = None
     straight: Straight = False
+    max_size: MaxSize = None
     made_up: Annotated[
         bool, typer.Option("--made-up", help="For a CP-net: also ask about unlisted outcomes.")
     ] = False
@@ -103,6 +104,7 @@ class Setup:
             knowledge=known.knowledge(items.attributes),
             regret=self.regret,
             straight=self.straight,
+            max_size=self.max_size,
             **declared.keywords(),
         ).plan
         path = self.answers or self.items.with_suffix(".answers.sqlite")

@@ -8,6 +8,9 @@ import typer
 from preflearn.cli.reading import split_all
 
 Margin = Annotated[float, typer.Option(help="The utility difference that a preference asks for.")]
+MaxSize = Annotated[
+    int | None, typer.Option(metavar="K", help="At most K attributes in a term (k-additive).")
+]
 Straight = Annotated[bool, typer.Option("--straight", help="The scales are known to be straight.")]
 TimeLimit = Annotated[
     float | None, typer.Option(metavar="SECONDS", help="Stop after this long; inf for never.")
@@ -22,9 +25,7 @@ class ModelClass:
         list[str] | None,
         typer.Option(metavar="NAME,...", help="min, max, product, or several.  [default: min]"),
     ] = None
-    max_size: Annotated[
-        int | None, typer.Option(metavar="K", help="At most K attributes in a term (k-additive).")
-    ] = None
+    max_size: MaxSize = None
     rescale: Annotated[
         bool, typer.Option("--rescale", help="Values in [0, 1] are measurements, not utilities.")
     ] = False

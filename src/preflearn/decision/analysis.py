@@ -1,9 +1,12 @@
 """From a situation to a decision."""
 
+from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from preflearn.arrays import Floats
 from preflearn.data.alternatives import Alternatives
@@ -37,7 +40,7 @@ def analyse(situation: Situation, items: Alternatives) -> Decision:
                 spans[j] = span
         extremes.find_ranks()
         exact = True
-    names, (best_rank, worst_rank) = items.labels(), extremes.ranks
+    names, (best_rank, worst_rank) = _told_apart(items), extremes.ranks
     shares = first_shares(situation.draws, extremes, best_rank == 1)
     pair = next_question(extremes, situation.draws, shares)
     judgements = [judgement_words(situation.data, k) for k in sorted(problem.rows.tolist())]
@@ -54,7 +57,7 @@ def analyse(situation: Situation, items: Alternatives) -> Decision:
             "first_share": shares,
             "max_regret": extremes.regrets,
         },
-        captions=items.captions(),
+        captions=names if items.titles is None else items.titles,
         importance_columns={
             "attribute": np.array(problem.names, dtype=object),
             "importance": _importances(model),
@@ -71,6 +74,14 @@ def analyse(situation: Situation, items: Alternatives) -> Decision:
             *direction_words(problem.schema, problem.value_functions),
         ),
     )
+
+
+def _told_apart(items: Alternatives) -> NDArray[Any]:
+    """The items' labels, each with its row where several have it."""
+    labels = items.labels()
+    uses, rows = Counter(labels), range(len(items)) if items.lines is None else items.lines
+    named = (x if uses[x] == 1 else f"{x} (row {row})" for x, row in zip(labels, rows, strict=True))
+    return np.array(list(named), dtype=object)
 
 
 def _importances(model: ScoringModel) -> Floats:

@@ -27,6 +27,8 @@ def clash_reason(data: Comparisons, problem: Problem, core: Bools) -> str:
     for middle in range(2 * count):
         reach |= reach[:, [middle]] & reach[middle]
     if not (reach[other, np.arange(2 * count)] & winner & ~tie).any():
+        if count == 1:
+            return "no model has the first ahead by the margin"
         return "together they ask for trade-offs between the attributes that no model makes"
     names = table.captions()
     if table.names is None:

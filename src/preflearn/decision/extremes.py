@@ -35,7 +35,8 @@ class Extremes:
         self, problem: Problem, constraints: Sequence[Constraint], values: Floats, deadline: float
     ) -> None:
         self.values, self.deadline, count = values, deadline, len(values)
-        self.models = CompatibleSet(problem, constraints, values)
+        self.problem, self.constraints = problem, constraints
+        self.models = self._new_set()
         self.models.expect_new_costs()
         self.by_cores = problem.bends  # Curves leave few pairs to lose, and big-M bounds are weak.
         self.scores = self.models.scores(values)
@@ -99,8 +100,7 @@ class Extremes:
 
     def find_ranks(self) -> None:
         """Each item's best and worst rank, among models without chance ties. Needs the relation."""
-        models, count = self.models, len(self.values)
-        models = CompatibleSet(models.problem, models.constraints, self.values)
+        models, count = self._new_set(), len(self.values)
         bar = models.program.add_columns(np.zeros(1), -1, 2)
         entries = np.pad(self.scores, ((0, 0), (0, bar[0] + 1 - models.size)))
         entries[:, -1] = -1  # Each row is a score less the bar.
@@ -112,6 +112,9 @@ class Extremes:
             advance("Finding the extreme ranks", 2 * count - len(searches), 2 * count)
             if next(search := searches.pop(0), False):
                 searches.append(search)
+
+    def _new_set(self) -> CompatibleSet:
+        return CompatibleSet(self.problem, self.constraints, self.values, deadline=self.deadline)
 
     def _rank_search(
         self, models: CompatibleSet, rows: Ints, item: int, side: int
@@ -159,7 +162,7 @@ class Extremes:
     def _fewest_lost(self, leads: Floats, seconds: float) -> tuple[int, bool]:
         """A bound on how many ``leads`` must fail to be positive, and whether it is exact."""
         check_deadline(self.deadline)
-        models = CompatibleSet(self.models.problem, self.models.constraints, self.values)
+        models = self._new_set()
         program, ones = models.program, np.ones(len(leads))
         program.brief = False
         program.restart(mip_abs_gap=0.99, mip_allow_restart=False, **_NO_HEURISTICS)

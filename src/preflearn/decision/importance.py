@@ -11,7 +11,7 @@ def importance_ranges(
     problem: Problem, constraints: Sequence[Constraint], deadline: float
 ) -> Iterator[tuple[float, float]]:
     """For each attribute, the least and the most of its Shapley value plus its curve's swing."""
-    models = CompatibleSet(problem, constraints, indices=True)
+    models = CompatibleSet(problem, constraints, indices=True, deadline=deadline)
     models.expect_new_costs()
     asked = [
         Constraint(Importance(x), 0, indices=((j, j, 1),)) for j, x in enumerate(problem.names)

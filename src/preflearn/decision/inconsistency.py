@@ -121,7 +121,7 @@ class _ConflictSearch:
 
     @cached_property
     def models(self) -> CompatibleSet:
-        return CompatibleSet(self.problem, self.constraints)
+        return CompatibleSet(self.problem, self.constraints, deadline=self.deadline)
 
     def guess(self) -> None:
         """Start from a quick sparse model. With many attributes it often fits everything."""
@@ -162,7 +162,7 @@ class _ConflictSearch:
     def branch(self) -> None:
         """Solve the integer program, leaving a little time to check what it finds."""
         advance("Proving the set smallest", 0)
-        whole = CompatibleSet(self.problem, self.constraints)
+        whole = CompatibleSet(self.problem, self.constraints, deadline=self.deadline)
         program, ones = whole.program, np.ones(len(self.relaxed))
         program.brief = False
         program.set_bounds(whole.slacks, 0, 1)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Columns
+from preflearn.decision.extremes import PRECISION
 from preflearn.decision.repairs import Conflict
 from preflearn.display.frames import as_frame
 from preflearn.display.tables import Block, Cell, TextTable, as_html, as_text
@@ -106,13 +107,17 @@ class Decision:
             verb = "tie for first" if winners[1:] else "is first"
             lines = [f"{join_words(winners)} {verb} in every model."]
         else:
-            least = np.isclose(columns["max_regret"], regret, rtol=0.002).sum()
-            why = "is first most often of those with" if least > 1 else "has"
+            alike = np.isclose(columns["max_regret"], regret, rtol=2 * PRECISION)
+            if alike[columns["best_rank"] == 1].all():
+                why = "is first most often. Each has a maximum regret of"
+            elif alike.sum() > 1:
+                why = "is first most often of those with the least maximum regret,"
+            else:
+                why = "has the least maximum regret,"
             lines = [
                 f"{len(winners):,} of {len(columns['item']):,} items "
                 f"{'can' if self.exact else 'may'} still win: {list_some(winners, 15)}.",
-                f"{called[self.best]} {why} the least maximum regret, "
-                f"{regret:.2f} on scores from 0 to 1.",
+                f"{called[self.best]} {why} {regret:.2f} on scores from 0 to 1.",
             ]
         if self.question:
             lines.append(f"Ask next: {' or '.join(called[x] for x in self.question)}?")
@@ -130,6 +135,10 @@ class Decision:
         return "\n".join(
             [f"The statements conflict, so {aside} are set aside.", *self.conflict.lines()]
         )
+
+    def model_heading(self) -> str:
+        """What `model` is."""
+        return f"One model that keeps every {'other ' * bool(self.conflict)}statement"
 
     def item_table(self) -> TextTable:
         """`table` for people."""
@@ -153,7 +162,7 @@ class Decision:
             self.conflict_text(),
             "\n".join(self.verdict()),
             self.item_table(),
-            "One model that keeps every statement:\n" + self.model.explanation().formula_lines(),
+            f"{self.model_heading()}:\n{self.model.explanation().formula_lines()}",
             TextTable(("Attribute", "Importance there", "Least in any", "Most"), rows, "<>>>"),
             "\n".join(self.assumptions),
         ]

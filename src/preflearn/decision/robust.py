@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 TIME_LIMIT = 60.0
 
+_DIGITS = 10  # The rest is the solver's rounding.
 _PAIRS_AT_ONCE = 32  # Each pair adds its level sets to the program, so they go in batches.
 
 
@@ -70,12 +71,12 @@ def robust_answers(
     try:
         for start in range(0, len(first), _PAIRS_AT_ONCE):
             sides = first[start : start + _PAIRS_AT_ONCE], second[start : start + _PAIRS_AT_ONCE]
-            models = CompatibleSet(problem, constraints, np.vstack(sides))
+            models = CompatibleSet(problem, constraints, np.vstack(sides), deadline=deadline)
             models.expect_new_costs()
             for difference in models.scores(sides[0]) - models.scores(sides[1]):
                 advance("Bounding each pair", len(spans), len(first))
                 low, negated = (models.least(x, deadline) for x in (difference, -difference))
-                spans.append((low, 0 - negated))
+                spans.append((round(low, _DIGITS), round(0 - negated, _DIGITS)))
     except (TimeoutError, KeyboardInterrupt):
         log.warning("Stopped after %d of %d pairs; the rest are undecided.", len(spans), len(first))
     undecided = [("undecided", None, None)] * (len(first) - len(spans))

@@ -53,12 +53,12 @@ class Situation:
         self.problem = problem.take(np.full(len(problem.tie), bool(data)))
         self.constraints, self.deadline = constraints_of(knowledge, problem), deadline
         self.values, self.conflict = problem.unit_values(items), None
-        models = CompatibleSet(self.problem, self.constraints, self.values)
-        if (start := models.widest(deadline)) is None:
+        models, start = self._widest()
+        if start is None:
             self.conflict = self._set_aside()
-            models = CompatibleSet(self.problem, self.constraints, self.values)
-            if (start := models.widest(deadline)) is None:
-                raise NoModelError
+            models, start = self._widest()
+        if start is None:
+            raise NoModelError
         self.draws: Floats = sample_scores(models, start, self.values, seed, self._part(0.25))
         self.extremes = Extremes(self.problem, self.constraints, self.values, deadline)
 
@@ -67,6 +67,10 @@ class Situation:
         centre = self.draws.mean(axis=0)
         found = representative(self.problem, self.constraints, self.values, centre, self.deadline)
         return replace(found, certificate=None)
+
+    def _widest(self) -> tuple[CompatibleSet, Floats | None]:
+        models = CompatibleSet(self.problem, self.constraints, self.values, deadline=self.deadline)
+        return models, models.widest(self.deadline)
 
     def _part(self, share: float) -> float:
         return deadline_after(share * max(self.deadline - time.monotonic(), 0))

@@ -32,7 +32,8 @@ class Interview:
 
     With earlier ``judgements``, ``knowledge`` or a ``regret``, it goes on from `preflearn.decide`:
     every statement is kept, more is better unless ``directions`` says otherwise, and the questions
-    end once an item's maximum regret is at most ``regret`` (0.05).
+    end once an item's maximum regret is at most ``regret`` (0.05). ``straight`` and ``max_size``
+    narrow the models as they do there.
 
     >>> hotels = {"price": [80, 120, 95, 150], "stars": [2, 4, 3, 4]}
     >>> interview = Interview(hotels, model="additive")
@@ -60,6 +61,7 @@ class Interview:
         knowledge: "Iterable[Knowledge] | None" = None,
         regret: float | None = None,
         straight: bool = False,
+        max_size: int | None = None,
     ) -> None:
         self.items = interview_items(items)
         if judgements is not None:
@@ -77,6 +79,7 @@ class Interview:
             () if knowledge is None else one_or_many(knowledge),  # type: ignore[arg-type]
             regret,
             straight,
+            max_size,
         )
         self.plan = plan.for_items(self.items)
         self._strategy = _strategy(self.items, self.plan)

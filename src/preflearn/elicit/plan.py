@@ -38,6 +38,7 @@ class Plan:
     knowledge: "Sequence[Knowledge]" = ()
     regret: float | None = None
     straight: bool = False
+    max_size: int | None = None
 
     def __post_init__(self) -> None:
         require_choice("model", self.model, MODELS)
@@ -51,8 +52,9 @@ class Plan:
             raise PreflearnError(
                 f"judgements, knowledge and regret need a model with a capacity, not {self.model}"
             )
-        if self.straight and not self.by_regret:
-            raise PreflearnError("straight needs judgements, knowledge or regret")
+        if (self.straight or self.max_size is not None) and not self.by_regret:
+            option = "straight" if self.straight else "max_size"
+            raise PreflearnError(f"{option} needs judgements, knowledge or regret")
         require_size("regret", self.enough)
 
     @property
@@ -69,7 +71,7 @@ class Plan:
     def terms(self) -> tuple[Shape, int | None]:
         """The ``shape`` and ``max_size`` that stand for the family in such an interview."""
         shape: Shape = "product" if self.model == "multilinear" else "min"
-        return shape, 1 if self.model == "additive" else None
+        return shape, 1 if self.model == "additive" else self.max_size
 
     def for_items(self, items: Alternatives) -> Self:
         """With what the items' source declares, and its directions in the attributes' spelling."""

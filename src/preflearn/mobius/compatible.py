@@ -10,6 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
+from preflearn.clock import check_deadline
 from preflearn.errors import PreflearnError
 from preflearn.mobius.highs import Program
 from preflearn.mobius.knowledge import Constraint, Forbidden, sources
@@ -39,7 +40,7 @@ class CompatibleSet:
     The statements are the comparisons, then the analyst's. A slack of 0 holds the model to its
     statement, and one of 1 frees it. The column ``surplus`` adds to the margin of every preference.
     ``queried`` are further alternatives to score. With ``indices``, importances can be asked for;
-    with ``by_mass``, the space is a `MassSpace`.
+    with ``by_mass``, the space is a `MassSpace`. Building a large one stops at the ``deadline``.
     """
 
     def __init__(
@@ -50,6 +51,7 @@ class CompatibleSet:
         *,
         indices: bool = False,
         by_mass: bool = False,
+        deadline: float = np.inf,
     ) -> None:
         _require_scales(problem, constraints)
         self.problem, self.constraints = problem, constraints
@@ -75,7 +77,7 @@ class CompatibleSet:
         self.space = (
             MassSpace(problem, program)
             if by_mass
-            else CapacitySpace(problem, program, values, indices)
+            else CapacitySpace(problem, program, values, indices, deadline)
         )
         self.curves = Curves(problem, program, values)
         self.size, count, knowledge = program.size, len(problem.tie), sources(constraints)
@@ -84,6 +86,7 @@ class CompatibleSet:
         self.surplus = program.add_columns(np.zeros(1), 0, 0)
         step = _ENTRIES_AT_ONCE // self.size + 1
         for start in range(0, count, step):
+            check_deadline(deadline)
             self._add_comparisons(slice(start, min(start + step, count)))
         if constraints:
             bounds = np.array([constraint.bound for constraint in constraints])
@@ -142,9 +145,8 @@ class CompatibleSet:
         better, worse = (problem.values[side[part]] for side in (problem.better, problem.worse))
         rows = self.scores(better) - self.scores(worse)
         targets, tie, slacks = problem.targets[part], problem.tie[part], self.slacks[part]
-        self._add(
-            rows, targets, targets + 1, slacks, np.where(tie, 0.0, -1.0)
-        )  # Scores lie within [0, 1].
+        # Scores lie within [0, 1], so a slack that reaches 1 past the target frees a comparison.
+        self._add(rows, targets, targets + 1, slacks, np.where(tie, 0.0, -1.0))
         self._add(-rows[tie], targets[tie], targets[tie] + 1, slacks[tie], targets[tie])
 
     def _add(

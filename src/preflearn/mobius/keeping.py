@@ -10,6 +10,7 @@ from preflearn.mobius.knowledge import Constraint
 from preflearn.mobius.problem import Problem
 from preflearn.mobius.representative import representative
 from preflearn.mobius.spaces import TooLargeError
+from preflearn.progress import log
 from preflearn.utility.model import ScoringModel
 
 FEW = 100
@@ -40,9 +41,16 @@ def keep_all(
         check_deadline(deadline)
         if not broken(loosest := run(replace(straight, penalty=0.0, margin=LEAST_MARGIN))):
             least = float(problem.weight.min())
-            models = (run(replace(straight, penalty=x * least, margin=m)) for x, m in _SETTINGS)
-            return next((model for model in models if not broken(model)), loosest)
+            for penalty, margin in ((x * least, m) for x, m in _SETTINGS):
+                if not broken(model := run(replace(straight, penalty=penalty, margin=margin))):
+                    break
+            else:
+                model, penalty, margin = loosest, 0.0, LEAST_MARGIN
+            log.info("To keep every judgement: a penalty of %g, a margin of %g.", penalty, margin)
+            return model
         if problem.bends or problem.categories:
             values, loose = problem.values, replace(problem, margin=LEAST_MARGIN)
-            return representative(loose, constraints, values, values.mean(axis=1), deadline)
+            model = representative(loose, constraints, values, values.mean(axis=1), deadline)
+            log.info("To keep every judgement, each attribute has a value function of its own.")
+            return model
     return usual

@@ -116,7 +116,7 @@ def _nearest(
             break
         rows, bounds = np.vstack([rows, rises(cuts, keys, width).T]), np.pad(bounds, (0, len(cuts)))
     both, gaps = np.vstack([own, sets]), np.append(masses, -wanted)
-    return masses, max(float(gaps @ _overlaps(both, both) @ gaps), 0.0)
+    return masses, max(round(float(gaps @ _overlaps(both, both) @ gaps), 12), 0.0)
 
 
 def _overlaps(first: Floats, second: Floats) -> Floats:

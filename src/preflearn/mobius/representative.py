@@ -65,7 +65,11 @@ def _charge(models: CompatibleSet, values: Floats, targets: Floats) -> None:
             places = np.column_stack([columns[:-2], columns[1:-1], columns[2:]])
             program.add_distances(_KINK, 0, kinks, places)
     scores = models.scores(values)
-    program.add_distances(1 / len(values), targets - targets.mean(), scores - scores.mean(axis=0))
+    # The scores' mean has a column of its own: taken off each row, it would make them dense.
+    places = np.append(np.arange(models.size), program.add_columns(np.zeros(1), -np.inf, np.inf))
+    program.add_rows(0, 0, np.append(scores.mean(axis=0), -1)[None], places)
+    centred = np.column_stack([scores, -np.ones(len(values))])
+    program.add_distances(1 / len(values), targets - targets.mean(), centred, places)
 
 
 def _model(models: CompatibleSet, solution: Floats, certificate: Certificate) -> ScoringModel:

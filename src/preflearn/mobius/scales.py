@@ -54,6 +54,8 @@ def make_scales(tables: Sequence[Alternatives], scales: Scales) -> tuple[ValueFu
     ends = replace(first, values=np.array([values.min(axis=0), values.max(axis=0)]), none=None)
     declared = bases(ends, directions or {}, ranges or {})
     falling = typed_set(() if scales.lower is None else scales.lower, first.attributes)
+    if all(x.kind == "category" and len(x.levels) == 1 for x in first.schema):
+        raise PreflearnError(f"{first.source}: the alternatives differ in no attribute")
     plain = all(attribute.kind in ("number", "flag") for attribute in first.schema)
     inside = values.min() >= 0 and values.max() <= 1
     if plain and inside and not (scales.rescale or falling or directions or ranges):

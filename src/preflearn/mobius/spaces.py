@@ -12,6 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from preflearn.arrays import Floats, Ints
+from preflearn.clock import check_deadline
 from preflearn.errors import PreflearnError
 from preflearn.mobius.highs import Program
 from preflearn.mobius.knowledge import Constraint, coefficients
@@ -37,7 +38,9 @@ class CapacitySpace:
 
     largest_mass = 0.0
 
-    def __init__(self, problem: Problem, program: Program, values: Floats, indices: bool) -> None:
+    def __init__(
+        self, problem: Problem, program: Program, values: Floats, indices: bool, deadline: float
+    ) -> None:
         self.product, self.width = problem.shapes == ("product",), problem.width
         self.ordered = [j for j in range(problem.width) if j not in problem.categories]
         count = len(self.ordered)
@@ -49,7 +52,7 @@ class CapacitySpace:
         self.size = len(self.sets)
         self.total = (self.sets == self.sets[-1]) * 1.0
         program.add_columns(np.zeros(self.size), 0, 1)
-        program.add_orders(np.array(_covers(self.sets.tolist(), count), dtype=np.int64))
+        program.add_orders(np.array(_covers(self.sets.tolist(), count, deadline), dtype=np.int64))
 
     def scores(self, values: Floats) -> Floats:
         """(alternatives, columns)."""
@@ -197,12 +200,13 @@ def _level_sets(values: Floats) -> Ints:
     )
 
 
-def _covers(sets: list[int], width: int) -> list[tuple[int, int]]:
+def _covers(sets: list[int], width: int, deadline: float) -> list[tuple[int, int]]:
     """Pairs of places (subset, superset) with no set between them, among rising masks."""
     # Big integers serve as sets of places: bit k of lacking[j] says that set k lacks attribute j.
     lacking = [int("".join("10"[s >> j & 1] for s in reversed(sets)), 2) for j in range(width)]
 
     def inside(place: int) -> int:
+        check_deadline(deadline)
         places = (2 << place) - 1
         for j in range(width):
             if not sets[place] >> j & 1:
@@ -211,6 +215,7 @@ def _covers(sets: list[int], width: int) -> list[tuple[int, int]]:
 
     subsets, covers = [inside(place) for place in range(len(sets))], []
     for place, left in enumerate(subsets):
+        check_deadline(deadline)
         left ^= 1 << place
         while left:
             largest = left.bit_length() - 1
