@@ -85,7 +85,7 @@ def test_parts_that_do_not_apply_are_left_out():
     assert sections(html(wide_model(), wide_items())) == scoring | {"interactions", "ranking"}
     assert sections(html(personal_model())) == scoring | {"trust", "respondents"}
     assert sections(html(irls_model())) == scoring | {"trust", "interactions", "gap"}
-    assert sections(html(wide_net())) == {"words", "graph", "rules"}
+    assert sections(html(wide_net())) == {"words", "priorities", "graph", "rules"}
     assert sections(html(item_model(3))) == {"curves", "ranking"}
 
 

@@ -190,4 +190,5 @@ def _with_bare_sides(grid: Grid, keys: Mapping[str, str]) -> Grid:
     """Columns called just ``left`` and ``right`` hold the items."""
     if grid.labels not in _SIDES or grid.decided or not keys.keys() >= set(grid.labels):
         return grid
-    return grid.with_stem("item", [keys[label] for label in grid.labels])
+    bare = [keys[label] for label in grid.labels]
+    return grid if grid.columns.intersection(bare) else grid.with_stem("item", bare)

@@ -37,14 +37,15 @@ def long_form(sheet: Sheet, grid: Grid, roles: Roles, spec: TableSpec) -> tuple[
     columns, constants = {}, _constants(sheet, grid, roles, spec)
     if constants:
         columns[constants[0]] = Cells(position, constants[1], "category")
-    described = [x for x in stems if x not in roles.values() or x == roles.get("item")]
+    spent = {x for role, x in roles.items() if role != "item" and x not in sheet.columns}
+    described = [stem for stem in stems if stem not in spent]
     for stem in stems:
         if stem not in grid.whole and not constants and not role_columns("available", [stem]):
             raise _lacking(sheet, grid, stem, described, spec)
         gap = Cells(np.full(rows, 1.0 if role_columns("available", [stem]) else np.nan), whole=True)
         sides = [sheet[x] if (x := grid.stems[stem].get(label)) else gap for label in grid.labels]
         columns[stem] = Cells.stack(sides).take(position * rows + task)
-    kept = {role: x for role, x in roles.items() if role not in _OF_ROW or x in grid.stems}
+    kept = {role: x for role, x in roles.items() if role not in _OF_ROW or x in spent}
     carried = [name for name in kept.values() if name not in stems or name in sheet.columns]
     if clash := [name for name in carried if name in columns and name not in grid.columns]:
         raise PreflearnError(

@@ -64,7 +64,7 @@ def reshape(sheet: Sheet, plan: Plan) -> Answers:
     if layout == "orders":
         found = _orders(sheet, grid, roles, spec)
     elif layout in ("wide-ranks", "wide-ratings") or (
-        roles.get("chosen") in grid.stems and layout == "wide"
+        layout == "wide" and roles["chosen"] not in sheet.columns
     ):
         found = _side_by_side(sheet, grid, roles, spec)
     else:

@@ -48,7 +48,7 @@ def wide_plan(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]) ->
         measures = len(_MEASURES.intersection(map(name_key, grid.stems)))
         return (
             round(2 * (picked != UNKNOWN).mean()),
-            sure,
+            sure,  # Then the labels are no attributes.
             bool(measures),
             (picked != UNKNOWN).all(),
         )
@@ -57,7 +57,7 @@ def wide_plan(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]) ->
     best = [grid for grid, each in zip(found, merits, strict=True) if each == max(merits)]
     grid = max(best, key=lambda grid: len(grid.columns))
     turned = [x for x in best if set(map(name_key, x.stems)) & set(map(name_key, grid.names))]
-    if turned and not grid.labels[0].isdecimal():
+    if turned and not max(merits)[1]:
         grid = _right_way_round(head, grid, turned[0])
     spec = with_result_codes(sheet, choice, grid, spec)
     return with_sides(
