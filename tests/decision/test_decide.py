@@ -315,3 +315,13 @@ def test_ask_goes_on_from_the_judgements(command, tmp_path, monkeypatch):
     assert (found["settled"], found["regret"]) == (True, 0)
     assert found["answered"] < 8
     assert "first in every model" in (tmp_path / "page.html").read_text()
+
+
+def test_the_model_bends_only_at_judged_values():
+    """On straight scales the middle item could not beat both of the others."""
+    judged = np.array([[1, 0], [0.3, 0.3], [0, 1]])
+    data = Comparisons(judged[[1, 1]], judged[[0, 2]])
+    items = np.vstack([judged, np.random.default_rng(0).random((12, 2))])
+    model = decide(data, items, rescale=True).model
+    assert not broken_judgements(model, data)
+    assert {x for term in model.terms for x in term.scales[0].knots} == {0, 0.3, 1}

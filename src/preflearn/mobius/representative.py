@@ -30,7 +30,8 @@ def representative(
     ``targets``. Its preferences hold by half the most that its class allows, or by `MARGIN`.
     """
     for simple in _classes(problem, constraints):
-        models = CompatibleSet(simple, constraints, values, indices=True, by_mass=True)
+        # Curves bend only at judged values: no statement needs more.
+        models = CompatibleSet(simple, constraints, indices=True, by_mass=True, deadline=deadline)
         if (widest := models.widest(deadline)) is None:
             continue
         surplus = min(widest[models.surplus[0]] / 2, MARGIN)

@@ -52,7 +52,7 @@ class CapacitySpace:
         self.size = len(self.sets)
         self.total = (self.sets == self.sets[-1]) * 1.0
         program.add_columns(np.zeros(self.size), 0, 1)
-        program.add_orders(np.array(_covers(self.sets.tolist(), count, deadline), dtype=np.int64))
+        program.add_orders(np.array(_covers(self.sets, count, deadline), dtype=np.int64))
 
     def scores(self, values: Floats) -> Floats:
         """(alternatives, columns)."""
@@ -159,11 +159,15 @@ class Curves:
         self.total = np.isin(self.first + np.arange(self.size), list(self.tops.values())) * 1.0
 
     def scores(self, values: Floats) -> Floats:
-        """(alternatives, columns), for values among the points."""
-        rows = np.zeros((len(values), self.size))
+        """(alternatives, columns). A curve is straight between its points."""
+        rows, each = np.zeros((len(values), self.size)), np.arange(len(values))
         for j, points in self.points.items():
-            columns = self.columns[j][np.searchsorted(points, values[:, j])]
-            rows[np.arange(len(values)), columns - self.first] = 1
+            above = np.searchsorted(points, values[:, j])
+            below, columns = np.maximum(above - 1, 0), self.columns[j] - self.first
+            short = points[above] - values[:, j]
+            share = short / np.where(short > 0, points[above] - points[below], 1)
+            rows[each, columns[below]] = share
+            rows[each, columns[above]] = 1 - share
         return rows
 
     def constraint_rows(self, constraints: Sequence[Constraint]) -> Floats:
@@ -200,10 +204,11 @@ def _level_sets(values: Floats) -> Ints:
     )
 
 
-def _covers(sets: list[int], width: int, deadline: float) -> list[tuple[int, int]]:
+def _covers(masks: Ints, width: int, deadline: float) -> list[tuple[int, int]]:
     """Pairs of places (subset, superset) with no set between them, among rising masks."""
     # Big integers serve as sets of places: bit k of lacking[j] says that set k lacks attribute j.
-    lacking = [int("".join("10"[s >> j & 1] for s in reversed(sets)), 2) for j in range(width)]
+    bits = (np.packbits(~masks >> j & 1, bitorder="little") for j in range(width))
+    sets, lacking = masks.tolist(), [int.from_bytes(x.tobytes(), "little") for x in bits]
 
     def inside(place: int) -> int:
         check_deadline(deadline)
