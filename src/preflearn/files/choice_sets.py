@@ -1,20 +1,26 @@
 """Tables that await an answer: alternatives, tasks of several, or pairs."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from preflearn.arrays import Columns, Ints
 from preflearn.data.alternatives import Alternatives
-from preflearn.data.attributes import Schema, level_key
+from preflearn.data.attributes import Level, Schema, level_key
+from preflearn.data.cells import Cells
 from preflearn.errors import PreflearnError
 from preflearn.files.read import open_unanswered
 from preflearn.files.sources import Origin, tell_notes
 from preflearn.files.tables.availability import on_offer
+from preflearn.files.tables.designs import design_tasks, join_design
 from preflearn.files.tables.detect import header_grids
 from preflearn.files.tables.grids import Grid
 from preflearn.files.tables.items import ids_of, row_alternatives
 from preflearn.files.tables.lists import listed_alternatives
 from preflearn.files.tables.long_form import TASK, empty_alternatives, long_form
+from preflearn.files.tables.matches import players_stem
 from preflearn.files.tables.names import role_columns
 from preflearn.files.tables.outside import with_none_marked
 from preflearn.files.tables.roles import (
@@ -26,6 +32,7 @@ from preflearn.files.tables.roles import (
     claim_ids_of_rows,
     free_columns,
     given_roles,
+    share_with_one_best,
     tasks_of,
     with_ids_filled,
 )
@@ -53,18 +60,21 @@ def read_choice_sets(
 ) -> ChoiceSets:
     """A table in any layout, in a model's columns. Answers in it are passed over."""
     sheet, catalogue, settings = open_unanswered(source, items, schema, **options)
-    sheet, grids = with_ids_filled(sheet, settings), header_grids(sheet, settings)
+    sheet = with_ids_filled(sheet, settings)
+    if catalogue is not None and (task := design_tasks(catalogue, settings)):
+        (sheet, settings), catalogue = join_design(sheet, catalogue, task, settings), None
+    grids = sorted(header_grids(sheet, settings), key=Grid.plainest_first)
     roles = given_roles(sheet, settings, grids)
     free = free_columns(sheet, roles, settings)
     if catalogue is None and schema[0].kind != "item":
         grid = _attributes_side_by_side(sheet, grids, schema)
     else:
         key = next(iter(catalogue.columns)) if catalogue else schema[0].name
-        grid = (
-            None
-            if roles.get("item") in sheet.columns
-            else _ids_side_by_side(sheet, grids, free, key)
-        )
+        known, grid = catalogue[key].ids()[0] if catalogue else schema[0].levels, None
+        if roles.get("item") not in sheet.columns:
+            grid = _items_in_header(grids, free, known) or _ids_side_by_side(
+                sheet, grids, free, key, roles
+            )
     if grid is None:
         sets = _one_a_row(sheet, catalogue, roles, settings)
     else:
@@ -89,11 +99,24 @@ def _attributes_side_by_side(sheet: Sheet, grids: list[Grid], schema: Schema) ->
     return best
 
 
-def _ids_side_by_side(sheet: Sheet, grids: list[Grid], free: list[str], key: str) -> Grid | None:
+def _items_in_header(grids: list[Grid], free: list[str], items: Sequence[Level]) -> Grid | None:
+    """A matrix, whose columns are named after a model's items."""
+    levels = set(map(level_key, items))
+    worded = ([x for x in grid.names if grid.labelled] for grid in grids)
+    for names in (free, *worded):
+        if len(known := [x for x in names if level_key(x) in levels and len(x) > 1]) > 2:
+            return Grid(tuple(known), {})
+    return None
+
+
+def _ids_side_by_side(
+    sheet: Sheet, grids: list[Grid], free: list[str], key: str, roles: Roles
+) -> Grid | None:
     """The columns that set items side by side. ``key`` is what the items' own ids are called."""
     columns = [name for name in free if name not in sheet.unnamed]
     has_key = sheet.find(key) not in (None, *sheet.unnamed)
-    ids = [*role_columns("winner", columns)[:1], *role_columns("loser", columns)[:1]]
+    sides = ([roles[x]] if x in roles else role_columns(x, columns) for x in ("winner", "loser"))
+    ids = [name for names in sides for name in names[:1]]
     if len(ids) < 2:
         if role_columns("item", columns) or (has_key and level_key(key) != "id"):
             return None
@@ -102,6 +125,8 @@ def _ids_side_by_side(sheet: Sheet, grids: list[Grid], free: list[str], key: str
                 return grid._replace(stems={"item": grid.stems[stem]})
             if grid.item_stems:
                 return grid
+            if stem := players_stem(grid):
+                return grid._replace(stems={"item": grid.stems[stem]})
             if len(grid.stems) == 1 and grid.positional:
                 return grid._replace(stems={"item": next(iter(grid.stems.values()))})
         spent = {
@@ -122,18 +147,36 @@ def _one_a_row(
     for role in ("chosen", "rank", "rating", "none"):
         claim(role, roles, role_columns(role, free))
     claim_ids(sheet, roles, free)
+    grouping = roles.get("task")
+    answer, person = roles.get("chosen") or roles.get("rank"), roles.get("respondent")
+    if not grouping and answer and share_with_one_best(sheet, answer, [person]) > 0.5:
+        grouping = person  # Each respondent had one task.
     options = options.updated(ignore=[*options.ignore, *(roles[x] for x in ANSWERS if x in roles)])
     roles = _without_answers(roles)
+    if options.layout == "profiles":
+        return _beside_none(sheet, catalogue, roles, options)
     if not roles.keys() & {"respondent", "task"} and catalogue is None:
         return ChoiceSets(listed_alternatives(on_offer(sheet, {}, options), options), None, {})
     sheet = on_offer(sheet, roles, options)
     ids: Columns = {x: ids_of(sheet, roles[x]) for x in ("respondent", "task") if x in roles}
     tasks = None
-    if "task" in roles:
-        if (empty := sheet[roles["task"]].empty()).any():
-            raise sheet.fault(int(empty.argmax()), roles["task"], "is no task")
+    if grouping:
+        if (empty := sheet[grouping].empty()).any():
+            raise sheet.fault(int(empty.argmax()), grouping, "is no task")
         tasks, sheet = tasks_of(sheet, roles), with_none_marked(sheet, roles, options)
     return ChoiceSets(_each_row(sheet, roles, catalogue, options), tasks, ids)
+
+
+def _beside_none(
+    sheet: Sheet, catalogue: Sheet | None, roles: Roles, options: TableSpec
+) -> ChoiceSets:
+    """Each row as a task of its own, with "none of these"."""
+    tasks = np.repeat(np.arange(len(sheet)), 2)
+    none = Cells.from_marks(np.arange(len(tasks)) % 2 == 1)
+    sheet = sheet.take(tasks).with_columns({" none": none})
+    ids: Columns = {x: ids_of(sheet, roles[x]) for x in ("respondent", "task") if x in roles}
+    ids.setdefault("task", tasks + 1)
+    return ChoiceSets(_each_row(sheet, roles | {"none": " none"}, catalogue, options), tasks, ids)
 
 
 def _several_a_row(

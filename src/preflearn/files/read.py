@@ -89,6 +89,7 @@ def _outcome(opened: Sheet, catalogue: Sheet | None, spec: TableSpec) -> Outcome
     if catalogue is not None and (task := design_tasks(catalogue, spec)):
         sheet, spec = join_design(sheet, catalogue, task, spec)
         designed, catalogue = list(catalogue.columns), None
+    sheet = replace(sheet, items=catalogue)
     plan = detect(sheet, spec)
     answers = reshape(sheet, plan)
     stems = [*plan.grid.stems, CONSTANTS] if plan.grid else []
@@ -101,6 +102,7 @@ def _outcome(opened: Sheet, catalogue: Sheet | None, spec: TableSpec) -> Outcome
         data = data.replace(directions=catalogue.directions, ranges=catalogue.ranges)
     own = {*opened.columns, *(plan.grid.stems if plan.grid else ())}
     ids = answers.sheet.columns.keys() - {a.name for a in data.schema if a.kind != "item"}
+    ids -= set(stems)  # A column of the same name is another.
     told = {
         role: name
         for role, name in (answers.roles | plan.roles).items()
@@ -159,7 +161,7 @@ def open_unanswered(
     ):
         absent.append("alternatives")
     lost = [name for name in absent if not settings.get(name)]
-    return sheet, catalogue, given.without("layout", "winner", "loser", *lost)
+    return sheet, catalogue, given.without(*lost)
 
 
 def _require_named(

@@ -293,11 +293,13 @@ def test_a_matrix_of_ratings():
         "First,Second,Third",
         "1st choice,2nd choice,3rd choice",
         "pref_1,pref_2,pref_3",
+        "Trees [1st choice],Trees [2nd choice],Trees [3rd choice]",
     ],
 )
 def test_ballots_that_list_their_top_few(header):
     table = [header.split(","), *([TREES[x] for x in order[:3]] for order in ORDERS)]
-    assert content(read(table)) == ranked(3)
+    assert content(read(table)) == ranked(3, last="choice" in header or "pref" in header)
+    assert content(read(table, unranked="skip")) == ranked(3)
     assert content(read(table, unranked="last")) == ranked(3, last=True)
 
 

@@ -1,5 +1,7 @@
 """The answers in a sheet with a row for each alternative, brought to plain marks and ranks."""
 
+from itertools import permutations
+
 import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
@@ -8,6 +10,7 @@ from preflearn.data.columns import marks_a_gap
 from preflearn.data.numerals import numeral
 from preflearn.errors import count_of, list_some
 from preflearn.files.tables.doubts import AmbiguousTable, Reading
+from preflearn.files.tables.matrices import with_ordinals_as_numbers
 from preflearn.files.tables.names import NONE_OF_THESE, name_key, yes_or_no
 from preflearn.files.tables.picks import code_key, unknown_code_readings
 from preflearn.files.tables.roles import ANSWERS, Roles, chosen_among, tasks_of
@@ -28,7 +31,14 @@ def best_worst_codes(sheet: Sheet, name: str, spec: TableSpec) -> tuple[str, str
         return (code_key(order[-1]), code_key(order[0])) if len(order) == 3 else None
     labels = sheet.head()[name].factorise()[0]
     codes = {code_key(x) for x in labels[:10] if not marks_a_gap(x)} - {"0", "neither"}
-    return next((x for x in _BEST_WORST if codes == set(x)), None)
+    by_word = {code.split()[0]: code for code in codes if len(codes) == 2}  # "Most important"
+    found = ((by_word[x], by_word[y]) for x, y in _BEST_WORST if by_word.keys() == {x, y})
+    return next(found, None)
+
+
+def worst_marks(sheet: Sheet, name: str) -> Bools:
+    """A column of its own marks the worst with a yes, or with -1."""
+    return sheet[name].map(lambda label: bool(yes_or_no(label)) or code_key(label) == "-1", False)
 
 
 def has_code(sheet: Sheet, name: str, codes: "tuple[str, ...] | list[str]") -> Bools:
@@ -60,8 +70,10 @@ def with_choice_marked(sheet: Sheet, roles: Roles, spec: TableSpec) -> Sheet:
             & ~sheet[name].map(marks_a_gap, True)
         ).any():
             raise sheet.fault(int(other.argmax()), name, "marks neither the best nor the worst")
-        roles["worst"] = WORST
         marks = {name: has_code(sheet, name, codes[:1]), WORST: has_code(sheet, name, codes[1:])}
+        roles["worst"] = WORST
+        if (marks[name] | marks[WORST]).all():  # Then -1 only says "not chosen".
+            del roles["worst"], marks[WORST]
     elif order := sheet.order_of(name, spec.order):
         marks[name] = declared_column(sheet, name, spec).values == len(order) - 1
     elif item := chosen_among(sheet, roles):
@@ -69,18 +81,35 @@ def with_choice_marked(sheet: Sheet, roles: Roles, spec: TableSpec) -> Sheet:
             marks[column] = sheet.same_ids(column, item)
         if (declined := _declined(sheet, roles | {"item": item}, marks[name], spec)).any():
             marks[roles.setdefault("none", DECLINED)] = declined
-    elif not sheet.is_flag(name) and len(two := sheet[name].ids()[0]) == 2:
+    elif not sheet.is_flag(name) and (readings := _code_readings(sheet, name, roles)):
         row = int(sheet[name].map(lambda label: yes_or_no(label) is None, False).argmax())
-        raise AmbiguousTable(
-            f"{sheet.fault(row, name, 'is neither yes nor no (1 or 0)')}.",
-            *(
-                Reading(f"{x[1]!r} marks the chosen row", {"order": {name: x}})
-                for x in (two, two[::-1])
-            ),
-        )
+        fault = sheet.fault(row, name, "is neither yes nor no (1 or 0).")
+        raise AmbiguousTable(str(fault), *readings)
     else:
         marks[name] = sheet.marks(name, f". For other codes, give --order {name}=NO,YES")
+    if (
+        (worst := roles.get("worst"))
+        and worst not in marks
+        and has_code(sheet, worst, ["-1"]).any()
+    ):
+        marks[worst] = worst_marks(sheet, worst)
     return sheet.with_columns({name: Cells.from_marks(x) for name, x in marks.items()})
+
+
+def _code_readings(sheet: Sheet, name: str, roles: Roles) -> list[Reading]:
+    """What two or three codes may mean. Two that each mark a row of a task are best and worst."""
+    (codes, rows), tasks = sheet[name].ids(), tasks_of(sheet, roles)
+    if len(codes) not in (2, 3):
+        return []
+    once = [x for at, x in enumerate(codes) if (np.bincount(tasks, rows == at) == 1).mean() > 0.9]
+    if len(once) > 1 and len(sheet) > 2 * (tasks.max() + 1):
+        orders: list[tuple[str, ...]] = [
+            (x, next(iter(set(codes) - {x, y}), "neither"), y) for x, y in permutations(once, 2)
+        ]
+        text = "{2!r} marks the best and {0!r} the worst"
+    else:
+        orders, text = list(permutations(codes)) * (len(codes) == 2), "{1!r} marks the chosen row"
+    return [Reading(text.format(*x), {"order": {name: list(x)}}) for x in orders]
 
 
 def _declined(sheet: Sheet, roles: Roles, chosen: Bools, spec: TableSpec) -> Bools:
@@ -106,6 +135,11 @@ def answer_values(sheet: Sheet, name: str, spec: TableSpec) -> Floats:
     words = sheet[name].map(lambda x: not (numeral(x).found or marks_a_gap(x)), False)
     if not words.any():
         return sheet.numbers(name)
+    if len(codes := sheet[name].take(words).ids()[0]) <= min(5, len(attribute.levels) / 2):
+        raise AmbiguousTable(
+            str(sheet.fault(int(words.argmax()), name, "is not a number.")),
+            Reading("it means no answer", {"no_answer": [*spec.no_answer, *codes]}),
+        )
     raise sheet.fault(
         int(words.argmax()),
         name,
@@ -117,6 +151,8 @@ def answer_values(sheet: Sheet, name: str, spec: TableSpec) -> Floats:
 def with_plain_ranks(sheet: Sheet, roles: Roles, spec: TableSpec) -> tuple[Sheet, TableSpec]:
     """With ranks as numbers, and without the unranked rows unless they come last."""
     name, tasks = roles["rank"], tasks_of(sheet, roles)
+    if not sheet.order_of(name, spec.order):
+        sheet = with_ordinals_as_numbers(sheet, [name])
     ranks = answer_values(sheet, name, spec)
     coded = bool(spec.no_answer) or spec.first_rank == 1
     if not sheet.order_of(name, spec.order):
@@ -199,5 +235,5 @@ def _unranked_codes(sheet: Sheet, name: str, ranks: Floats, tasks: Ints, spec: T
             sheet.doubt(question, *readings)
     if codes.any():
         said = list_some(f"{x:g}" for x in np.unique(ranks[codes]))
-        sheet.notes.append(f"In column {name!r}, {said} is taken to mark what was not ranked.")
+        sheet.notes.append(f"The rank {said} is taken to mark what was not ranked.")
     return codes

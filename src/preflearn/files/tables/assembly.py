@@ -14,7 +14,7 @@ from preflearn.data.numbering import renumber
 from preflearn.data.responses import Responses
 from preflearn.errors import PreflearnError, count_of, list_some
 from preflearn.files import limits
-from preflearn.files.tables.answers import answer_values, task_counts
+from preflearn.files.tables.answers import WORST, answer_values, task_counts
 from preflearn.files.tables.items import row_alternatives
 from preflearn.files.tables.reshape import Answers
 from preflearn.files.tables.respondents import respondent_columns
@@ -165,13 +165,14 @@ def _choice_places(sheet: Sheet, roles: Roles, tasks: Ints) -> tuple[Ints, Bools
         above = sheet.marks(roles["none"]) & ~sheet.marks(roles["purchase"]) & others
     if "worst" not in roles:
         return others - 2 * above.astype(np.int64), others & ~above
-    worst = sheet.marks(name := roles["worst"])
+    worst = sheet.marks(roles["worst"])
+    name = roles["chosen" if roles["worst"] == WORST else "worst"]
     for wrong, problem in (
         (worst & ~others, "marks the best as the worst"),
         (worst & (np.bincount(tasks, worst)[tasks] > 1), "marks one of several worst in a task"),
     ):
         if wrong.any():
-            raise sheet.fault(int(wrong.argmax()), name, problem)
+            raise PreflearnError(f"{sheet.cell(int(wrong.argmax()), name)}, {problem}")
     return others - 2 * above.astype(np.int64) + worst, others & ~worst & ~above
 
 

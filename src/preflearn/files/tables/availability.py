@@ -1,20 +1,24 @@
 """What each row of a long sheet offers: whether it is available, and attributes that only some
 alternatives have."""
 
+from dataclasses import replace
+
 import numpy as np
 
+from preflearn.arrays import Bools
 from preflearn.data.cells import Cells
 from preflearn.data.columns import marks_a_gap
 from preflearn.errors import PreflearnError, list_some
-from preflearn.files.tables.doubts import Reading
+from preflearn.files.tables.doubts import AmbiguousTable, Reading
 from preflearn.files.tables.grids import CONSTANTS, label_key
-from preflearn.files.tables.names import role_columns
-from preflearn.files.tables.roles import Roles, free_columns, tasks_of
+from preflearn.files.tables.names import yes_or_no
+from preflearn.files.tables.roles import Roles, any_role_columns, free_columns, tasks_of
 from preflearn.files.tables.selection import holds_positions
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
 _MOST_LABELS = 20
+_SLIPS = 0.01  # Of the unavailable rows, so many may be chosen by mistake.
 
 
 def on_offer(sheet: Sheet, roles: Roles, spec: TableSpec) -> Sheet:
@@ -26,18 +30,28 @@ def on_offer(sheet: Sheet, roles: Roles, spec: TableSpec) -> Sheet:
 
 def _available(sheet: Sheet, roles: Roles, spec: TableSpec) -> Sheet:
     """A column such as ``available`` is an attribute if people chose what it rules out."""
-    named = role_columns("available", free_columns(sheet, roles, spec))
+    named = any_role_columns("available", free_columns(sheet, roles, spec))
     name = roles.get("available") or next(filter(sheet.is_flag, named), None)
     if name is None or ("rating" in roles and "available" not in roles):
         return sheet
-    gone, answered = ~sheet.marks(name), np.zeros(len(sheet), dtype=bool)
+    worded = sheet.head()[name].map(lambda x: yes_or_no(x) is None and not marks_a_gap(x), False)
+    if not spec.available and worded.mean() > 0.5:  # Such as "in two weeks".
+        roles.pop("available", None)
+        return sheet
+    gone, answered = (
+        ~sheet.marks(name, ". If it is an attribute, see --attributes"),
+        np.zeros(len(sheet), dtype=bool),
+    )
     if "chosen" in roles:
         answered = sheet.marks(roles["chosen"])
     elif "rank" in roles:
         answered = sheet[roles["rank"]].map(lambda x: not marks_a_gap(x) and x != 0, False)
+    if not spec.available and (gone & answered).sum() > _SLIPS * gone.sum() + (
+        "available" in roles
+    ):
+        roles.pop("available", None)
+        return sheet
     if "available" not in roles:
-        if (gone & answered).sum() > 0.01 * gone.sum():
-            return sheet
         roles["available"] = name
         sheet.doubt(
             f"Column {name!r} rules out {int(gone.sum()):,} rows.",
@@ -55,21 +69,14 @@ def _labels_column(sheet: Sheet, roles: Roles, spec: TableSpec) -> str | None:
     if "label" in roles:
         return roles["label"]
     tasks = tasks_of(sheet, roles)
-    for name in (roles.get("item"), *sheet.columns):
-        cells = (
-            sheet[name]
-            if name and name not in (roles.get("respondent"), roles.get("task"))
-            else None
-        )
-        if (
-            name
-            and cells
-            and (name == roles.get("item") or 1 < len(cells.labels or ()) <= _MOST_LABELS)
-        ):
-            codes = cells.factorise()[1] + 1
-            few = codes.max() <= _MOST_LABELS and name != roles.get("chosen")
-            if few and len(np.unique(tasks * (_MOST_LABELS + 1) + codes)) == len(sheet):
-                return name
+    others = {roles.get(role) for role in ("respondent", "task", "chosen")}
+    worded = [x for x in sheet.columns if 1 < len(sheet[x].labels or ()) <= _MOST_LABELS]
+    declared = map(sheet.find, spec.categorical or [a.name for a in spec.schema or () if a.levels])
+    for name in (x for x in (roles.get("item"), *worded, *declared) if x and x not in others):
+        codes = sheet[name].factorise()[1] + 1
+        few = codes.max() <= _MOST_LABELS
+        if few and len(np.unique(tasks * (_MOST_LABELS + 1) + codes)) == len(sheet):
+            return name
     return None
 
 
@@ -78,41 +85,61 @@ def _with_absent_filled(sheet: Sheet, roles: Roles, spec: TableSpec) -> Sheet:
 
     Any value would do, since that alternative's constant makes up for it.
     """
-    gaps = {}
-    for name in (x for x in sheet.columns if x not in roles.values()):
-        cells = sheet[name]
-        worded = any(map(marks_a_gap, (cells.labels or ())[:50])) and sheet.is_numeric(name)
-        if (gap := cells.map(marks_a_gap, True) if worded else cells.empty()).any():
-            gaps[name] = gap
+    others = [x for x in sheet.columns if x not in roles.values()]
+    gaps = {name: gap for name in others if (gap := _gaps(sheet, name)).any() and not gap.all()}
     if not gaps or spec.keep_missing or not (labels := _labels_column(sheet, roles, spec)):
         return sheet
-    constants = (
-        CONSTANTS in sheet.columns if "label" in roles else not holds_positions(sheet, labels)
-    )
+    if "label" in roles:
+        constants = CONSTANTS in sheet.columns or bool(spec.schema)
+    else:
+        declared = map(sheet.find, (*spec.categorical, *spec.wanted))
+        constants = labels in declared or not holds_positions(sheet, labels)
     names, codes = sheet[labels].factorise()
-    others = [x for x in sheet.columns if x not in (*roles.values(), labels, CONSTANTS)]
-    real = np.bincount(codes + 1, ~sheet.empty(others))[1:] > 0
+    described = ~sheet.empty(x for x in others if x not in (labels, CONSTANTS))
     fewest = 1 if spec.schema or "label" in roles else 3
-    for name, gap in gaps.items() if constants or (spec.schema and "label" in roles) else ():
-        never = (
-            real & (np.bincount(codes + 1, ~gap)[1:] == 0) & (np.bincount(codes + 1)[1:] >= fewest)
-        )
-        if never.any() and not gap.all():
-            cells, rows = sheet[name], np.append(never, False)[codes]
-            if cells.labels is None:
-                filled = Cells(np.where(rows, 0, cells.values), whole=cells.whole)
-            else:
-                zero = sheet.is_numeric(name) and not cells.kind
-                code = len(cells.labels) if zero else np.bincount(cells.values[~gap]).argmax()
-                levels = [*cells.labels, 0] if zero else cells.labels
-                filled = Cells(np.where(rows, code, cells.values), levels, cells.kind)
-            sheet = sheet.with_columns({name: filled})
-            lacking = list_some(x for x, lacks in zip(names, never, strict=True) if lacks)
-            value = filled.text(int(rows.argmax()))
+    real = (np.bincount(codes + 1, described)[1:] > 0) & (np.bincount(codes + 1)[1:] >= fewest)
+    unsettled = [] if "label" in roles or spec.wanted else free_columns(sheet, roles, spec)
+    for name, gap in gaps.items():
+        if not (never := real & (np.bincount(codes + 1, ~gap)[1:] == 0)).any():
+            continue
+        rows = np.append(never, False)[codes]
+        lacking = list_some(x for x, lacks in zip(names, never, strict=True) if lacks)
+        if constants:
+            sheet = sheet.with_columns({name: _with_filler(sheet, name, rows, gap)})
+            value = sheet[name].text(int(rows.argmax()))
             sheet.notes.append(
                 f"{name!r} is no attribute of {lacking}, and is held at {value} there."
             )
+        elif name in unsettled and (rows == gap).all() and sheet.is_numeric(name):
+            raise AmbiguousTable(
+                f"{sheet.source}, column {name!r}, is empty wherever {labels!r} is {lacking}.",
+                Reading(
+                    "that alternative has no such attribute",
+                    {"categorical": [*spec.categorical, labels]},
+                ),
+                Reading("the column can be left out", {"ignore": [*spec.ignore, name]}),
+            )
     return sheet
+
+
+def _gaps(sheet: Sheet, name: str) -> Bools:
+    """Beside numbers, or yes and no, a word such as NA is a gap too."""
+    cells = sheet[name]
+    worded = any(map(marks_a_gap, (cells.labels or ())[:50]))
+    if worded and (sheet.is_numeric(name) or sheet.is_flag(name)):
+        return cells.map(marks_a_gap, True)
+    return cells.empty()
+
+
+def _with_filler(sheet: Sheet, name: str, rows: Bools, gaps: Bools) -> Cells:
+    cells = sheet[name]
+    if cells.labels is None:
+        return Cells(np.where(rows, 0, cells.values), whole=cells.whole)
+    if sheet.is_numeric(name) and not cells.kind:
+        return Cells(np.where(rows, len(cells.labels), cells.values), [*cells.labels, 0])
+    return replace(
+        cells, values=np.where(rows, np.bincount(cells.values[~gaps]).argmax(), cells.values)
+    )
 
 
 def _with_specific(sheet: Sheet, roles: Roles, spec: TableSpec) -> Sheet:

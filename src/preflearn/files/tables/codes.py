@@ -9,13 +9,14 @@ from preflearn.arrays import Floats, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import Attribute, level_key
 from preflearn.files.tables.doubts import Reading
-from preflearn.files.tables.names import NOMINAL, name_words
+from preflearn.files.tables.names import MEASURES, NOMINAL, name_words
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
 _MOST_CODES = 50
 _MOST_LEVELS = 12
 SAMPLE = 20_000
+_OF_QUANTITIES = MEASURES | {"of", "in", "to", "from", "per", "by", "at", "with", "since"}
 _CLEAR = 4.0  # In standard errors.
 
 
@@ -48,7 +49,7 @@ def with_codes_as_levels(
     for at, name in enumerate(table.attributes):
         if not 2 < len(whole.get(name, ())) <= _MOST_CODES:
             continue
-        named = bool(NOMINAL.intersection(name_words(name)[-1:])) or (coded and name in designed)
+        named = _is_nominal(name) or (coded and name in designed)
         turns = (
             _turns(table, at, pairs()) if name in runs and pairs is not None and not named else 0
         )
@@ -67,6 +68,12 @@ def with_codes_as_levels(
                 name, "category", tuple(f"{x:.0f}" for x in codes[~np.isnan(codes)])
             )
     return table.conform(tuple(schema))
+
+
+def _is_nominal(name: str) -> bool:
+    """True for ``brand`` and ``fuel type``, but not for ``price_brand`` or ``size of party``."""
+    words = name_words(name)
+    return bool(NOMINAL.intersection(words[-1:])) and not _OF_QUANTITIES.intersection(words)
 
 
 def _turns(table: Alternatives, at: int, pairs: Ints) -> int:

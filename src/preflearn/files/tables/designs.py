@@ -15,8 +15,10 @@ from preflearn.files.tables.selection import numbers_rows
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
+# Sawtooth writes sys_CBCVersion_ and the name of the exercise.
 _VERSIONS = tuple(
-    f"{x}(id|no|nr|number)?$" for x in ("version", "block", "questionnaire", "design")
+    f"{x}(id|no|nr|number)?$"
+    for x in ("^sys.*version.*", "version", "block", "questionnaire", "design")
 )
 _NUMBERED = re.compile(r"(.*?)\d+(\D*)")
 _ENDS = {"chosen": ("b", "best", "most"), "worst": ("w", "worst", "least")}

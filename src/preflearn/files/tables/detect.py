@@ -8,15 +8,16 @@ import numpy as np
 from preflearn.arrays import Ints
 from preflearn.errors import list_some
 from preflearn.files.tables import matrices
-from preflearn.files.tables.answers import best_worst_codes
+from preflearn.files.tables.answers import best_worst_codes, has_code, worst_marks
 from preflearn.files.tables.doubts import AmbiguousTable, NoAnswers, Reading
 from preflearn.files.tables.grids import Grid, grids
-from preflearn.files.tables.matches import result_column, tallies_plan
+from preflearn.files.tables.matches import names_sides, result_column, tallies_plan
 from preflearn.files.tables.names import name_key, role_columns, yes_or_no
 from preflearn.files.tables.roles import (
     ANSWERS,
     Plan,
     Roles,
+    any_role_columns,
     chosen_among,
     claim,
     claim_answer,
@@ -26,6 +27,7 @@ from preflearn.files.tables.roles import (
     claim_task_columns,
     free_columns,
     given_roles,
+    is_personal,
     share_with_one_best,
     tasks_of,
 )
@@ -39,6 +41,7 @@ _ANSWER_OF = {
     **dict.fromkeys(("ratings", "wide-ratings"), "rating"),
 }
 _SIDE_BY_SIDE = {"chosen": "wide", "rank": "wide-ranks", "rating": "wide-ratings"}
+_FEWEST_PICKS = 50  # A real attribute is seldom turned down so often in a row.
 _ACCEPTS = ("accept", "accepted", "buy", "bought", "purchase", "purchased", "wouldbuy")
 
 
@@ -69,20 +72,36 @@ def detect(sheet: Sheet, spec: TableSpec) -> Plan:
     def tasks() -> Ints:
         return np.arange(len(sheet)) if grid else tasks_of(sheet, roles)
 
-    claim_task_columns(sheet, roles, free, tasks)
+    if (
+        grid
+        and plan.layout == "counts"
+        and not all(map(sheet.is_flag, grid.sides(roles["chosen"])))
+    ):
+        free = [x for x in free if not any_role_columns("weight", [x])]  # It is the counts' total.
+    claim_task_columns(sheet, roles, free, tasks, spec)
     if plan.layout in ("long", "wide"):
-        flags = [x for x in role_columns("purchase", free) if sheet.is_flag(x)]
-        claim("purchase", roles, [x for x in flags if sheet.constant(x, tasks())])
+        named = role_columns("purchase", free)
+        claim("purchase", roles, [x for x in named if _follows_choice(sheet, x, roles, tasks())])
     if plan.layout in ("long", "ranking", "wide"):
         flags = role_columns("none", free)
         claim("none", plan.roles, [x for x in flags if not plan.grid or sheet.is_flag(x)])
     return plan
 
 
+def _follows_choice(sheet: Sheet, name: str, roles: Roles, tasks: Ints) -> bool:
+    """Whether a column says yes or no once a task: on all of its rows, or on the chosen one."""
+    if not sheet.is_flag(name):
+        return False
+    if sheet.constant(name, tasks):
+        return not is_personal(sheet, name, roles, tasks)
+    chosen = roles["chosen"]
+    return sheet.is_flag(chosen) and not (sheet.marks(name) & ~sheet.marks(chosen)).any()
+
+
 def _layout(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]) -> Plan:
     layout, free = spec.layout, free_columns(sheet, roles, spec)
     if layout in ("scores", "counts") or (len(spec.chosen) > 1 and not sheet.roles):
-        return tallies_plan(sheet, spec, roles, found) or _no_answer(sheet, spec, free)
+        return tallies_plan(sheet, spec, roles, found) or _no_answer(sheet, spec, free, found)
     if layout in ("wide-ranks", "wide-ratings", "orders"):
         return _side_by_side(sheet, spec, roles, found)
     if layout in _ANSWER_OF and not roles.keys() & set(ANSWERS):
@@ -94,7 +113,7 @@ def _layout(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]) -> P
     if (
         not told
         and answer in (None, "rating")
-        and (result := result_column(sheet, spec, free, found))
+        and (result := result_column(sheet, spec, free, found, rated=bool(answer)))
     ):
         roles.pop("rating", None)
         answer, roles["chosen"] = "chosen", result
@@ -150,19 +169,18 @@ def _ids(roles: Roles) -> list[str | None]:
 
 def _choices(sheet: Sheet, spec: TableSpec, roles: Roles) -> Plan:
     """A row for each alternative, or for each profile that was accepted or declined by itself."""
-    chosen, head = roles["chosen"], sheet.head()
+    chosen, head, free = roles["chosen"], sheet.head(), free_columns(sheet, roles, spec)
     if best_worst_codes(sheet, chosen, spec):
         roles.setdefault("worst", chosen)
-    for name in filter(sheet.is_flag, role_columns("worst", free_columns(sheet, roles, spec))):
-        if share_with_one_best(sheet, name, _ids(roles)) > 0.5:
-            claim("worst", roles, [name])
+    for name in [*role_columns("worst", free), *free]:
+        if "worst" not in roles and _marks_worst(sheet, name, roles):
+            roles["worst"] = name
     layout = spec.layout or "long"
     if (
         not spec.layout
         and share_with_one_best(head, chosen, _ids(roles)) <= 0.5
         and sheet.is_flag(chosen)
     ):
-        free = free_columns(sheet, roles, spec)
         ids = dict(roles)
         claim_ids_of_rows(sheet, ids, free, Grid((), {}))
         alone = "task" in ids and tasks_of(sheet, ids).max() + 1 == len(sheet)
@@ -175,10 +193,35 @@ def _choices(sheet: Sheet, spec: TableSpec, roles: Roles) -> Plan:
                 Reading("each row was accepted or declined by itself", {"layout": "profiles"}),
             )
     if layout == "profiles":
-        claim_ids_of_rows(sheet, roles, free_columns(sheet, roles, spec), Grid((), {}))
+        claim_ids_of_rows(sheet, roles, free, Grid((), {}))
     elif not roles.keys() & {"respondent", "task"}:
-        raise sheet.lacks("column that says which rows belong together; name it with --task")
+        raise sheet.lacks(
+            "column that says which rows belong together; name it with --task, or for pairs, "
+            "give --winner and --loser"
+        )
     return Plan(layout, roles, spec)
+
+
+def _marks_worst(sheet: Sheet, name: str, roles: Roles) -> bool:
+    """Whether a column picks a second row in most tasks, in the way that the choice picks one."""
+    named, head, chosen = bool(role_columns("worst", [name])), sheet.head(), roles["chosen"]
+    if named and chosen_among(sheet, roles):
+        return bool(chosen_among(sheet, roles | {"chosen": name}))
+    if named:
+        tasks = tasks_of(sheet, roles)
+        flag = sheet.is_flag(name) or has_code(head, name, ["-1"]).any()
+        return bool(flag and (np.bincount(tasks, worst_marks(sheet, name)) == 1).mean() > 0.5)
+    flags = head.is_flag(name) and head.is_flag(chosen)
+    if not flags or (head.marks(name) & head.marks(chosen)).any():
+        return False
+    roomy = _FEWEST_PICKS <= tasks_of(sheet, roles).max() + 1 < len(sheet) / 2.5
+    if found := roomy and share_with_one_best(sheet, name, _ids(roles)) == 1:
+        sheet.doubt(
+            f"Column {name!r} marks one row of each task, and never the chosen one.",
+            Reading("it marks the worst", {"worst": name}),
+            Reading("it is an attribute", {"categorical": [name]}),
+        )
+    return bool(found)
 
 
 def _pairs(sheet: Sheet, spec: TableSpec, roles: Roles, decided: Grid | None) -> Plan:
@@ -210,13 +253,15 @@ def _side_by_side(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]
             x for x in grid.whole if x != "item" and matrices.holds_ranks(sheet, grid.sides(x))
         ):
             return Plan("wide-ranks", roles | {"rank": stem}, spec, grid)
-    return _matrix(sheet, spec, roles, found) or _no_answer(sheet, spec, free)
+    return _matrix(sheet, spec, roles, found) or _no_answer(sheet, spec, free, found)
 
 
 def _matrix(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]) -> Plan | None:
     """A row for each respondent and a column for each item, or the other way round."""
     columns = found[0].sides(found[0].whole[0]) if spec.alternatives and found else None
-    matrix = matrices.matrix(sheet, spec, free_columns(sheet, roles, spec), columns)
+    bare = spec.schema and spec.schema[0].kind == "item"  # Its one attribute may head the rows.
+    free = free_columns(sheet, roles, spec.without("schema") if bare else spec)
+    matrix = matrices.matrix(sheet, spec, free, columns)
     if matrix is None:
         return None
     role, columns, item = matrix
@@ -237,19 +282,21 @@ def _rank_matrix(sheet: Sheet, spec: TableSpec, rank: str) -> Plan | None:
     )
 
 
-def _no_answer(sheet: Sheet, spec: TableSpec, free: Sequence[str]) -> Plan:
+def _no_answer(sheet: Sheet, spec: TableSpec, free: Sequence[str], found: list[Grid]) -> Plan:
     """Ask for the answers, with a reading for each column that could hold them."""
     error = sheet.lacks(
         "column of answers, such as chosen, choice, rank, rating, or winner and loser. "
         "Name it with --chosen, --rank, --rating, or --winner and --loser"
     )
-    readings = []
+    readings, head = [], sheet.head()
     for name in list(free)[::-1][:30] if not spec.layout else ():
         roles = {"chosen": name}
         if sheet.is_flag(name) or best_worst_codes(sheet, name, spec):
-            claim_ids(sheet.head(), roles, [x for x in free if x != name])
-            if len(roles) > 1 and share_with_one_best(sheet.head(), name, _ids(roles)) > 0.9:
+            claim_ids(head, roles, [x for x in free if x != name])
+            if len(roles) > 1 and share_with_one_best(head, name, _ids(roles)) > 0.9:
                 readings.append(Reading(f"{name!r} marks the chosen row", {"chosen": name}))
+        elif any(names_sides(head, name, grid, spec) for grid in found if grid.positional):
+            readings.append(Reading(f"{name!r} tells who won", {"chosen": name}))
     if (
         not (spec.layout or readings or role_columns("task", free))
         and len(matrices.answer_columns(sheet, spec, free)) > 2

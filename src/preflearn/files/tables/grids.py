@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from preflearn.data.attributes import level_key
 from preflearn.data.cells import id_text
-from preflearn.files.tables.names import is_position, name_key, role_columns
+from preflearn.files.tables.names import is_position, name_key, name_words, role_columns
 
 CONSTANTS = "alternative"
 """The attribute that holds the labels of labelled alternatives, so that each gets a constant."""
@@ -28,7 +28,7 @@ _SPLITS = (
     r"(?P<stem>(?i:rank|rating))[\W_]+(?P<label>\w[^[]*)",
 )
 _HOSTED = (("home", "away"), ("home", "visitor"), ("host", "guest"))
-_DECIDED = (("winner", "loser"), ("better", "worse"))
+_DECIDED = (("winner", "loser"), ("better", "worse"), ("chosen", "rejected"))
 _SIDES = (
     *(("a", "b"), ("left", "right"), ("first", "second"), ("white", "black")),
     *(("player", "opponent"), ("team", "opponent"), *_HOSTED, *_DECIDED),
@@ -132,20 +132,22 @@ def grids(columns: Sequence[str], labels: Sequence[str] = ()) -> list[Grid]:
     columns = [name for name in columns if len(name) <= _LONGEST_NAME]
     if not labels:
         found = [grid for split in _SPLITS for grid in _grids(*_split(columns, split))]
+        found = [_with_longer_labels(grid, columns) for grid in found]
         found += [Grid(sides, {}) for sides in _SIDES if sides not in _DECIDED]
         keys = {name_key(name): name for name in columns}
         return [x for grid in found if (x := _with_bare_sides(grid, keys)).stems]
     words = "|".join(map(re.escape, sorted(labels, key=len, reverse=True)))
     either = rf"(?P<label>(?i:{words}))"
     own = rf"(?P<stem>.+?)[_.\s:-]+{either}", rf"{either}[_.\s:-]+(?P<stem>.+)"
+    joined = rf"(?P<stem>.+?){either}", rf"{either}(?P<stem>.+)"  # The last resort: costbus.
     keys = {level_key(name): name for name in columns}
     wanted = tuple(map(label_key, labels))
     found = []
-    for split in (*_SPLITS, *own) if len(set(wanted)) == len(wanted) else ():
+    for split in (*_SPLITS, *own, *joined) if len(set(wanted)) == len(wanted) else ():
         stems, spellings = _split(columns, split)
         kept = {x: {k: c for k, c in each.items() if k in wanted} for x, each in stems.items()}
         grid = Grid(wanted, {x: each for x, each in kept.items() if each}, spellings)
-        found += [grid] if grid.whole else []
+        found += [grid] if grid.whole and not (found and split in joined) else []
     best = max(found, key=lambda grid: len(grid.columns), default=Grid(wanted, {}))
     if all(level_key(x) in keys for x in labels):
         bare = [keys[level_key(x)] for x in labels]
@@ -153,6 +155,23 @@ def grids(columns: Sequence[str], labels: Sequence[str] = ()) -> list[Grid]:
             return [Grid.bare("item", bare)]
         best = best.with_stem("item", bare)
     return [best] if best.stems else []
+
+
+def _with_longer_labels(grid: Grid, columns: Sequence[str]) -> Grid:
+    """With ``light_rail`` beside ``bus`` and ``car``, if it has all of their several attributes."""
+    if not grid.labelled or len(grid.whole) < 2:
+        return grid
+    labels = []
+    for stem in grid.whole:
+        name = grid.sides(stem)[0]
+        split = name.rpartition if name.endswith(grid.names[0]) else name.partition
+        before, _, after = split(grid.names[0])
+        fitting = (x for x in columns if x.startswith(before) and x.endswith(after))
+        labels.append([x.removeprefix(before).removesuffix(after) for x in fitting])
+    shared = set.intersection(*map(set, labels))
+    longer = {x for x in shared if x and not set(name_words(x)) & set(grid.labels)}
+    names = [x for x in labels[0] if x in longer or x in grid.names]
+    return next(iter(grids(columns, names)), grid) if len(names) > len(grid.names) else grid
 
 
 def _split(columns: Sequence[str], split: str) -> tuple[dict[str, dict[str, str]], dict[str, str]]:
@@ -176,7 +195,8 @@ def _grids(stems: Mapping[str, Mapping[str, str]], spellings: Mapping[str, str])
         return
     best = max(uses, key=lambda labels: (uses[labels], len(labels)))
     # Most attributes may be those of just some alternatives, as waiting times are of bus and train.
-    best = max((labels for labels in uses if labels >= best), key=len)
+    if not all(map(str.isdecimal, best)):  # Numbered questions may outrun the alternatives.
+        best = max((labels for labels in uses if labels >= best), key=len)
     for labels in dict.fromkeys([best, *(x for x in map(frozenset, _SIDES) if x in uses)]):
         kept = {stem: columns for stem, columns in stems.items() if columns.keys() <= labels}
         order = tuple(next(columns for columns in kept.values() if len(columns) == len(labels)))

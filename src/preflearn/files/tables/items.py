@@ -27,6 +27,7 @@ from preflearn.files.tables.selection import (
     holds_names,
     holds_positions,
     known_column,
+    names_ids,
     numbers_rows,
 )
 from preflearn.files.tables.sheet import Sheet
@@ -139,13 +140,8 @@ def _names_beside(sheet: Sheet, item: str, options: TableSpec) -> str:
     """A column of names that match the items' ids one to one, or else those ids."""
     if options.item or (not sheet.is_numeric(item) and not is_id(item)):
         return item
-    for name in (x for x in sheet.columns if name_words(x)[-1:] in (["name"], ["title"])):
-        matches = sheet.constant(name, sheet.groups(item)) and sheet.constant(
-            item, sheet.groups(name)
-        )
-        if matches and sheet.find(name) not in map(sheet.find, options.ignore):
-            return name
-    return item
+    ignored = set(map(sheet.find, options.ignore))
+    return next((x for x in sheet.columns if x not in ignored and names_ids(sheet, x, item)), item)
 
 
 def _item_column(sheet: Sheet, roles: Roles, items: Sheet | None, options: TableSpec) -> str | None:
@@ -157,6 +153,7 @@ def _item_column(sheet: Sheet, roles: Roles, items: Sheet | None, options: Table
         spent.add(CONSTANTS)
     free = [name for name in sheet.columns if name not in spent]
     found = [
+        *(x for x in free if "label" in roles and x == roles.get("item")),
         *role_columns("item", free),
         *filter(is_id, free),
         *(x for x in free if holds_names(sheet, x)),

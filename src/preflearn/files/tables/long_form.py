@@ -68,6 +68,8 @@ def long_form(sheet: Sheet, grid: Grid, roles: Roles, spec: TableSpec) -> tuple[
 def empty_alternatives(long: Sheet, grid: Grid, roles: Roles) -> Bools:
     """The alternatives whose cells are all empty, where two others remain."""
     stems = [x for x in grid.stems if x in long.columns and x != roles.get("available")]
+    if not grid.stems:
+        return np.zeros(len(long), dtype=bool)
     if (empty := long.empty(stems)).all():
         raise long.lacks("values for any alternative")
     if not empty.any() or stems == [roles.get("rank")]:

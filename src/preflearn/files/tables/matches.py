@@ -1,5 +1,6 @@
 """Detecting matches between named sides: their results, scores and counts of wins."""
 
+import re
 from collections.abc import Sequence
 from itertools import product
 
@@ -8,63 +9,82 @@ from preflearn.files.tables import matrices
 from preflearn.files.tables.doubts import AmbiguousTable, Reading
 from preflearn.files.tables.grids import Grid
 from preflearn.files.tables.names import SCORES, TIED, name_key, name_words, role_columns
-from preflearn.files.tables.picks import (
-    RESULTS,
-    UNKNOWN,
-    WINS,
-    code_key,
-    picks,
-)
-from preflearn.files.tables.roles import (
-    Plan,
-    Roles,
-    claim,
-    free_columns,
-)
+from preflearn.files.tables.picks import RESULTS, UNKNOWN, WINS, code_key, picks, winning_side
+from preflearn.files.tables.roles import Plan, Roles, claim, free_columns
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
 _COUNTS = WINS | {"votes", "count", "counts", "freq"}
+_PLAYERS = re.compile(r"(team|player|model)(id|name|no|number)?")
 
 
 def result_column(
-    sheet: Sheet, spec: TableSpec, free: Sequence[str], found: list[Grid]
+    sheet: Sheet, spec: TableSpec, free: Sequence[str], found: list[Grid], *, rated: bool
 ) -> str | None:
-    """The column that says how a match between two sides ended."""
+    """The column that says how a match between two sides ended.
+
+    Where a column may be a rating, as ``score`` may, the header must say that there are players.
+    """
     head = sheet.head()
-    for grid, name in product((x for x in found if len(x.labels) == 2), free):
-        if name_key(name) == "score":  # It may as well be a rating.
+    sided = (x for x in found if len(x.labels) == 2 and (not rated or players_stem(x)))
+    twinned = {x for grid in found if grid.positional for y in grid.whole for x in grid.sides(y)}
+    for grid, name in product(sided, (x for x in free if x not in twinned)):
+        if name_key(name) == "score":
             points = set(map(code_key, head[name].ids()[0])) <= {"1", "0", "0.5", "-1"}
-            scores = not sheet.is_numeric(name) and UNKNOWN not in picks(head, name, grid, spec)
-            if _names_stem(sheet, grid) and (points or scores):
+            if points or (not sheet.is_numeric(name) and names_sides(head, name, grid, spec)):
                 return name
-        elif name_key(name) in RESULTS:
+        elif name_key(name) in RESULTS or winning_side(sheet, name, grid) is not None:
             return name
-        words = set(name_words(name))
-        twinned = any(name in grid.sides(stem) for stem in grid.whole)
-        if words & set(grid.labels) and words & WINS and not twinned and sheet.is_flag(name):
-            return name  # Such as home_win.
     return None
+
+
+def names_sides(sheet: Sheet, name: str, grid: Grid, spec: TableSpec) -> bool:
+    """Whether a column picks one alternative or another in every row."""
+    if name in grid.columns:
+        return False
+    try:
+        picked = picks(sheet, name, grid, spec)
+    except AmbiguousTable:
+        return True
+    return UNKNOWN not in picked and len(set(picked[picked >= 0])) > 1
+
+
+def players_stem(grid: Grid) -> str | None:
+    """The stem that is called after the sides, as ``team``, ``player_id`` and ``item`` are."""
+    players = (x for x in grid.whole if _PLAYERS.fullmatch(name_key(x)))
+    named = (x for x in (*grid.item_stems, *players) if not _COUNTS & set(name_words(x)))
+    return next(named, None)
 
 
 def _names_stem(sheet: Sheet, grid: Grid) -> str | None:
     """The stem that says who the sides are."""
-    players = (x for x in grid.whole if {"team", "player", "model"} & set(name_words(x)[-1:]))
     words = (x for x in grid.whole if not sheet.is_numeric(grid.sides(x)[0]))
-    named = (x for x in (*grid.item_stems, *players, *words) if not _COUNTS & set(name_words(x)))
-    return next(named, None)
+    return players_stem(grid) or next((x for x in words if not _COUNTS & set(name_words(x))), None)
 
 
 def with_sides(sheet: Sheet, plan: Plan) -> Plan:
-    """Between a home and an away side, the sides and the home advantage are the attributes."""
-    assert plan.grid is not None
-    if plan.grid.hosted and (names := _names_stem(sheet, plan.grid)):
-        plan.roles.setdefault("item", names)
+    """With the stem of the sides' names as the item. In a match, numbers there are ids."""
+    layout, roles, spec, grid = plan
+    assert grid is not None
+    match = layout != "wide" or not role_columns("chosen", [roles["chosen"]])
+    names = _names_stem(sheet, grid) if grid.hosted and match else players_stem(grid)
+    if not names or "item" in roles or (names in grid.item_stems and not grid.hosted):
+        return plan
+    if grid.hosted or not sheet.is_numeric(grid.sides(names)[0]):
+        roles["item"] = names
+    elif match and names not in map(
+        grid.find, (*spec.attributes, *spec.numeric, *spec.categorical)
+    ):
+        return Plan(layout, roles | {"item": names}, spec.updated(item=names), grid)
     return plan
 
 
 def tallies_plan(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]) -> Plan | None:
     """A number for each alternative: its score in one match, or how often it won."""
+    record = [sheet.find(name) for name in ("wins", "losses")]
+    recorded = all(record) and "chosen" not in roles and any(map(players_stem, found))
+    if recorded:
+        spec = spec.updated(layout="counts", chosen=record)
     if len(spec.chosen) > 1:
         columns = [sheet.require(name, "chosen") for name in spec.chosen]
         roles["chosen"] = ", ".join(columns)
@@ -96,8 +116,10 @@ def _tally(sheet: Sheet, spec: TableSpec, given: str | None, grid: Grid) -> tupl
         for stem in ([given] if given else grid.whole if len(grid.stems) > 1 else ())
         if stem != sides and all(sheet.is_numeric(x) or sheet.is_flag(x) for x in grid.sides(stem))
     ]
-    rated = not (given or grid.hosted or len(grid.stems) == 2)  # Scores beside other attributes.
-    scores = [x for x in stems if sides and SCORES.intersection(name_words(x)[-1:])]
+    # Beside other attributes, and without teams or players, a score is a rating.
+    teams = sides and {"team", "player"} & set(name_words(sides))
+    rated = not (given or grid.hosted or teams or len(grid.stems) == 2)
+    scores = [x for x in stems if sides and SCORES.intersection(name_words(x)[-2:])]
     named = {
         "scores": [x for x in scores if not (rated and role_columns("rating", [x]))],
         "counts": [x for x in stems if _COUNTS.intersection(name_words(x))],

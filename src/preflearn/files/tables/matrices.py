@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from preflearn.arrays import Floats
+from preflearn.arrays import Bools, Floats
+from preflearn.data.cells import Cells
 from preflearn.errors import list_some
 from preflearn.files.tables.doubts import AmbiguousTable, Reading
 from preflearn.files.tables.names import is_id, role_columns
@@ -14,18 +15,7 @@ from preflearn.files.tables.selection import holds_names, numbers_rows
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
-_ORDINALS = [
-    "first",
-    "second",
-    "third",
-    "fourth",
-    "fifth",
-    "sixth",
-    "seventh",
-    "eighth",
-    "ninth",
-    "tenth",
-]
+_ORDINALS = "first second third fourth fifth sixth seventh eighth ninth tenth".split()  # noqa: SIM905
 _PLACE = r"rank(?:ing)?|choice|pref(?:erence)?|place|position|pick"
 _NUMBERED = re.compile(rf"({_PLACE})[\W_]*(\d+)", re.IGNORECASE)
 _ORDINAL = re.compile(rf"(?:(\d+)(?:st|nd|rd|th)|({'|'.join(_ORDINALS)}))[\W_]*(?:{_PLACE})?", re.I)
@@ -37,20 +27,16 @@ def order_columns(sheet: Sheet, spec: TableSpec, free: Sequence[str]) -> list[st
     """The columns that hold the first item, the second and so on, if the table has them."""
     if spec.layout == "orders" and spec.alternatives:
         return [sheet.require(name, "alternatives") for name in spec.alternatives]
-    places: dict[int, str] = {}
-    for name in free:
-        if found := _NUMBERED.fullmatch(name):
-            places[int(found[2])] = name
-        elif found := _ORDINAL.fullmatch(name):
-            places[int(found[1] or _ORDINALS.index(found[2].lower()) + 1)] = name
+    places = {place: name for name in free if (place := _place(name)) is not None}
     columns = [places[place] for place in sorted(places)]
     if spec.layout == "orders":
         return columns or [x for x in free if not _is_key(sheet, x)]
     if spec.layout or spec.rank or len(columns) < 2 or all(map(sheet.is_flag, columns)):
         return []
-    if not sheet.is_numeric(columns[0]) or _ORDINAL.fullmatch(columns[0]):
+    if not sheet.is_numeric(columns[0]) or _ORDINAL.search(columns[0]):
         return columns
     values = _values(sheet, columns, None)
+    values += (np.sort(values, axis=1) == np.arange(len(columns))).all()  # Counted from 0.
     filled = values > 0
     if (filled[:, 1:] & ~filled[:, :-1]).any() or _has_ties(values).any():
         return []
@@ -64,8 +50,28 @@ def order_columns(sheet: Sheet, spec: TableSpec, free: Sequence[str]) -> list[st
     )
 
 
+def _place(text: str) -> int | None:
+    """2 for ``rank2``, ``2nd choice`` and ``Your favourites [second]``."""
+    text = text.removesuffix("]").rpartition("[")[2].strip()
+    if found := _NUMBERED.fullmatch(text):
+        return int(found[2])
+    found = _ORDINAL.fullmatch(text)
+    return int(found[1] or _ORDINALS.index(found[2].lower()) + 1) if found else None
+
+
+def with_ordinals_as_numbers(sheet: Sheet, columns: Sequence[str]) -> Sheet:
+    """With 2 for ``2nd choice``, in those of the columns that hold nothing but places."""
+    worded = [
+        x for x in columns if (labels := sheet[x].labels) and all(_place(str(y)) for y in labels)
+    ]
+    return sheet.with_columns(
+        {x: Cells(sheet[x].map(lambda y: _place(str(y)), np.nan)) for x in worded}
+    )
+
+
 def holds_ranks(sheet: Sheet, columns: Sequence[str]) -> bool:
     """Whether nearly every row numbers some of these columns from 1, each number once."""
+    sheet = with_ordinals_as_numbers(sheet.head(_SAMPLE), columns)
     numeric = all(map(sheet.is_numeric, columns))
     return numeric and len(sheet) > 2 and _are_ranks(_values(sheet, columns))
 
@@ -86,7 +92,7 @@ def _are_ranks(values: Floats) -> bool:
     )
 
 
-def _has_ties(values: Floats) -> "np.ndarray[tuple[int], np.dtype[np.bool_]]":
+def _has_ties(values: Floats) -> Bools:
     steps = np.diff(np.sort(np.where(values > 0, values, np.nan), axis=1), axis=1)
     return np.asarray((steps == 0).any(axis=1))
 
@@ -124,18 +130,17 @@ def matrix(
     """A matrix's role (rank or rating), its columns, and the items' column if rows are items."""
     given, columns = columns is not None, columns or answer_columns(sheet, spec, free)
     others = [name for name in free if name not in columns]
-    people = spec.respondent or any_role_columns("respondent", others)
+    people = (
+        [sheet.find(spec.respondent)] if spec.respondent else any_role_columns("respondent", others)
+    )
     named = sheet.find(spec.item) if spec.item else next(iter(role_columns("item", others)), None)
     item = named if named and not people and sheet.distinct(named) else None
     if len(columns) < 2:
         return None
+    if not given and all(map(sheet.is_numeric, columns)):
+        columns = _on_one_scale(sheet, columns)
     if spec.layout == "wide-ratings":
         return "rating", columns, item
-    if not given and all(map(sheet.is_numeric, columns)):  # Leave out such as the age.
-        highest = np.nanmedian(np.nan_to_num(_values(sheet, columns)), axis=0)
-        small = [x for x, size in zip(columns, highest, strict=True) if size <= len(columns)]
-        if len(small) > 2 and not item and holds_ranks(sheet, small):
-            return "rank", small, None
     if spec.layout == "wide-ranks" or holds_ranks(sheet, columns):
         return "rank", columns, item
     if spec.layout or not all(map(sheet.is_numeric, columns)):
@@ -145,16 +150,38 @@ def matrix(
     if item and _are_ranks(values.T[:_SAMPLE]):
         return "rank", columns, item
     grades = np.unique(values[~np.isnan(values)])
-    if (
-        people
-        and len(columns) > 2
-        and 2 < len(grades) <= _MOST_GRADES
-        and sheet.groups(*others).max() + 1 == len(sheet)
+    person = next(iter(people), None)
+    if not (
+        person and len(columns) > 2 and 2 < len(grades) <= _MOST_GRADES and sheet.distinct(person)
     ):
-        sheet.doubt(
-            f"The columns {list_some(columns, 3)} are taken for items.",
-            Reading("they hold ratings, the higher the better", {"layout": "wide-ratings"}),
-            Reading("they hold ranks, with 1 the best", {"layout": "wide-ranks"}),
-        )
-        return "rating", columns, None
-    return None
+        return None
+    if np.diff(grades).max() > 2 * np.diff(grades).min() or any(map(sheet.is_flag, columns)):
+        return None
+    question = f"The columns {list_some(columns, 3)} are taken for items."
+    ratings = Reading("they hold ratings, the higher the better", {"layout": "wide-ratings"})
+    if (
+        grades[0] == 0
+        and (values == 0).sum() > 2 * (values == grades[1]).sum()
+        and not spec.no_answer
+    ):
+        unrated = Reading("0 marks what was not rated", {**ratings.settings, "no_answer": ["0"]})
+        lowest = Reading("0 is the lowest rating", ratings.settings)
+        raise AmbiguousTable(f"{sheet.source}: {question}", unrated, lowest)
+    sheet.doubt(
+        question, ratings, Reading("they hold ranks, with 1 the best", {"layout": "wide-ranks"})
+    )
+    return "rating", columns, None
+
+
+def _on_one_scale(sheet: Sheet, columns: list[str]) -> list[str]:
+    """Without the columns that describe the respondent, such as an age, or a sex coded 1 and 2."""
+    values = _values(sheet, columns)
+    known = [np.unique(x[~np.isnan(x)]) for x in values.T]
+    top = np.median([x.max(initial=0) for x in known])
+    kept = {
+        x: y for x, y in zip(columns, known, strict=True) if not len(y) or np.median(y) <= 3 * top
+    }
+    varied = [x for x, own in kept.items() if len(own) > 2]
+    if len(varied) > 2 and not holds_ranks(sheet, list(kept)) and holds_ranks(sheet, varied):
+        return varied
+    return list(kept) if len(kept) > 2 else columns

@@ -10,7 +10,7 @@ from preflearn.data.cells import id_text
 # Each role's names, best first. Letter case, spaces, dots, dashes and underscores do not count.
 ROLES = {
     "respondent": "respondent resp participant voter rater judge sysresp worker annotator",
-    "task": "task choiceset choicetask chid qid",
+    "task": "task choiceset choicetask choicesituation chid qid",
     "chosen": "chosen choice selected picked ischosen preferred",
     "worst": "worst least rejected",
     "winner": "winner better",
@@ -33,9 +33,17 @@ LIKELY = {
     "chosen": "best most",
     "rating": "points allocation chips tokens share",
     "weight": "n",
+    "available": "offered shown",
 }
 ONLY_AS_ID = {"respondent": "response case", "task": "choice"}
 _ID_ENDINGS = ("id", "no", "nr", "num", "number", "idx", "index", "name")
+
+# Beside the name of a mark, these words add nothing: is_best, most_important, avail_flag.
+_MARK_ROLES = (("chosen", True), ("worst", False), ("available", False), ("purchase", False))
+_FILLERS = frozenset(
+    "is flag dummy ind indicator yn sp alt item option choice chosen pick selected important "  # noqa: SIM905
+    "preferred liked appealing".split()
+)
 
 NONE_OF_THESE = frozenset(
     ("none", "noneofthese", "noneoftheabove", "neither", "nochoice", "optout")
@@ -43,44 +51,16 @@ NONE_OF_THESE = frozenset(
 TIED = frozenset(
     ("tie", "tied", "draw", "drawn", "equal", "same", "indifferent", "both", "bothbad", "bothgood")
 )
-SCORES = frozenset(("score", "scores", "goals", "points", "pts", "runs"))
+SCORES = frozenset(("score", "scores", "goal", "goals", "points", "pts", "runs"))
 """Of a side in a match."""
 TITLES = frozenset(("name", "title", "label"))
 NOMINAL = frozenset(
-    [
-        "brand",
-        "make",
-        "manufacturer",
-        "vendor",
-        "supplier",
-        "provider",
-        "operator",
-        "carrier",
-        "airline",
-        "colour",
-        "color",
-        "flavour",
-        "flavor",
-        "type",
-        "kind",
-        "category",
-        "genre",
-        "mode",
-        "country",
-        "region",
-        "origin",
-        "material",
-        "shape",
-        "packaging",
-        "cuisine",
-        "party",
-        "religion",
-        "ethnicity",
-        "occupation",
-        "code",
-    ]
+    "brand make manufacturer vendor supplier provider operator carrier airline colour color "  # noqa: SIM905
+    "flavour flavor type kind category genre mode country region origin material shape packaging "
+    "cuisine party religion ethnicity occupation code".split()
 )
 """Of attributes whose values have no order."""
+MEASURES = frozenset(("cost", "price", "fare", "time", "tt", "co", "wait", "av", "avail"))
 
 _MARKS = {
     **dict.fromkeys(("x", "✓", "✔", "t", "chosen", "selected", "ja", "oui", "sí", "si"), True),
@@ -111,9 +91,15 @@ def role_columns(role: str, columns: Iterable[str], *, likely: bool = False) -> 
     ['Respondent', 'User ID']
     """
     words = _words(role, likely)
-    return sorted(
-        (x for x in columns if name_key(x) in words), key=lambda x: words.index(name_key(x))
-    )
+    keys = {name: name_key(name) for name in columns}
+    if (role, likely) in _MARK_ROLES:
+        keys = {x: key if key in words else _bare_key(x) for x, key in keys.items()}
+    return sorted((x for x in keys if keys[x] in words), key=lambda x: words.index(keys[x]))
+
+
+def _bare_key(name: str) -> str:
+    words = [word for word in name_words(name) if word not in _FILLERS]
+    return "".join(words + re.findall(r"\d", name))
 
 
 @cache

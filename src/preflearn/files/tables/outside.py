@@ -7,11 +7,12 @@ import numpy as np
 from preflearn.arrays import Bools, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.cells import Cells, id_text
+from preflearn.data.numerals import numeral
 from preflearn.errors import list_some
 from preflearn.files.tables.doubts import Reading
 from preflearn.files.tables.names import NONE_OF_THESE, is_id, name_key
 from preflearn.files.tables.roles import Roles, tasks_of
-from preflearn.files.tables.selection import holds_positions
+from preflearn.files.tables.selection import Groups, holds_positions, labels_rows
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
@@ -70,10 +71,15 @@ def _rows_of_zeros(sheet: Sheet, roles: Roles, options: TableSpec) -> Bools:
     zeros = {x: _is_filler(head[x]) for x in head.columns if x not in roles.values()}
     if not any(zero.mean() > 0 for zero in zeros.values()):
         return none
+    varying = _varying_columns(head, roles, options)
+    if options.wanted:
+        varying = [x for x in varying if x in map(sheet.find, options.wanted)]
+    # A label is no value of an attribute, nor is a position.
+    declared = options.zeros == "none"
     varying = [
         x
-        for x in _varying_columns(head, roles, options)
-        if not holds_positions(head, x) or zeros[x].any()
+        for x in varying
+        if zeros[x].any() or not (holds_positions(head, x) or (declared and not head.is_numeric(x)))
     ]
     if not varying or not np.all([zeros[x] for x in varying], axis=0).any():
         return none
@@ -83,6 +89,8 @@ def _rows_of_zeros(sheet: Sheet, roles: Roles, options: TableSpec) -> Bools:
         each = np.bincount(tasks, rows)
         unlike = not fillers[:, ~rows].any(axis=1).all()
         label = roles.get("position") or roles.get("item")
+        if (item := roles.get("item")) and labels_rows(sheet, item, varying, Groups(None, tasks)):
+            return none  # Walking costs nothing, and has a constant like the other modes.
         in_place = label is not None and sheet.constant(
             label, np.where(rows, 0, np.arange(1, len(rows) + 1))
         )
@@ -105,8 +113,10 @@ def _rows_of_zeros(sheet: Sheet, roles: Roles, options: TableSpec) -> Bools:
 def _is_filler(cells: Cells) -> Bools:
     if cells.labels is None:
         return np.asarray((cells.values == 0) | cells.empty())
-    fillers = {*NONE_OF_THESE, "0", "na", ""}
-    return np.asarray(cells.map(lambda label: name_key(id_text(label)) in fillers, True))
+    fillers = {*NONE_OF_THESE, "na", ""}
+    return np.asarray(
+        cells.map(lambda x: name_key(x) in fillers or numeral(x).value(".") == 0, True)
+    )
 
 
 def _rows_called_none(sheet: Sheet, item: str | None, label: str | None) -> Bools:

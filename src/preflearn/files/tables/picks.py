@@ -33,6 +33,7 @@ WINS = frozenset(("win", "wins", "won", "winner"))
 
 _OF_A_MATCH = {"d": TIE, "x": TIE, "t": TIE, "win": 0, "won": 0, "loss": 1, "lost": 1, "lose": 1}
 _SCORE = re.compile(r"(\d+(?:\.5)?) ?[-–:] ?(\d+(?:\.5)?)(?: .*[a-z].*)?")
+_AFTER_RESULT = re.compile(r"(?<=^[wldt]),? \d+[-–:]\d+.*")  # L 2-1 is a loss.
 _HALVES = re.compile(r"(?:1[/\u2044]2|^0?,50*$|^0?\.50*$)")
 _POINTS = (("1", "0", "0.5"), ("1", "-1", "0"))
 _MOST_PERMUTED = 6
@@ -54,7 +55,7 @@ def picks(sheet: Sheet, choice: str, grid: Grid, spec: TableSpec) -> Ints:
     if size == 2 and not grid.labelled:
         initials = {label[0]: at for at, label in enumerate(labels) if label.isalpha()}
         positions = _OF_A_MATCH | ({} if "l" in initials else {"w": 0, "l": 1}) | positions
-        positions |= initials
+        positions |= initials | ({"h": 0, "a": 1} if grid.hosted else {})
         positions |= {label + win: at for at, label in enumerate(labels) for win in WINS}
     for columns in grid.stems.values():  # Such as model_a for the first of model_a, model_b.
         positions |= {label_key(name): labels.index(label) for label, name in columns.items()}
@@ -70,11 +71,12 @@ def picks(sheet: Sheet, choice: str, grid: Grid, spec: TableSpec) -> Ints:
             return declared[key]
         if marks_a_gap(label):
             return UNANSWERED
+        key = _AFTER_RESULT.sub("", key)
         if size == 2 and (score := _SCORE.fullmatch(key)):
             first, second = map(float, score.groups())
             return TIE if first == second else int(first < second)
-        if label_key(label) in positions and not re.match(r"-|\d*\.\d", key):
-            return positions[label_key(label)]
+        if label_key(key) in positions and not re.match(r"-|\d*\.\d", key):
+            return positions[label_key(key)]
         if name_key(key.partition("(")[0]) in TIED and size == 2:
             return TIE
         if name_key(label) in NONE_OF_THESE:
@@ -112,16 +114,22 @@ def _by_name(sheet: Sheet, choice: str, grid: Grid, picked: Ints, spec: TableSpe
     return picked
 
 
+def winning_side(sheet: Sheet, name: str, grid: Grid) -> int | None:
+    """The side of which a yes/no column such as ``home_win`` or ``player1_won`` speaks."""
+    words = {*name_words(name), *re.findall(r"\d+", name)}
+    sides = (at for at, label in enumerate(grid.labels) if label in words)
+    return next(sides, None) if WINS & words and sheet.is_flag(name) else None
+
+
 def with_result_codes(sheet: Sheet, choice: str, grid: Grid, spec: TableSpec) -> TableSpec:
     """With the order of a column's codes, where they are the first side's points: 1, 0.5, 0."""
     if len(grid.labels) != 2 or sheet.order_of(choice, spec.order) or spec.none or spec.tie:
         return spec
     labels = [x for x in sheet[choice].factorise()[0] if not marks_a_gap(x)]
-    codes, words = set(map(code_key, labels)), name_words(choice)
-    side = [at for at, label in enumerate(grid.labels) if label in words]
-    if side and WINS & set(words) and sheet.is_flag(choice):  # Such as home_win.
+    codes = set(map(code_key, labels))
+    if (side := winning_side(sheet, choice, grid)) is not None:
         said = {yes_or_no(label): label for label in labels}
-        order = [said.get(side[0] == 0, "?"), said.get(side[0] != 0, "!")]
+        order = [said.get(side == 0, "?"), said.get(side != 0, "!")]
         return spec.updated(order={choice: order})
     for first, second, tie in _POINTS if name_key(choice) in RESULTS else ():
         if codes == {first, second, tie}:
@@ -146,13 +154,17 @@ def known_picks(sheet: Sheet, choice: str, grid: Grid, spec: TableSpec) -> Ints:
     used = sorted(sheet[choice].take(unknown | (picked >= 0)).ids()[0], key=lambda x: (len(x), x))
     size, readings = len(grid.labels), []
     if len(used) == 3 and size == 2:
-        points = (x for x in _POINTS if set(map(code_key, used)) == set(x))
-        used = list(next(points, ()))
+        points = (list(x) for x in _POINTS if set(map(code_key, used)) == set(x))
+        ties = [x for x in used if re.search(r"tie|draw|=|^1\.5$", x.lower())]
+        sides = [x for x in used if x not in ties]
+        used = next(points, [*sides, *ties] if len(ties) == 1 else [])
     if size <= len(used) <= size + (size == 2):
+        names = [f"alternative {x}" if x.isdecimal() else x for x in grid.names]
         for order in (used, [used[1], used[0], *used[2:]])[: 1 + (size == 2)]:
-            meanings = ", ".join(map(" is ".join, zip(order, [*grid.names, "a tie"], strict=False)))
+            meanings = ", ".join(map(" is ".join, zip(order, [*names, "a tie"], strict=False)))
             readings.append(Reading(meanings, {"order": {choice: order}}))
-    readings += unknown_code_readings(codes, spec, ties=size == 2)
+    if (picked >= 0).any():
+        readings += unknown_code_readings(codes, spec, ties=size == 2)
     raise AmbiguousTable(str(fault), *readings) if readings else fault
 
 

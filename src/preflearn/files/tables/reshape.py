@@ -22,6 +22,7 @@ from preflearn.files.tables.sheet import POSITION, Sheet
 from preflearn.files.tables.spec import TableSpec
 
 _CHOSEN, _TIE, _COUNT, _RANK, _PICK = " chosen", " tie", " count", " rank", " pick"
+_ON_BALLOTS = {"choice", "pref", "preference"}  # A first choice is the first of all.
 _FEWEST_MATCHES = 16  # An attribute called "score" seldom decides this many in a row.
 
 
@@ -112,7 +113,7 @@ def _orders(sheet: Sheet, grid: Grid, roles: Roles, spec: TableSpec) -> Answers:
     """The items in their order. Those that a row leaves out may come last."""
     long, roles = long_form(sheet, grid, roles, spec)
     gaps = answers.has_code(
-        long, "item", [*spec.no_answer, "na", "n/a", "-", "undervote", "skipped"]
+        long, "item", [*spec.no_answer, "na", "n/a", "-", "undervote", "overvote", "skipped"]
     )
     if long.is_numeric("item") and not long.same_ids("item", POSITION)[: len(grid.labels)].any():
         zeros = answers.has_code(long, "item", ["0"]).reshape(len(sheet), -1)
@@ -130,9 +131,9 @@ def _orders(sheet: Sheet, grid: Grid, roles: Roles, spec: TableSpec) -> Answers:
         long, task, codes = long.without(again), task[~again], codes[~again]
     ranks, ranked = long[POSITION].values + 1.0, np.bincount(task)
     if (partial := (ranked > 0) & (ranked < len(names))).any() and spec.unranked is None:
-        spec = spec.updated(
-            unranked=answers.unranked_rule(long, roles, task, ranked, partial, False)
-        )
+        ballot = bool(_ON_BALLOTS & set(name_words(grid.labels[0])))
+        rule = answers.unranked_rule(long, roles, task, ranked, partial, ballot)
+        spec = spec.updated(unranked=rule)
     if spec.unranked == "last" and partial.any():
         limits.require_within(limits.RANKED_ROWS, len(ranked) * len(names), "places", sheet.source)
         absent = np.tile(ranked[:, None] > 0, len(names))
@@ -239,8 +240,8 @@ def _without_results(
     sheet: Sheet, grid: Grid, picked: Ints, roles: Roles, spec: TableSpec
 ) -> tuple[Grid, TableSpec]:
     """Goals restate a result. Between home and away, all but the sides' names may do so."""
-    if grid.hosted and "item" in roles and not sheet.items:
-        spec = spec.updated(categorical=[roles["item"]])
+    if grid.hosted and "item" in roles:
+        spec = spec.updated(categorical=[CONSTANTS if sheet.items else roles["item"]])
     if spec.wanted or len(grid.labels) != 2:
         return grid, spec
     others = [x for x in grid.stems if x != roles.get("item")]

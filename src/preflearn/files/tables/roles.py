@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from preflearn.arrays import Ints
+from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.cells import Cells
 from preflearn.data.numerals import numeral
 from preflearn.errors import PreflearnError, list_some
@@ -165,9 +165,12 @@ def _has_constant_sum(sheet: Sheet, answer: str, ids: Sequence[str | None]) -> b
 
 def share_with_one_best(sheet: Sheet, answer: str, ids: Sequence[str | None]) -> float:
     """Of the groups that ``ids`` form, those with several rows and one that is chosen or first."""
-    best = sheet[answer].map(lambda label: bool(yes_or_no(label)), False)
-    groups = sheet.groups(*ids)
+    best, groups = _is_best(sheet, answer), sheet.groups(*ids)
     return float(((np.bincount(groups, best) == 1) & (np.bincount(groups) > 1)).mean())
+
+
+def _is_best(sheet: Sheet, answer: str) -> Bools:
+    return sheet[answer].map(lambda label: bool(yes_or_no(label)), False)
 
 
 def chosen_among(sheet: Sheet, roles: Roles) -> str | None:
@@ -188,6 +191,7 @@ def claim_ids_of_rows(sheet: Sheet, roles: Roles, free: Sequence[str], grid: Gri
 
     An ``id`` that always comes with the same alternatives names the task that several answered.
     """
+    free = [name for name in free if name not in grid.stems]  # An id beside white_id, black_id.
     claim("respondent", roles, any_role_columns("respondent", free))
     for name in (x for x in free if name_key(x) == "id" and "respondent" not in roles):
         shown = [
@@ -230,25 +234,28 @@ def claim_ids(sheet: Sheet, roles: Roles, free: Sequence[str]) -> None:
 
 
 def _claim_ids_by_rows(sheet: Sheet, answer: str, roles: Roles, free: Sequence[str]) -> None:
-    """Ids of any name, known by leaving exactly one best row in every task."""
+    """Ids of any name, known by leaving exactly one best row in most tasks."""
     open_roles = [role for role in ("respondent", "task") if role not in roles]
     head, known = sheet.head(), [roles.get("respondent"), roles.get("task")]
-    if not open_roles or share_with_one_best(head, answer, known) > 0.5:
+    if not open_roles or any(share_with_one_best(x, answer, known) > 0.5 for x in (head, sheet)):
         return
-    changes = {
-        name: int((head[name].values[1:] != head[name].values[:-1]).sum())
-        for name in free
-        if name not in roles.values()
-    }
-    in_runs = sorted(
-        (x for x in changes if 0 < changes[x] <= len(head) / 2), key=changes.__getitem__
-    )
+
+    def nesting(name: str) -> tuple[float, int]:
+        """Respondents change less often than tasks; in shuffled rows, they are the more."""
+        values = head[name].values
+        return min((values[1:] != values[:-1]).mean(), 0.51), -levels[name]
+
+    # Only ids leave the best rows all different, which is quick to see in any order of rows.
+    best = sheet.take(np.flatnonzero(_is_best(sheet, answer))[: len(head)])
+    if len(best) < _FEWEST_TASKS:
+        return
+    levels = {x: int(sheet.groups(x).max()) + 1 for x in free if x not in roles.values()}
+    repeating = sorted((x for x in levels if 1 < levels[x] <= len(sheet) / 2), key=nesting)
     for size in range(1, len(open_roles) + 1):
-        for names in combinations(in_runs[:_MOST_SEARCHED], size):
+        for names in combinations(repeating[:_MOST_SEARCHED], size):
             ids = [*known, *names]
-            if head.groups(*ids).max() >= _FEWEST_TASKS - 1 and all(
-                share_with_one_best(rows, answer, ids) > 0.95 for rows in (head, sheet)
-            ):
+            apart = best.groups(*ids).max() + 1 > 0.9 * len(best)
+            if apart and share_with_one_best(sheet, answer, ids) > 0.75:
                 roles |= dict(zip(open_roles[-size:], names, strict=True))
                 return
 
@@ -283,7 +290,21 @@ def claim_ids_of_ratings(sheet: Sheet, roles: Roles, spec: TableSpec) -> TableSp
                 Reading("they are on one scale throughout", {"ignore": [*spec.ignore, name]}),
             )
             break
+    if "task" not in roles:
+        head = sheet.head(20_000)
+        claim("task", roles, [x for x in free if _shares_out(head, x, roles)])
     return spec
+
+
+def _shares_out(sheet: Sheet, name: str, roles: Roles) -> bool:
+    """Whether a column of any name groups the rows so that each group has 100 points, or 10."""
+    if name in roles.values() or not sheet.is_numeric(roles["rating"]):
+        return False
+    tasks = sheet.groups(roles.get("respondent"), name)
+    if not _FEWEST_TASKS <= tasks.max() < len(sheet) / 2:
+        return False
+    sums = np.bincount(tasks, sheet.numbers(roles["rating"]))
+    return any(np.isclose(sums, total).mean() > 0.9 for total in (1, 10, 100, 1000))
 
 
 def determines(sheet: Sheet, name: str, others: Sequence[str], *, ids: bool = False) -> bool:
@@ -306,7 +327,7 @@ def _groups_rows(sheet: Sheet, name: str, roles: Roles) -> bool:
 
 
 def claim_task_columns(
-    sheet: Sheet, roles: Roles, free: Sequence[str], tasks: Callable[[], Ints]
+    sheet: Sheet, roles: Roles, free: Sequence[str], tasks: Callable[[], Ints], spec: TableSpec
 ) -> None:
     """Find ties and weights. One that differs within a task is an attribute, such as kilograms."""
     claim("sampling_weight", roles, role_columns("sampling_weight", free))
@@ -319,26 +340,55 @@ def claim_task_columns(
         return
     if "rank" not in roles:
         claim("tie", roles, [x for x in role_columns("tie", free) if sheet.constant(x, tasks())])
-    for name in any_role_columns("weight", free):
+    for name in any_role_columns("weight", free) if "weight" not in roles else ():
         numeric = any(numeral(label).found for label in sheet[name].labels or (0,))
         if not numeric or sheet[name].empty().all() or not sheet.constant(name, tasks()):
             continue
-        numbers = sheet.numbers(name)
-        if name_key(name) == "n" and np.isin(np.diff(numbers), (0, 1)).all():
-            continue  # It numbers the tasks or the people.
+        numbers, key = sheet.numbers(name), name_key(name)
+        personal = is_personal(sheet, name, roles, tasks())
+        if key == "n" and ("respondent" in roles or _counts_off(numbers, tasks())):
+            continue
         counts = Cells(numbers).whole_if_integers().whole
-        if name_key(name).startswith("weight") and "respondent" in roles:
-            people = sheet.groups(roles["respondent"])
-            counts &= not (people.max() < tasks().max() and sheet.constant(name, people))
-        claim("weight" if counts else "sampling_weight", roles, [name])
+        if not counts or (personal and key.startswith("weight")):
+            claim("sampling_weight", roles, [name])
+            continue
+        if personal and "weight" not in roles:
+            readings = [
+                Reading("it counts the people who answered alike", {"weight": name}),
+                Reading("it describes the respondent", {"ignore": [*spec.ignore, name]}),
+            ]
+            describes = key.startswith("freq") and not numbers.all()  # Trips a week.
+            question = f"Column {name!r} has one number for each respondent."
+            sheet.doubt(question, *readings[:: -1 if describes else 1])
+            if describes:
+                continue
+        claim("weight", roles, [name])
+
+
+def is_personal(sheet: Sheet, name: str, roles: Roles, tasks: Ints) -> bool:
+    """Whether each of several respondents has one value throughout their several tasks."""
+    people = sheet.groups(roles.get("respondent"))
+    return 0 < people.max() < tasks.max() and sheet.constant(name, people)
+
+
+def _counts_off(numbers: Floats, tasks: Ints) -> bool:
+    """Whether a column numbers the tasks or the people, in any order."""
+    distinct, uses = np.unique(numbers, return_counts=True)
+    even = uses.min() == uses.max() or len(distinct) > 0.9 * tasks.max()
+    in_a_run = even and len(distinct) >= _FEWEST_TASKS and (np.diff(distinct) == 1).all()
+    return bool(in_a_run or np.isin(np.diff(numbers), (0, 1)).all())
 
 
 def _counts_cells(sheet: Sheet, name: str, roles: Roles) -> bool:
-    """Whether ratings are tabulated: each thing has a row for each of several ratings."""
+    """Whether ratings are tabulated: each thing has a row for each of several ratings.
+
+    A count that every thing has at the same few levels is an attribute, such as a pack's size.
+    """
     if name_key(name).startswith("weight") or not sheet.is_numeric(name) or len(sheet) < 4:
         return False
-    if roles["rating"] not in sheet.columns:  # The ratings stand side by side.
-        return False
     things = [x for x in sheet.columns if x not in (name, roles["rating"], *sheet.unnamed)]
-    cells = sheet.groups(*things, roles["rating"]).max() + 1
-    return bool(cells == len(sheet) >= 2 * (sheet.groups(*things).max() + 1))
+    cells, kinds, levels, crossed = (
+        sheet.groups(*names).max() + 1
+        for names in ([*things, roles["rating"]], things, [name], [*things, name])
+    )
+    return bool(cells == len(sheet) >= 2 * kinds) and not (kinds > 1 and crossed == kinds * levels)

@@ -24,7 +24,7 @@ from preflearn.data.numbering import renumber
 from preflearn.data.numerals import numeral, plain_number
 from preflearn.errors import list_some
 from preflearn.files import limits
-from preflearn.files.tables.names import is_id, is_position, name_key, role_columns
+from preflearn.files.tables.names import is_id, is_position, name_key, name_words, role_columns
 from preflearn.files.tables.roles import determines
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
@@ -90,8 +90,11 @@ def attribute_names(
         for name in role_columns("item", rest)
         if name not in declared and _identifies(sheet, name, rest, groups.tasks)
     }
+    if item and reasons.get(item) == "ids":
+        titles = (x for x in rest if x not in declared and names_ids(sheet, x, item))
+        reasons |= {x: "names" for x in titles if not labels_rows(sheet, x, rest, groups)}
     names = [name for name in free if not reasons.get(name)]
-    if item in reasons and reasons[item] == "ids" and _labels_rows(sheet, item, names, groups):
+    if item in reasons and reasons[item] == "ids" and labels_rows(sheet, item, names, groups):
         names = [name for name in free if name in (item, *names)]
         del reasons[item]
     elif item_is_id and item in reasons:
@@ -109,7 +112,14 @@ def describes_respondents(sheet: Sheet, name: str, respondents: Ints) -> bool:
     return constant and _no_attribute(sheet, name, Groups(respondents)) == _OF_RESPONDENT
 
 
-def _labels_rows(sheet: Sheet, name: str, attributes: Sequence[str], groups: Groups) -> bool:
+def names_ids(sheet: Sheet, name: str, ids: str) -> bool:
+    """Whether a column is called a name or a title, and matches some ids one to one."""
+    if name == ids or name_words(name)[-1:] not in (["name"], ["title"]):
+        return False
+    return sheet.constant(name, sheet.groups(ids)) and sheet.constant(ids, sheet.groups(name))
+
+
+def labels_rows(sheet: Sheet, name: str, attributes: Sequence[str], groups: Groups) -> bool:
     """Whether a column of ids holds a few words, such as bus and cab, that most tasks offer, and
     under which the attributes vary."""
     if sheet[name].labels is None or sheet[name].empty().any() or holds_positions(sheet, name):

@@ -113,6 +113,12 @@ class TableSpec:
                 x for x in one_or_many(getattr(self, name) or ()) if level_key(x) not in named
             )
             kept[name] = rest if _DEFAULTS[name] == () else next(iter(rest), None)
+        typed = {level_key(x) for name in ("categorical", "numeric") for x in given.get(name, ())}
+        for role in (x for x in _OF_TASKS if kept[x] and level_key(kept[x]) in typed):
+            kept |= {
+                role: None,
+                "attributes": kept["attributes"] and (*kept["attributes"], kept[role]),
+            }
         for name, other in (("categorical", "numeric"), ("numeric", "categorical")):
             retyped = set(map(level_key, given.get(other, ())))
             old = (x for x in getattr(self, name) if level_key(x) not in retyped)
@@ -160,6 +166,7 @@ class TableSpec:
 
 _DEFAULTS = vars(TableSpec())
 _PARTS = (*(role for role in ROLE_SETTINGS if role != "item"), "chosen", "attributes", "ignore")
+_OF_TASKS = ("task", "respondent", "worst", "available", "purchase", "weight", "sampling_weight")
 _ANSWERS = ("chosen", "rank", "rating", "winner")
 
 

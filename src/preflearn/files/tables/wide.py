@@ -7,23 +7,11 @@ from preflearn.errors import list_some
 from preflearn.files.tables.doubts import AmbiguousTable, Reading
 from preflearn.files.tables.grids import Grid
 from preflearn.files.tables.matches import with_sides
-from preflearn.files.tables.names import name_key, role_columns
-from preflearn.files.tables.picks import (
-    UNKNOWN,
-    in_order_of_codes,
-    picks,
-    with_result_codes,
-)
-from preflearn.files.tables.roles import (
-    Plan,
-    Roles,
-    claim,
-    free_columns,
-)
+from preflearn.files.tables.names import MEASURES, name_key, role_columns
+from preflearn.files.tables.picks import UNKNOWN, in_order_of_codes, picks, with_result_codes
+from preflearn.files.tables.roles import Plan, Roles, claim, free_columns
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
-
-_MEASURES = frozenset(("cost", "price", "fare", "time", "tt", "co", "wait", "av", "avail"))
 
 
 def wide_plan(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]) -> Plan:
@@ -45,7 +33,7 @@ def wide_plan(sheet: Sheet, spec: TableSpec, roles: Roles, found: list[Grid]) ->
         sure = grid.positional and (
             counted or not all(len(x) == 1 and x.isalpha() for x in grid.labels)
         )
-        measures = len(_MEASURES.intersection(map(name_key, grid.stems)))
+        measures = len(MEASURES.intersection(map(name_key, grid.stems)))
         return (
             round(2 * (picked != UNKNOWN).mean()),
             sure,  # Then the labels are no attributes.
