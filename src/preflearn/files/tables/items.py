@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from preflearn.arrays import Bools, Ints
 from preflearn.data.alternatives import Alternatives
 from preflearn.data.attributes import level_key
+from preflearn.data.numbering import first_positions, renumber
 from preflearn.data.numerals import plain_number
 from preflearn.errors import PreflearnError
 from preflearn.files import limits
@@ -160,7 +161,7 @@ def _item_column(sheet: Sheet, roles: Roles, items: Sheet | None, options: Table
     ]
     if not found and not roles.keys() & {"task", "respondent"}:  # One list, with its names first.
         found = [x for x in free[:1] if holds_names(sheet, x, FEWEST_NAMES)]
-    if len(found) > 1:
+    if len(set(found)) > 1:
         found.sort(
             key=lambda name: len(sheet[name].factorise()[0]) < 10 and holds_positions(sheet, name)
         )
@@ -177,9 +178,8 @@ def _only_column(sheet: Sheet, taken: Collection[str]) -> str | None:
 
 
 def _merge_items(alternatives: Alternatives) -> tuple[Alternatives, Ints]:
-    codes = np.nan_to_num(alternatives.values[:, 0], nan=-1)
-    _, first, rows = np.unique(codes, return_index=True, return_inverse=True)
-    return alternatives.take(first), rows
+    rows = renumber(np.nan_to_num(alternatives.values[:, 0], nan=-1).astype(np.int64))[1]
+    return alternatives.take(first_positions(rows)), rows
 
 
 def _from_items(

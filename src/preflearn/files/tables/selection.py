@@ -195,6 +195,8 @@ def holds_positions(sheet: Sheet, name: str) -> bool:
     labels = None if sheet[name].labels is None else sheet[name].factorise()[0]
     if labels is not None and all(map(is_position, labels)):
         return True
+    if labels and math.isnan(plain_number(id_text(labels[0]))):
+        return False
     numbers = renumber(_plain_numbers(sheet[name]))[0]
     if len(numbers) > 1 and np.isnan(numbers[-1]) and labels is None:
         numbers = numbers[:-1]
