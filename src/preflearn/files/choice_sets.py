@@ -182,7 +182,8 @@ def _beside_none(
 def _several_a_row(
     sheet: Sheet, grid: Grid, catalogue: Sheet | None, roles: Roles, options: TableSpec
 ) -> ChoiceSets:
-    free = [name for name in free_columns(sheet, roles, options) if name not in grid.columns]
+    described = grid.columns
+    free = [name for name in free_columns(sheet, roles, options) if name not in described]
     claim_ids_of_rows(sheet, roles, free, grid)
     long, long_roles = long_form(sheet, grid, _without_answers(roles), options)
     long = on_offer(long.without(empty_alternatives(long, grid, long_roles)), long_roles, options)

@@ -1,11 +1,14 @@
 """Each guess, on simulated tables that bear it out and on look-alikes that do not."""
 
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import preflearn
 from preflearn.files.choice_sets import read_choice_sets
+from preflearn.files.read import read_alternatives
 from preflearn.files.tables.doubts import AmbiguousTable
 
 TREES = np.array(["alder", "birch", "cedar", "elm", "fir"])
@@ -352,3 +355,22 @@ def test_sawtooths_answers_beside_its_design():
     table = table.assign(sys_RespNum=np.arange(20) + 100, sys_CBCVersion_CBC=np.arange(20) + 1)
     assert pairs(data := preflearn.read(table, items=design)) == RIGHT
     assert np.bincount(read_choice_sets(table, data.schema, design).tasks).tolist() == [3] * 120
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["New York City", "Los Angeles", "San Jose"],
+        ["Phone 15 Pro", "Tablet 8 Max", "Watch 2 Lite"],
+        ["Fish, chips", "Sushi", "Tacos"],
+        ["Sushi", "Fish, chips", "Tacos"],
+    ],
+)
+def test_a_bare_list_keeps_the_spaces_and_commas_in_its_names(names):
+    assert read_alternatives(io.StringIO("\n".join(names))).labels().tolist() == names
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split"])
+def test_json_that_has_no_object_for_each_row(orient):
+    with pytest.raises(preflearn.PreflearnError, match="orient='records'"):
+        preflearn.read(io.StringIO(LONG.to_json(orient=orient)))

@@ -16,7 +16,7 @@ from preflearn.errors import PreflearnError
 from preflearn.files import limits
 from preflearn.files.formats.arrow import arrow_cells
 from preflearn.files.formats.text import decode, not_text
-from preflearn.files.tables.header import HEAD_ROWS, header_row
+from preflearn.files.tables.header import HEAD_ROWS, header_row, role_count
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
 
@@ -67,8 +67,11 @@ def _separator(start: bytes, given: str | None) -> str:
     rows = [x for x in re.sub(_QUOTED, b"x", start).splitlines() if x.strip()][: 2 * HEAD_ROWS]
     counts = {mark: [row.count(mark.encode()) for row in rows] for mark in "\t;|,"}
     if not any(map(any, counts.values())):
-        return " " if rows and len(rows[0].split()) > 2 else ","
+        return " " if _is_spaced([x.decode(errors="replace").split() for x in rows]) else ","
     others = [any(uses) for uses in zip(*(counts[mark] for mark in "\t;|"), strict=True)]
+    prose = all(row.count(b",") == row.count(b", ") for row in rows)
+    if prose and not any(others) and 2 * np.count_nonzero(counts[","]) < len(rows):
+        return "\t"  # A list of names, a few of which hold a comma.
     if others[0] or (any(others[:-1]) and len(set(counts[","])) > 1):
         # With a title or a footnote, decimal commas could outrun the separator.
         counts[","] = [_DECIMAL_COMMA.sub(b"", row[:5000]).count(b",") for row in rows]
@@ -77,6 +80,14 @@ def _separator(start: bytes, given: str | None) -> str:
         return max((len([*run]) for count, run in groupby(uses) if count), default=0)
 
     return max(counts, key=lambda x: longest_run(counts[x]) + longest_run([*map(bool, counts[x])]))
+
+
+def _is_spaced(rows: Sequence[Sequence[str]]) -> bool:
+    """Whether lines of words are a table, and no list of names such as New York City."""
+    if not rows or len(rows[0]) < 3:
+        return False
+    numbered = [any(numeral(word).found for word in row) for row in rows]
+    return role_count(rows[0]) > 1 or (not numbered[0] and 2 * sum(numbered) >= len(rows))
 
 
 def _without_padding(content: bytes, separator: str) -> bytes:

@@ -43,10 +43,10 @@ def read_records(text: str, source: str) -> Sheet:
             )
     except RecursionError:
         raise PreflearnError(f"{source} is nested too deeply to be a table") from None
-    if sum(sizes) == 1 and lists:
+    if sum(sizes) == 1 and (lists or any(re.search(r"(^|\.)0(\.|$)", x) for x in names)):
         raise PreflearnError(
-            f"{source} is one JSON object, where a table is needed; "
-            "a saved model goes before the table"
+            f"{source} is one JSON object, where a table needs one for each row (in pandas, "
+            "orient='records'); a saved model goes before the table"
         )
     header = [name for name in names if name not in lists]
     columns = [

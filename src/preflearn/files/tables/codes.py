@@ -15,6 +15,7 @@ from preflearn.files.tables.spec import TableSpec
 
 _MOST_CODES = 50
 _MOST_LEVELS = 12
+_MOST_CROSSED = 100  # No experiment varies more attributes, and the check takes their square.
 SAMPLE = 20_000
 _OF_QUANTITIES = MEASURES | {"of", "in", "to", "from", "per", "by", "at", "with", "since"}
 _CLEAR = 4.0  # In standard errors.
@@ -82,6 +83,8 @@ def _turns(table: Alternatives, at: int, pairs: Ints) -> int:
     It is 0 unless the codes are crossed with the other attributes, as in an experiment: among a
     few fixed products, any column zigzags.
     """
+    if len(table.schema) > _MOST_CROSSED:
+        return 0
     values: Floats = table.values[np.unique(pairs)]
     values = values[~np.isnan(values).any(axis=1)]
     if len(values) < 100:

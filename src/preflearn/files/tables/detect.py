@@ -173,7 +173,7 @@ def _choices(sheet: Sheet, spec: TableSpec, roles: Roles) -> Plan:
     if best_worst_codes(sheet, chosen, spec):
         roles.setdefault("worst", chosen)
     for name in [*role_columns("worst", free), *free]:
-        if "worst" not in roles and _marks_worst(sheet, name, roles):
+        if "worst" not in roles and _marks_worst(sheet, head, name, roles):
             roles["worst"] = name
     layout = spec.layout or "long"
     if (
@@ -202,9 +202,9 @@ def _choices(sheet: Sheet, spec: TableSpec, roles: Roles) -> Plan:
     return Plan(layout, roles, spec)
 
 
-def _marks_worst(sheet: Sheet, name: str, roles: Roles) -> bool:
+def _marks_worst(sheet: Sheet, head: Sheet, name: str, roles: Roles) -> bool:
     """Whether a column picks a second row in most tasks, in the way that the choice picks one."""
-    named, head, chosen = bool(role_columns("worst", [name])), sheet.head(), roles["chosen"]
+    named, chosen = bool(role_columns("worst", [name])), roles["chosen"]
     if named and chosen_among(sheet, roles):
         return bool(chosen_among(sheet, roles | {"chosen": name}))
     if named:

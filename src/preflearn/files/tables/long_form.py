@@ -28,10 +28,11 @@ def long_form(sheet: Sheet, grid: Grid, roles: Roles, spec: TableSpec) -> tuple[
     `TASK` holds its row in ``sheet``, and `POSITION` its place in the grid.
     """
     rows, width = len(sheet), len(grid.labels)
-    ignored = set(map(level_key, spec.ignore))
-    stems = [
-        x for x in grid.stems if level_key(x) not in ignored and _is_needed(x, grid, roles, spec)
-    ]
+    ignored, whole = set(map(level_key, spec.ignore)), set(grid.whole)
+    wanted = {level_key(name.partition(":")[0]) for name in spec.wanted}
+    needed = {*whole, *roles.values(), *role_columns("available", grid.stems)}
+    stems = [x for x in grid.stems if x in needed or not wanted or level_key(x) in wanted]
+    stems = [x for x in stems if level_key(x) not in ignored]
     limits.require_within(limits.CELLS, rows * width * len(stems), "cells", sheet.source)
     task, position = np.divmod(np.arange(rows * width), width)
     columns, constants = {}, _constants(sheet, grid, roles, spec)
@@ -40,7 +41,7 @@ def long_form(sheet: Sheet, grid: Grid, roles: Roles, spec: TableSpec) -> tuple[
     spent = {x for role, x in roles.items() if role != "item" and x not in sheet.columns}
     described = [stem for stem in stems if stem not in spent]
     for stem in stems:
-        if stem not in grid.whole and not constants and not role_columns("available", [stem]):
+        if stem not in whole and not constants and not role_columns("available", [stem]):
             raise _lacking(sheet, grid, stem, described, spec)
         gap = Cells(np.full(rows, 1.0 if role_columns("available", [stem]) else np.nan), whole=True)
         sides = [sheet[x] if (x := grid.stems[stem].get(label)) else gap for label in grid.labels]
@@ -51,8 +52,8 @@ def long_form(sheet: Sheet, grid: Grid, roles: Roles, spec: TableSpec) -> tuple[
         raise PreflearnError(
             f"{sheet.source}: {clash[0]!r} is a column and an attribute; rename one"
         )
-    wanted = (sheet.find(x) or sheet.find(x.partition(":")[0]) for x in spec.wanted)
-    columns |= {x: sheet[x].take(task) for x in (*carried, *wanted) if x and x not in columns}
+    own = (sheet.find(x) or sheet.find(x.partition(":")[0]) for x in spec.wanted)
+    columns |= {x: sheet[x].take(task) for x in (*carried, *own) if x and x not in columns}
     if not described and "item" not in kept:
         columns[kept.setdefault("item", "item")] = Cells(position, grid.names)
     columns |= {TASK: Cells(task, whole=True), POSITION: Cells(position, whole=True)}
@@ -76,12 +77,6 @@ def empty_alternatives(long: Sheet, grid: Grid, roles: Roles) -> Bools:
         return empty & False
     task = long[TASK].values
     return np.asarray(empty & (np.bincount(task, ~empty)[task] >= 2))
-
-
-def _is_needed(stem: str, grid: Grid, roles: Roles, spec: TableSpec) -> bool:
-    wanted = {level_key(name.partition(":")[0]) for name in spec.wanted}
-    spoken_for = stem in roles.values() or role_columns("available", [stem])
-    return stem in grid.whole or not wanted or level_key(stem) in wanted or bool(spoken_for)
 
 
 def _lacking(

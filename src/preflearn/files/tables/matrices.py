@@ -129,7 +129,7 @@ def matrix(
 ) -> tuple[str, list[str], str | None] | None:
     """A matrix's role (rank or rating), its columns, and the items' column if rows are items."""
     given, columns = columns is not None, columns or answer_columns(sheet, spec, free)
-    others = [name for name in free if name not in columns]
+    others = sorted(set(free) - set(columns), key=free.index)
     people = (
         [sheet.find(spec.respondent)] if spec.respondent else any_role_columns("respondent", others)
     )

@@ -73,7 +73,8 @@ def _rows_of_zeros(sheet: Sheet, roles: Roles, options: TableSpec) -> Bools:
         return none
     varying = _varying_columns(head, roles, options)
     if options.wanted:
-        varying = [x for x in varying if x in map(sheet.find, options.wanted)]
+        wanted = set(map(sheet.find, options.wanted))
+        varying = [x for x in varying if x in wanted]
     # A label is no value of an attribute, nor is a position.
     declared = options.zeros == "none"
     varying = [

@@ -55,7 +55,8 @@ def reshape(sheet: Sheet, plan: Plan) -> Answers:
         spec = replace(spec, no_choice="none")
     if grid is None:
         return _long(sheet, roles, spec)
-    free = [x for x in free_columns(sheet, roles, spec) if x not in grid.columns and x[0] != " "]
+    described = grid.columns
+    free = [x for x in free_columns(sheet, roles, spec) if x not in described and x[0] != " "]
     if unused := [name for name in free if not sheet[name].empty().all()]:
         sheet.notes.append(
             f"Not used, as they describe no one alternative: {list_some(unused, 12)}."

@@ -386,6 +386,8 @@ def _counts_cells(sheet: Sheet, name: str, roles: Roles) -> bool:
     """
     if name_key(name).startswith("weight") or not sheet.is_numeric(name) or len(sheet) < 4:
         return False
+    if roles["rating"] not in sheet.columns:
+        return False
     things = [x for x in sheet.columns if x not in (name, roles["rating"], *sheet.unnamed)]
     cells, kinds, levels, crossed = (
         sheet.groups(*names).max() + 1
