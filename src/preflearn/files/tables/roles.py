@@ -386,7 +386,7 @@ def _counts_cells(sheet: Sheet, name: str, roles: Roles) -> bool:
     """
     if name_key(name).startswith("weight") or not sheet.is_numeric(name) or len(sheet) < 4:
         return False
-    if roles["rating"] not in sheet.columns:
+    if roles["rating"] not in sheet.columns:  # The ratings stand side by side.
         return False
     things = [x for x in sheet.columns if x not in (name, roles["rating"], *sheet.unnamed)]
     cells, kinds, levels, crossed = (
