@@ -134,3 +134,8 @@ def test_ratings_in_words_are_classed_in_those_words():
     table = {"x": list(range(0, 60, 2)), "rating": [words[x // 10] for x in range(30)]}
     model = preflearn.fit(preflearn.read(table, order={"rating": words}), "additive")
     assert list(model.classify({"x": [0, 30, 58]})) == words
+
+
+def test_the_preview_of_a_list_shows_the_names_beside_its_ids():
+    table = {"id": [7, 8, 9], "name": ["Alder", "Birch", "Cedar"], "price": [3, 1, 2]}
+    assert preflearn.inspect(table).preview["(name)"] == table["name"]

@@ -125,6 +125,8 @@ def _alternatives_preview(table: Alternatives) -> dict[str, list[str]]:
         if table.names is None or table.schema[0].kind == "item"
         else table.labels().tolist()
     )
+    if table.titles is not None:
+        names = table.titles.tolist()
     if table.none is not None:
         names = [NONE if none else name for none, name in zip(table.none, names, strict=True)]
     return ({"(name)": names} if any(names) else {}) | columns
