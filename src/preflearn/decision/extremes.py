@@ -13,6 +13,7 @@ import numpy as np
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.clock import check_deadline, deadline_after
 from preflearn.decision.cores import HittingSets, minimal_core
+from preflearn.decision.result import PRECISION
 from preflearn.mobius.compatible import TOLERANCE, CompatibleSet
 from preflearn.mobius.knowledge import Constraint
 from preflearn.mobius.problem import Problem
@@ -21,8 +22,6 @@ from preflearn.progress import advance
 _STRICT = 10 * TOLERANCE
 _NO_HEURISTICS = {f"mip_heuristic_run_{x}": False for x in ("rins", "rens", "root_reduced_cost")}
 _FIRST_TURN = 0.5  # Seconds for an integer program. Each later turn is four times as long.
-PRECISION = 1e-3
-"""Of a regret, as a share of it. Many lie within a few margins of 1, and to sort those is slow."""
 
 
 class Extremes:

@@ -5,7 +5,8 @@ from collections.abc import Collection
 import numpy as np
 
 from preflearn.arrays import Bools, Floats
-from preflearn.decision.extremes import PRECISION, Extremes
+from preflearn.decision.extremes import Extremes
+from preflearn.decision.result import PRECISION
 
 
 def first_shares(draws: Floats, extremes: Extremes, hopeful: Bools) -> Floats:

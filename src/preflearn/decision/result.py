@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from preflearn.arrays import Bools, Columns
-from preflearn.decision.extremes import PRECISION
 from preflearn.decision.repairs import Conflict
 from preflearn.display.frames import as_frame
 from preflearn.display.tables import Block, Cell, TextTable, as_html, as_text
@@ -17,6 +16,9 @@ from preflearn.utility.model import ScoringModel
 
 if TYPE_CHECKING:
     import polars as pl
+
+PRECISION = 1e-3
+"""Of a regret, as a share of it. Many lie within a few margins of 1, and to sort those is slow."""
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
