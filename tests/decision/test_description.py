@@ -134,3 +134,11 @@ def test_building_the_compatible_set_heeds_the_deadline():
     data = preflearn.Comparisons([[1.0, 0.0]], [[0.0, 1.0]])
     with pytest.raises(TimeoutError):
         CompatibleSet(Problem.of(data), [], deadline=-np.inf)
+
+
+def test_a_far_item_that_was_not_judged_leaves_a_fit_its_compatible_ranges():
+    values = np.random.default_rng(0).random((2, 300)) + 1
+    values[0, -1] = 1e6
+    items = {"name": [f"p{k}" for k in range(300)], "size": values[0], "speed": values[1]}
+    data = preflearn.read({"winner": ["p0", "p2"], "loser": ["p1", "p3"]}, items=items)
+    assert preflearn.fit(data, resamples=20).compatible

@@ -33,7 +33,7 @@ def with_compatible_ranges(model: FittedModel, data: Comparisons, recipe: Recipe
     fitted = {name: 1 if x.worths[-1] >= x.worths[0] else -1 for name, x in own}
     size = 1 if recipe.model == "additive" else None if width <= _MOST_ATTRIBUTES else 2
     shape: Shape = "product" if recipe.model == "multilinear" else "min"
-    found = []
+    found, data = [], data.replace(items=None)  # The recipe's ranges span them, less far tails.
     for directions in (fitted, recipe.directions):
         with suppress(PreflearnError):  # No capacity keeps them, or one is "none of these".
             scales = Scales(True, (), directions, recipe.ranges, straight=True)
