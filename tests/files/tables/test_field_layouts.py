@@ -212,6 +212,18 @@ def test_a_dual_response_keeps_the_forced_choice(table):
     assert (set(column(data, "x")), data.tasks) == ({(5, 6), (5, None)} | declined, 3)
 
 
+def test_a_dual_response_in_other_codes_is_a_question():
+    table = "task,x,chosen,would_buy 1,5,1,1 1,6,0,1 2,7,0,2 2,8,1,2"
+    first, second, neither = (set(column(data, "x")) for data in readings(table))
+    assert ((None, 8) in first, (None, 5) in second, neither) == (True, True, {(5, 6), (8, 7)})
+
+
+@pytest.mark.parametrize("rest", ["0", ""])
+def test_the_choice_may_stand_on_a_tasks_first_row(rest):
+    table = f"task,concept,x,choice 1,1,5,2 1,2,6,{rest} 2,1,7,1 2,2,9,{rest}"
+    assert column(read(table), "x") == [(6, 5), (7, 9)]
+
+
 def coded(name, effects):
     rng = np.random.default_rng(3)
     codes, price = rng.integers(4, size=(2, 600, 2))

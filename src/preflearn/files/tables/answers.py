@@ -13,7 +13,13 @@ from preflearn.files.tables.doubts import AmbiguousTable, Reading
 from preflearn.files.tables.matrices import with_ordinals_as_numbers
 from preflearn.files.tables.names import NONE_OF_THESE, name_key, yes_or_no
 from preflearn.files.tables.picks import code_key, unknown_code_readings
-from preflearn.files.tables.roles import ANSWERS, Roles, chosen_among, tasks_of
+from preflearn.files.tables.roles import (
+    ANSWERS,
+    Roles,
+    chosen_among,
+    tasks_of,
+    with_first_answer_repeated,
+)
 from preflearn.files.tables.selection import declared_column
 from preflearn.files.tables.sheet import Sheet
 from preflearn.files.tables.spec import TableSpec
@@ -77,6 +83,7 @@ def with_choice_marked(sheet: Sheet, roles: Roles, spec: TableSpec) -> Sheet:
     elif order := sheet.order_of(name, spec.order):
         marks[name] = declared_column(sheet, name, spec).values == len(order) - 1
     elif item := chosen_among(sheet, roles):
+        sheet = with_first_answer_repeated(sheet, roles)
         for column in filter(None, (name, roles.get("worst"))):
             marks[column] = sheet.same_ids(column, item)
         if (declined := _declined(sheet, roles | {"item": item}, marks[name], spec)).any():
@@ -94,6 +101,21 @@ def with_choice_marked(sheet: Sheet, roles: Roles, spec: TableSpec) -> Sheet:
     ):
         marks[worst] = worst_marks(sheet, worst)
     return sheet.with_columns({name: Cells.from_marks(x) for name, x in marks.items()})
+
+
+def with_purchase_marked(sheet: Sheet, name: str, spec: TableSpec) -> Sheet:
+    """With ones and zeros for whether people would buy, if that is in their own two codes."""
+    if order := sheet.order_of(name, spec.order):
+        levels = declared_column(sheet, name, spec).values
+        marks = Cells.from_marks(levels == len(order) - 1).blank(np.isnan(levels))
+        return sheet.with_columns({name: marks})
+    if sheet.is_flag(name) or len(codes := sheet[name].ids()[0]) != 2:
+        return sheet
+    raise AmbiguousTable(
+        f"{sheet.source}, column {name!r}, has the codes {list_some(codes)}.",
+        *(Reading(f"{x[1]!r} says yes", {"order": {name: x}}) for x in (codes[::-1], codes)),
+        Reading("it is something else", {"ignore": [*spec.ignore, name]}),
+    )
 
 
 def _code_readings(sheet: Sheet, name: str, roles: Roles) -> list[Reading]:

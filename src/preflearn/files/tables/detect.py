@@ -91,7 +91,7 @@ def detect(sheet: Sheet, spec: TableSpec) -> Plan:
 def _follows_choice(sheet: Sheet, name: str, roles: Roles, tasks: Ints) -> bool:
     """Whether a column says yes or no once a task: on all of its rows, or on the chosen one."""
     if not sheet.is_flag(name):
-        return False
+        return sheet.constant(name, tasks) and sorted(sheet[name].ids()[0]) == ["1", "2"]
     if sheet.constant(name, tasks):
         return not is_personal(sheet, name, roles, tasks)
     chosen = roles["chosen"]

@@ -46,6 +46,8 @@ def reshape(sheet: Sheet, plan: Plan) -> Answers:
         raise PreflearnError(f"--unranked is for rankings, but {sheet.source} is read as {layout}")
     if "purchase" in roles and layout not in ("long", "wide"):
         raise PreflearnError(f"--purchase is for choices, but {sheet.source} is read as {layout}")
+    if "purchase" in roles:
+        sheet = answers.with_purchase_marked(sheet, roles["purchase"], spec)
     if layout == "profiles":
         sheet = sheet.without(
             sheet[roles["chosen"]].empty() & _has_noes(sheet, roles), "without an answer"

@@ -8,6 +8,7 @@ import numpy as np
 
 from preflearn.arrays import Bools, Floats, Ints
 from preflearn.data.cells import Cells
+from preflearn.data.numbering import first_positions
 from preflearn.data.numerals import numeral
 from preflearn.errors import PreflearnError, list_some
 from preflearn.files.tables.doubts import AmbiguousTable, Reading
@@ -176,14 +177,26 @@ def _is_best(sheet: Sheet, answer: str) -> Bools:
 def chosen_among(sheet: Sheet, roles: Roles) -> str | None:
     """The column of the alternatives' ids, if each row of a task repeats the chosen one's."""
     head, chosen = sheet.head(), roles["chosen"]
-    tasks = tasks_of(head, roles)
-    if sheet.is_flag(chosen) or tasks.max() + 1 == len(head) or not head.constant(chosen, tasks):
+    if sheet.is_flag(chosen):
+        return None
+    head, tasks = with_first_answer_repeated(head, roles), tasks_of(head, roles)
+    if tasks.max() + 1 == len(head) or not head.constant(chosen, tasks):
         return None
     others = [x for x in sheet.columns if x not in roles.values()]
     matching = (
         x for x in others if (np.bincount(tasks, head.same_ids(chosen, x)) == 1).mean() > 0.9
     )
     return roles.get("item") or next(matching, None)
+
+
+def with_first_answer_repeated(sheet: Sheet, roles: Roles) -> Sheet:
+    """The chosen one's id may stand on just the first row of a task, above zeros or gaps."""
+    cells, tasks = sheet[roles["chosen"]], tasks_of(sheet, roles)
+    first = first_positions(tasks)[tasks]
+    later = cells.take(first != np.arange(len(sheet))).ids()[0]
+    if later not in ([], ["0"]) or len(cells.take(first).ids()[0]) < 2:
+        return sheet
+    return sheet.with_columns({roles["chosen"]: cells.take(first)})
 
 
 def claim_ids_of_rows(sheet: Sheet, roles: Roles, free: Sequence[str], grid: Grid) -> None:
