@@ -70,6 +70,14 @@ def test_convert_and_show(command, net):
     assert "if main is fish: white > red" in command("cpnet", "show", net).out
 
 
+def test_convert_adds_importance_from_sentences(command, net):
+    out, said = net.with_name("out.json"), "The main matters more than the soup."
+    assert command("cpnet", "convert", net, out, "--importance", said).status == 0
+    assert "main matters more than soup" in command("cpnet", "show", out).out
+    refused = command("cpnet", "convert", net, out, "--importance", "main beats soup")
+    assert refused.status and "cannot read 'main beats soup'" in refused.err
+
+
 def test_sample_size_and_pac(command, net):
     sizes = ("cpnet", "sample-size", "--variables", 10, "--max-parents", 2)
     assert "853 independent" in command(*sizes, "--epsilon", 0.1).out

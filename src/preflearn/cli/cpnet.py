@@ -147,9 +147,18 @@ def convert(
     net: NetFile,
     output: Annotated[Path, typer.Argument(metavar="OUTPUT", help="A .json, .xml or .dot file.")],
     tables: Annotated[bool, typer.Option(help="Draw the tables in a Graphviz file.")] = True,
+    importance: Annotated[
+        list[str] | None,
+        typer.Option(metavar="SENTENCE", help='Add "X matters more than Y[, if Z is VALUE]".'),
+    ] = None,
 ) -> None:
     """Write a net as JSON, XML or Graphviz, by the output's suffix."""
-    _write(_open(net), output, tables)
+    found = _open(net)
+    if importance:
+        found = found.with_importance(*importance)
+        if (verdict := found.consistency()).answer is False:
+            log.warning("No ranking satisfies the new net: %s.", verdict.reason)
+    _write(found, output, tables)
 
 
 @app.command("sample-size")

@@ -31,7 +31,13 @@ from preflearn.cpnet.explanation import (
 )
 from preflearn.cpnet.ranking import Ranking
 from preflearn.cpnet.record import Learning
-from preflearn.cpnet.rules import Rules, Vocabulary, variables_from_rules
+from preflearn.cpnet.rules import (
+    Importance,
+    Rules,
+    Vocabulary,
+    add_importance,
+    variables_from_rules,
+)
 from preflearn.cpnet.stages import MOST_OUTCOMES, CycleOfFlipsError, TooLargeError
 from preflearn.cpnet.tables import Tables
 from preflearn.cpnet.variables import MISSING, Variable, conform, encode_outcomes
@@ -69,7 +75,8 @@ class CPNet(Model):
     def from_rules(cls, variables: Mapping[str, Sequence[Level]], rules: Rules) -> Self:
         """A net from each variable's values, and rules (variable, values best first, when).
 
-        See `Rule` for indifference, and `Importance` for what matters more than what.
+        See `Rule` for indifference. What matters more than what is an `Importance`, or a sentence:
+        "the engine matters more than the colour, if body is van".
 
         >>> net = CPNet.from_rules(
         ...     {"main": ["meat", "fish"], "wine": ["red", "white"]},
@@ -84,6 +91,10 @@ class CPNet(Model):
         """
         built = variables_from_rules(variables, rules)
         return cls(schema=tuple(each.as_category() for each in built), variables=built)
+
+    def with_importance(self, *statements: Importance | str) -> Self:
+        """This net and further statements. Its record and guarantee, now outdated, are dropped."""
+        return type(self)(schema=self.schema, variables=add_importance(self.variables, statements))
 
     def __repr__(self) -> str:
         edges = count_of(sum(map(len, self.tables.parents)), "edge")

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from preflearn.cpnet.sentences import parse_importance
 from preflearn.cpnet.tables import Outweighs
 from preflearn.cpnet.variables import ImportanceRow, Row, Variable
 from preflearn.data.attributes import Level, level_key, spelling, truth
@@ -38,7 +39,7 @@ class Importance(NamedTuple):
     when: Mapping[str, Level] | None = None
 
 
-Rules: TypeAlias = Iterable[Rule | Importance | tuple[Any, ...]]
+Rules: TypeAlias = Iterable[Rule | Importance | str | tuple[Any, ...]]
 
 
 class _Statement(NamedTuple):
@@ -107,6 +108,16 @@ class Vocabulary:
         """One name or several, as sorted positions."""
         return tuple(sorted({self.names.position(name, place) for name in _listed(names)}))
 
+    def importance(self, given: Importance | str, place: str) -> Iterator[tuple[int, Outweighs]]:
+        """A statement of importance, or those in a sentence, each with its variable."""
+        domains = {str(x): v.labels for x, v in zip(self.names.labels, self.values, strict=True)}
+        said = parse_importance(given, domains, place) if isinstance(given, str) else [given]
+        for name, lesser, when in said:
+            if not (over := self.variables(lesser, place)):
+                raise PreflearnError(f"{place}: {name!r} matters more than nothing")
+            held = tuple(sorted(self.assignment(when or {}, place).items()))
+            yield self.names.position(name, place), Outweighs(over, held)
+
     def combinations(self, forbid: Any) -> list[dict[int, list[int]]]:
         """Mappings from names to a value or to several, as positions."""
         found = []
@@ -138,20 +149,40 @@ def variables_from_rules(
     words = Vocabulary(bare)
     found: list[list[_Statement]] = [[] for _ in bare]
     importance: list[list[Outweighs]] = [[] for _ in bare]
-    for number, given in enumerate(rules, 1):
+    for number, given in enumerate([rules] if isinstance(rules, str) else rules, 1):
         place = f"rule {number}"
-        if isinstance(given, Importance):
-            when = tuple(words.assignment(given.when or {}, place).items())
-            if not (over := words.variables(given.over, place)):
-                raise PreflearnError(f"{place}: {given.variable!r} matters more than nothing")
-            importance[words.names.position(given.variable, place)].append(Outweighs(over, when))
+        if isinstance(given, Importance | str):
+            for variable, statement in words.importance(given, place):
+                importance[variable].append(statement)
         elif isinstance(given, tuple | list) and 2 <= len(given) <= len(Rule._fields):
             rule = Rule(*given)
             variable = words.names.position(rule.variable, rule.place or place)
             found[variable] += _statements(rule, variable, words, rule.place or place)
         else:
-            raise PreflearnError(f"{place}: expected (variable, order, when), or an Importance")
+            raise PreflearnError(
+                f"{place}: expected (variable, order, when), an Importance or a sentence"
+            )
     return tuple(_with_rows(*each, bare) for each in zip(bare, found, importance, strict=True))
+
+
+def add_importance(
+    variables: Sequence[Variable], statements: Iterable[Importance | str]
+) -> tuple[Variable, ...]:
+    """The variables with further statements of importance."""
+    words, found = Vocabulary(variables), list(variables)
+    for number, given in enumerate(statements, 1):
+        if not isinstance(given, Importance | str):
+            raise PreflearnError(f"statement {number}: expected an Importance or a sentence")
+        for variable, statement in words.importance(given, f"statement {number}"):
+            row, known = _importance_row(statement, variables), found[variable].importance
+            if all((x.over, x.when) != (row.over, row.when) for x in known):
+                found[variable] = replace(found[variable], importance=(*known, row))
+    return tuple(found)
+
+
+def _importance_row(statement: Outweighs, variables: Sequence[Variable]) -> ImportanceRow:
+    over = tuple(variables[each].name for each in statement.over)
+    return ImportanceRow(over, tuple((variables[each].name, x) for each, x in statement.when))
 
 
 def _statements(rule: Rule, variable: int, words: Vocabulary, place: str) -> Iterator[_Statement]:
@@ -220,10 +251,7 @@ def _with_rows(
             )
             for (when, regardless), own in rows.items()
         ),
-        importance=tuple(
-            ImportanceRow(names(over), tuple((bare[v].name, x) for v, x in sorted(when)))
-            for over, when in dict.fromkeys([*importance, *implied])
-        ),
+        importance=tuple(_importance_row(x, bare) for x in dict.fromkeys([*importance, *implied])),
     )
 
 
