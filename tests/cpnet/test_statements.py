@@ -203,6 +203,22 @@ def test_statements_that_cannot_hold_are_refused_by_name(rules, message):
         CPNet.from_rules(CAR, rules)
 
 
+def test_a_row_that_holds_regardless_says_nothing_of_other_rows(tmp_path):
+    domains = dict.fromkeys("pxyz", ("0", "1"))
+    rules = [
+        *((name, ["1", "0"]) for name in "yz"),
+        Rule("x", ["1", "0"], {"p": "0"}, regardless="y"),
+        Rule("x", ["1", "0"], {"p": "1"}),
+    ]
+    for last in (Rule("x", ["1", "0"], {"p": "1"}, "z"), Importance("x", "z", {"p": "1"})):
+        net = CPNet.from_rules(domains, [*rules, last])
+        net.write_xml(tmp_path / "net.xml")
+        for each in (net, read_xml(tmp_path / "net.xml")):
+            for p in "01":
+                better, worse = (dict(zip("pxyz", p + x, strict=True)) for x in ("100", "001"))
+                assert each.dominates(better, worse).answer is (p == "1")
+
+
 def test_bad_constraints_are_refused():
     net = CPNet.from_rules(CAR, RULES)
     with pytest.raises(PreflearnError, match="with the fixed values is forbidden"):

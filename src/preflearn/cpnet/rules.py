@@ -272,7 +272,8 @@ def _lift_importance(statements: list[_Statement]) -> tuple[list[_Statement], li
     def content(some: list[_Statement]) -> set[object]:
         return {(frozenset(h for h in x.when if h[0] in parents), x.pair) for x in some if x.strict}
 
-    whole = content(table)
+    if (whole := content(table)) != content(statements):
+        return statements, []  # Importance would also cover the rows that the others add.
     lifted = [key for key, own in groups.items() if content(own) == whole]
     lifted = [key for key in lifted if parents.isdisjoint(key.over)]
     kept = [each for key, own in groups.items() if key not in lifted for each in own]
