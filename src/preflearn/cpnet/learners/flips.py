@@ -5,14 +5,13 @@ observed: so paths and net are drawn in turn, each given the other, and comparis
 unexplained gain weight until the net makes room for them.
 """
 
-import copy
 from collections.abc import Sequence
 from math import comb, log
 from typing import NamedTuple
 
 import numpy as np
 
-from preflearn.arrays import Bools, Floats
+from preflearn.arrays import Bools, Floats, Ints
 from preflearn.cpnet.learners.evidence import Evidence
 from preflearn.cpnet.learners.limits import Limits
 from preflearn.cpnet.learners.order_search import best_parents
@@ -69,27 +68,35 @@ def from_swaps(evidence: Evidence, limits: Limits, rng: np.random.Generator) -> 
 
 
 def from_paths(
-    evidence: Evidence, limits: Limits, rng: np.random.Generator, worthwhile: float = 0.0
+    evidence: Evidence,
+    limits: Limits,
+    rng: np.random.Generator,
+    worthwhile: float = 0.0,
+    brief: bool = False,
 ) -> PathFit:
     """Of many rounds, the net with the shortest description; one that explains nearly all wins.
 
-    Gives up early while no round explains the share ``worthwhile``.
+    Gives up early while no round explains the share ``worthwhile``. A ``brief`` search waits
+    only a few rounds for a better net.
     """
     steps = evidence.distances.cumsum() * np.square(evidence.sizes).sum()
     affordable = max(int((steps <= _SWEEP).sum()), 1)
     evidence = evidence.take(slice(min(affordable, _PATHS * len(evidence.sizes))))
     paths, extra = Paths(evidence, rng), np.zeros(len(evidence))
     patience = max(_TRIAL, int(_PATIENCE * min(1, _SMALL / (evidence.distances.sum() + 1))))
+    patience = _TRIAL if brief else patience
     trial = max(_TRIAL, patience // _TRIAL)
     best, least, since, highest = PathFit([], 0.0), (True, np.inf), 0, 0.0
+    flips = paths.swaps()
     for done in range(1, _ROUNDS + 1):
-        swaps, _ = paths.swaps(evidence.weight * (1 + extra))
+        weight = evidence.weight * (1 + extra)
+        swaps = [own._replace(weight=weight[owners]) for own, owners in flips]
         parents = best_parents(swaps, limits, NOISE, _BUDGET // 10, rng)
         if best.parent_sets and limits.expired:
             break
         parent_sets, counts = _majorities(swaps, parents)
         paths.redraw(parents, [_odds(own) for own in counts], sweeps=3)
-        failed = _path_failures(paths, parent_sets, evidence.weight)
+        failed = _path_failures(paths, flips := paths.swaps(), parent_sets)
         share = 1 - float(np.average(failed, weights=evidence.weight))
         extra = extra * _FADING + failed * _BOOSTED / max(1 - share, _BOOSTED)
         noisy = share < NEARLY_ALL
@@ -118,15 +125,22 @@ def _odds(counts: Floats) -> Floats:
     return _FLIP / max(counts.shape[1] - 1, 1) * (0.5 + (0.5 - _BACKWARDS) * sureness)
 
 
-def _path_failures(paths: Paths, parent_sets: Sequence[ParentSet], weight: Floats) -> Bools:
+def _path_failures(
+    paths: Paths, flips: list[tuple[Swaps, Ints]], parent_sets: Sequence[ParentSet]
+) -> Bools:
     """Per comparison: whether a copy of its path keeps a bad flip when those are all but barred."""
-    strict = copy.copy(paths)
-    strict.steps, strict.lengths = paths.steps.copy(), paths.lengths.copy()
+
+    def with_bad_flips(some: list[tuple[Swaps, Ints]], count: int) -> Bools:
+        found = np.zeros(count, dtype=bool)
+        for (swaps, owners), own in zip(some, parent_sets, strict=True):
+            found[owners[~improves(swaps, own.parents, own.cpt)]] = True
+        return found
+
+    failed = with_bad_flips(flips, len(paths.lengths))
+    strict = paths.take(failed)
     odds = [np.where(parent_set.cpt, _FLIP, 1e-6) for parent_set in parent_sets]
     strict.redraw([parent_set.parents for parent_set in parent_sets], odds, sweeps=3)
-    failed = np.zeros(len(weight), dtype=bool)
-    for swaps, owners, parent_set in zip(*strict.swaps(weight), parent_sets, strict=True):
-        failed[owners[~improves(swaps, parent_set.parents, parent_set.cpt)]] = True
+    failed[failed] = with_bad_flips(strict.swaps(), len(strict.lengths))
     return failed
 
 

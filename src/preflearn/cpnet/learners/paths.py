@@ -5,7 +5,9 @@ a variable's flips out of a path and draws them anew, given the rest. It may add
 where a variable changes and changes back so that a child can move.
 """
 
+import copy
 from collections.abc import Sequence
+from typing import Self
 
 import numpy as np
 
@@ -34,6 +36,13 @@ class Paths:
         used = np.arange(room) < self.lengths[:, None]
         self.steps[used] = np.column_stack([variables, self.better[comparisons, variables]])
 
+    def take(self, rows: Bools) -> Self:
+        """A copy of some paths."""
+        some = copy.copy(self)
+        some.better, some.worse = self.better[rows], self.worse[rows]
+        some.steps, some.lengths = self.steps[rows], self.lengths[rows]
+        return some
+
     def redraw(self, parents: Sequence[Sequence[int]], odds: Sequence[Floats], sweeps: int) -> None:
         """``odds[variable][setting, x, y]`` is the relative weight of a flip from y to x."""
         count = len(self.sizes)
@@ -50,19 +59,18 @@ class Paths:
         for seed in self.rng.integers(1 << 62, size=sweeps).tolist():
             _sweep(self.better, self.worse, self.steps, self.lengths, *net, seed)
 
-    def swaps(self, weight: Floats) -> tuple[list[Swaps], list[Ints]]:
-        """Per variable: its flips as swaps, and the comparison that each belongs to."""
+    def swaps(self) -> list[tuple[Swaps, Ints]]:
+        """Per variable: its flips as swaps of weight 1, and the comparison that each belongs to."""
         used = np.arange(self.steps.shape[1]) < self.lengths[:, None]
         owners, (variables, values) = used.nonzero()[0], self.steps[used].T
         before = _outcomes(self.worse, self.steps, self.lengths, len(owners))
-        swaps, comparisons = [], []
+        found = []
         for variable in range(len(self.sizes)):
             own = np.flatnonzero(variables == variable)
-            others = np.ascontiguousarray(before[own].T)
-            low, weights = others[variable].astype(np.int64), weight[owners[own]]
-            swaps.append(Swaps(variable, self.sizes, others, values[own], low, weights))
-            comparisons.append(owners[own])
-        return swaps, comparisons
+            others = np.ascontiguousarray(before.take(own, axis=0).T)
+            low, ones = others[variable].astype(np.int64), np.ones(len(own))
+            found.append((Swaps(variable, self.sizes, others, values[own], low, ones), owners[own]))
+        return found
 
 
 def improves(swaps: Swaps, parents: Sequence[int], cpt: Bools) -> Bools:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from math import log
 from typing import NamedTuple
 
@@ -23,17 +24,17 @@ from preflearn.cpnet.learners.validation import (
     CrossValidation,
     Estimator,
 )
-from preflearn.cpnet.standing import ENTAILED, standings
+from preflearn.cpnet.standing import CONTRADICTED, ENTAILED, standings
 
 _CLOSE, _HOPELESS = 0.1, 0.25  # How far what flips explain may trail the part-worths' hit rate.
 _LEVEL = 0.02  # How far a lexicographic order's hit rate may trail theirs.
-_ENOUGH = 0.99  # Where flips explain this share, no importance is looked for.
+_ENOUGH = 0.99  # Where flips decide this share, no importance is looked for.
 _MOST_PROOFS = 2_000
 _BEYOND_DOUBT = 3.0  # Nats by which an edge must beat its cost.
 
 
 class Choice(NamedTuple):
-    """A net, and the learner that gave it."""
+    """A net, and the learner that gave it, as resamples run it."""
 
     parent_sets: list[ParentSet]
     learner: Estimator
@@ -68,10 +69,9 @@ class _Learners:
     def by_swaps(self, some: Evidence) -> list[ParentSet]:
         return from_swaps(some, self.limits, np.random.default_rng(self.validation.seed))
 
-    def by_flips(self, some: Evidence) -> list[ParentSet]:
-        return from_paths(
-            some, self.limits, np.random.default_rng(self.validation.seed)
-        ).parent_sets
+    def by_flips(self, some: Evidence, brief: bool = False) -> list[ParentSet]:
+        rng = np.random.default_rng(self.validation.seed)
+        return from_paths(some, self.limits, rng, brief=brief).parent_sets
 
     def by_part_worths(self, some: Evidence) -> list[ParentSet]:
         return from_part_worths(some, self.validation.training.ordered, self.limits).parent_sets
@@ -122,13 +122,10 @@ class _Learners:
         plain = from_part_worths(evidence, ordered, replace(limits, max_parents=0)).parent_sets
         rng = np.random.default_rng(self.validation.seed)
         found, share = from_paths(evidence, limits, rng, self.hit_rate(plain) - _HOPELESS)
-        flips, short = Choice(found, self.by_flips), statements(found) <= evidence.weight.sum()
-        if short and share >= NEARLY_ALL:
-            return (
-                flips
-                if share >= _ENOUGH and not self.ties.distances.any()
-                else self._against_flips(flips)
-            )
+        flips = Choice(found, partial(self.by_flips, brief=True))
+        if (short := statements(found) <= evidence.weight.sum()) and share >= NEARLY_ALL:
+            enough = share >= _ENOUGH and not self.ties.distances.any()
+            return flips if enough else self._against_flips(flips)
         part_worths = from_part_worths(evidence, ordered, limits)
         right = self.hit_rate(part_worths.parent_sets)
         if share < right - _CLOSE:
@@ -154,6 +151,8 @@ class _Learners:
 
     def _against_flips(self, flips: Choice) -> Choice:
         """It wins if its importance and ties entail more, by enough to pay for themselves."""
+        if not self.ties.distances.any() and self._decides_enough(flips.parent_sets):
+            return flips
         found = self.by_order(self.merger.strict)
         if found and any(own.importance or own.ties is not None for own in found):
             (share, nats), (before, old) = self._judge(found), self._judge(flips.parent_sets)
@@ -161,11 +160,19 @@ class _Learners:
                 return Choice(found, self.by_order)
         return flips
 
+    def _decides_enough(self, parent_sets: list[ParentSet]) -> bool:
+        """Whether a net leaves no room for importance: what it does not entail, it contradicts."""
+        if not len(some := _sample(self.merger.strict)):
+            return False
+        found = standings(ranking_of(parent_sets), some.better, some.worse, self.limits.deadline)
+        decided = np.isin(found, (ENTAILED, CONTRADICTED))
+        return bool(np.average(decided, weights=some.weight) >= _ENOUGH)
+
     def _judge(self, parent_sets: list[ParentSet]) -> tuple[float, float]:
         """By a sample: the share that a net entails, and the nats for the net and for the rest."""
         ranking, total, entailed = ranking_of(parent_sets), 0.0, 0.0
         for whole in (self.merger.strict, self.ties):
-            if len(some := whole.take(np.flatnonzero(whole.complete)[:_MOST_PROOFS])):
+            if len(some := _sample(whole)):
                 if whole is self.ties:
                     met = indifferent(ranking.tables, some.better, some.worse)
                 else:
@@ -178,6 +185,10 @@ class _Learners:
         arcs = sum(len(statement.over) for own in parent_sets for statement in own.importance)
         share = entailed / total
         return share, description(parent_sets, total, share, noisy=True) + CHARGE * arcs
+
+
+def _sample(evidence: Evidence) -> Evidence:
+    return evidence.take(np.flatnonzero(evidence.complete)[:_MOST_PROOFS])
 
 
 def beyond_doubt(parent_sets: Sequence[ParentSet], evidence: Evidence, limits: Limits) -> bool:
