@@ -4,6 +4,7 @@ import math
 from bisect import bisect_right
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import cached_property
 from itertools import pairwise, product
 from typing import Any, NamedTuple, TypeAlias
 
@@ -86,11 +87,23 @@ class Vocabulary:
         self.values = [Labels(each.values, f"a value of {each.name!r}") for each in variables]
         self.cuts = [variable.cuts if variable.banded else () for variable in variables]
 
+    @cached_property
+    def _spelled(self) -> dict[tuple[str, str], tuple[int, int]]:
+        return {
+            (name, value): (variable, position)
+            for name, variable in self.names.exact.items()
+            if not self.cuts[variable]
+            for value, position in self.values[variable].exact.items()
+        }
+
     def assignment(self, values: Mapping[str, Any], place: str) -> dict[int, int]:
         """Name -> value as position -> position. A band goes by its name or by a number in it."""
         if not hasattr(values, "items"):
             raise PreflearnError(f"{place}: expected a mapping from names to values")
-        found = {}
+        try:  # Names and values that are spelled as in the net need no search.
+            return dict(map(self._spelled.__getitem__, values.items()))
+        except (KeyError, TypeError):
+            found = {}
         for name, value in values.items():
             if (variable := self.names.position(name, place)) in found:
                 raise PreflearnError(f"{place}: {name!r} is given twice")
@@ -155,7 +168,7 @@ def variables_from_rules(
             for variable, statement in words.importance(given, place):
                 importance[variable].append(statement)
         elif isinstance(given, tuple | list) and 2 <= len(given) <= len(Rule._fields):
-            rule = Rule(*given)
+            rule = given if isinstance(given, Rule) else Rule(*given)
             variable = words.names.position(rule.variable, rule.place or place)
             found[variable] += _statements(rule, variable, words, rule.place or place)
         else:
@@ -198,7 +211,8 @@ def _statements(rule: Rule, variable: int, words: Vocabulary, place: str) -> Ite
     if regardless and len(levels) < 2:
         raise PreflearnError(f"{place}: only a preference can hold regardless of other variables")
     for high, low in pairwise(levels):
-        yield from (_Statement(when, pair, True, regardless) for pair in product(high, low))
+        for pair in product(high, low):
+            yield _Statement(when, pair, True, regardless)
     for level in levels if len(levels) < len(values) else ():
         yield from (_Statement(when, pair, False) for pair in pairwise(sorted(level)))
 

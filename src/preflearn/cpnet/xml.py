@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import lru_cache
 from itertools import pairwise
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple, TypeVar
@@ -32,6 +33,8 @@ _HOLDERS = {
     "OUTCOME": ("ASSIGNMENT",),
 }
 """The children that hold elements rather than text."""
+
+_spelling = lru_cache(4096)(spelling)  # A file repeats its few names and values.
 
 Parts = dict[str, list[str]]
 Net = TypeVar("Net")
@@ -112,7 +115,7 @@ def _parts(element: Element, tags: Collection[str], place: str) -> Parts:
             raise PreflearnError(f"{place}: <{child.tag}> does not belong in <{element.tag}>")
         if len(child) and child.tag not in _HOLDERS.get(element.tag, ()):
             raise PreflearnError(f"{place}: <{child[0].tag}> does not belong in <{child.tag}>")
-        parts[child.tag].append(spelling(child.text or ""))
+        parts[child.tag].append(_spelling(child.text or ""))
     return parts
 
 
@@ -163,8 +166,10 @@ def _among(values: Collection[str]) -> Callable[[str, str], bool]:
 
 def _halves(text: str, mark: str, fits: Callable[[str, str], bool], place: str) -> list[str]:
     """Split at a mark that names and values may hold too, as in ``12:30:14:00``."""
+    if text.count(mark) == 1:
+        return [half.strip() for half in text.split(mark)]
     cuts = [[text[: m.start()].strip(), text[m.end() :].strip()] for m in re.finditer(mark, text)]
-    found = cuts if len(cuts) == 1 else [halves for halves in cuts if fits(*halves)]
+    found = [halves for halves in cuts if fits(*halves)]
     if len(found) != 1:
         form = "name=value" if mark == "=" else "better:worse"
         raise PreflearnError(f"{place}: {text!r} cannot be read in exactly one way as {form}")

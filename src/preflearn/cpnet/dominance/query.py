@@ -2,6 +2,8 @@
 
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from operator import or_
 from typing import Literal, NamedTuple, Self, TypeAlias, TypeVar
 
 import numpy as np
@@ -123,7 +125,7 @@ def prune_query(tables: Tables, better: Sequence[int], worse: Sequence[int]) -> 
             if not between:
                 return Refutation("values", (variable,))
             if len(between) > 1:
-                values[variable] = between
+                values[variable] = list(between)
     return Query(tables, better, worse, values, tables.sources).around(differing)
 
 
@@ -145,7 +147,7 @@ def _prune_moves(
                     possible = move.table.reshape(-1, len(own), len(own)).any(axis=0)
                     for new, old in np.argwhere(possible).tolist():
                         steps[own[old]] |= 1 << own[new]
-                if not (between := _between(steps, worse[variable], better[variable])):
+                if not (between := list(_between(tuple(steps), worse[variable], better[variable]))):
                     return Refutation("values", (variable,))
                 if between != own:
                     values[variable], pruning = between, not tables.acyclic
@@ -161,20 +163,23 @@ def _prune_moves(
 
 def _steps(
     tables: Tables, variable: int, values: dict[int, list[int]], worse: Sequence[int]
-) -> list[int]:
+) -> tuple[int, ...]:
     """For each value, as bits, the values that some setting of the parents puts above it."""
-    settings = [0]
+    fixed, settings = 0, [0]
     for parent, stride in tables.strides[variable]:
-        held = values.get(parent) or (worse[parent],)
-        settings = [setting + stride * value for setting in settings for value in held]
+        if held := values.get(parent):
+            settings = [setting + stride * value for setting in settings for value in held]
+        else:
+            fixed += stride * worse[parent]
     rows = tables.improvements(variable)
-    steps = [0] * tables.sizes[variable]
-    for row in {rows[setting] for setting in settings}:
-        steps = [known | more for known, more in zip(steps, row, strict=True)]
+    steps, *others = {rows[fixed + setting] for setting in settings}
+    for row in others:
+        steps = tuple(map(or_, steps, row))
     return steps
 
 
-def _between(steps: list[int], start: int, goal: int) -> list[int]:
+@lru_cache(4096)  # Variables with few values meet the same few cases in every query.
+def _between(steps: tuple[int, ...], start: int, goal: int) -> tuple[int, ...]:
     reached, queue = 1 << start, [start]
     for value in queue:
         queue.extend(members_of(steps[value] & ~reached))
@@ -185,4 +190,4 @@ def _between(steps: list[int], start: int, goal: int) -> list[int]:
         for value in queue:
             if steps[value] & leading:
                 leading |= 1 << value
-    return list(members_of(leading))
+    return members_of(leading)

@@ -125,8 +125,9 @@ def _walk(
         while options := row[value] & (goals[step] if eagerness else later):
             if later >> value & 1 and random.random() >= eagerness:
                 break
-            # The option with most above it is the smallest step, and keeps the others open.
-            new = max(members_of(options), key=lambda option: row[option].bit_count())
+            new = options.bit_length() - 1
+            if options != 1 << new:  # The one with most above it keeps the others open.
+                new = max(members_of(options), key=lambda option: row[option].bit_count())
             time += int(random.random() * (times[step + 1] - time) / (1 + (row[new] > 0)))
             schedule.append((time, value, new))
             value = new
