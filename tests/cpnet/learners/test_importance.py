@@ -184,3 +184,20 @@ def test_a_broken_rule_is_not_held_against_the_others():
     worse = [[0, 0], [0, 1], [0, 0], [1, 0]] * 10 + [[1, 1], [1, 1]]
     net = learn(Comparisons(better, worse), max_parents=0)
     assert [variable.rows[0].against for variable in net.variables] == [0, 2]
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_variables_of_equal_weight_get_no_importance(seed):
+    rng, sizes = np.random.default_rng(seed), np.array([2, 2, 2, 3, 3, 3])
+    a = rng.integers(sizes, size=(2000, 6))
+    b = np.where(rng.random(a.shape) < 0.4, rng.integers(sizes, size=a.shape), a)
+    a, b = (x[(a != b).any(axis=1)] for x in (a, b))
+    first = ((a - b) @ (1 / (sizes - 1)) > rng.logistic(0, 0.2, len(a)))[:, None]
+    net = learn(Comparisons(np.where(first, a, b), np.where(first, b, a)))
+    assert net.learning.hit_rate > 0.8 and not net.tables.importance
+
+
+def test_two_reversed_swaps_do_not_refute_a_row_that_longer_comparisons_follow():
+    truth = planted_net(20, 3)
+    data = planted_comparisons(truth, 3000, flips=8, noise=0.05)
+    assert learn(data).learning.entailed >= (agreement(truth, data)["standing"] == "entailed").sum()

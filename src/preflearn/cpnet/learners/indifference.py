@@ -19,6 +19,7 @@ TIED = 0.85
 _CHARGE = 6.0  # Nats for an indifference, which one tie alone cannot pay.
 _MOSTLY = 0.75  # Below this share of ties among swaps, the indifference may hold in some rows only.
 _LOPSIDED = 3.0  # Standard errors by which one value wins, from which two values are not merged.
+_FEW = 5  # Swaps up to which, among many rows, chance reverses most of some row's.
 _REFUTED = 3.0  # Nats by which a coin must beat a row's order on its swaps.
 
 
@@ -101,7 +102,10 @@ def without_unsupported(
     ties: Evidence,
     required: Sequence[tuple[int, ...]],
 ) -> list[ParentSet]:
-    """The net without the orders on whose swaps a coin does clearly better. Ties count against."""
+    """The net without the orders on whose swaps a coin does clearly better. Ties count against.
+
+    A few reversed swaps do not refute an order that comparisons with more changes clearly follow.
+    """
     counts: list[tuple[Floats, Floats]] = []
     for variable, own in enumerate(parent_sets):
         wins, tied = (Swaps.of(some, variable).counts(own.parents) for some in (strict, ties))
@@ -113,11 +117,15 @@ def without_unsupported(
         return list(parent_sets)
     noise = min(max(min(float(np.median(rates)), wrong / (right + wrong)), 0.05), 0.4)
     found = []
-    for own, (yes, no), kept in zip(parent_sets, counts, required, strict=True):
+    for variable, (own, (yes, no)) in enumerate(zip(parent_sets, counts, strict=True)):
         refuted: Bools = yes * log(2 - 2 * noise) + no * log(2 * noise) < -_REFUTED
         if refuted.any():
+            wins = Swaps.among(strict, variable, own.parents).counts(own.parents)
+            lead = wins - wins.swapaxes(1, 2) - no
+            refuted &= (lead <= np.sqrt(_both_ways(wins))) | (yes + no > _FEW)
+        if refuted.any():
             trimmed = own._replace(cpt=transitive_closure(own.cpt & ~refuted))
-            found.append(without_idle_parents(trimmed, strict.sizes, kept))
+            found.append(without_idle_parents(trimmed, strict.sizes, required[variable]))
         else:
             found.append(own)
     return found

@@ -17,7 +17,7 @@ class ParentSet(NamedTuple):
     """A variable's parents and its conditional preference table, as in `Tables`.
 
     ``forced`` marks the settings whose row is so in every table that fits. ``part_worths`` is
-    (settings, values).
+    (settings, values), and ``variance`` is the largest among the gaps that ``cpt`` orders.
     """
 
     parents: tuple[int, ...]
@@ -26,6 +26,7 @@ class ParentSet(NamedTuple):
     part_worths: Floats | None = None
     ties: Bools | None = None
     importance: tuple[Outweighs, ...] = ()
+    variance: float = 0.0
 
 
 def table_shape(sizes: Sequence[int], variable: int, parents: Sequence[int]) -> tuple[int, ...]:

@@ -8,7 +8,7 @@ reverses a child's order, and the tables keep what holds of the part-worths with
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from math import log, nextafter
+from math import log, nextafter, sqrt
 from typing import NamedTuple
 
 import numpy as np
@@ -51,17 +51,19 @@ def from_part_worths(evidence: Evidence, ordered: Sequence[bool], limits: Limits
     for variable, own in enumerate(parent_sets):
         worths = fit.part_worths(variable).reshape(own.cpt.shape[:2])
         gaps = worths[:, :, None] - worths[:, None, :]
-        clear = own.cpt & (gaps**2 > _CLEAR**2 * fit.variances(variable))
+        variances = fit.variances(variable)
+        clear = own.cpt & (gaps**2 > _CLEAR**2 * variances)
         if ordered[variable]:  # Neighbours share their evidence, so the row stands or falls whole.
             clear = own.cpt & clear.any(axis=(1, 2), keepdims=True)
-        own.cpt[:] = transitive_closure(clear)
+        variance = float((variances * clear).max())
+        parent_sets[variable] = own._replace(cpt=transitive_closure(clear), variance=variance)
     return PartWorthFit(
         parent_sets, (edge_cost * edge_count(parent_sets) - fit.log_evidence) / logit.weight
     )
 
 
 def with_importance(parent_sets: Sequence[ParentSet]) -> list[ParentSet]:
-    """With each variable outweighing those whose whole swing its least gain makes up for."""
+    """With each variable outweighing those whose whole swing its least gain clearly exceeds."""
     tables, found = tables_of(parent_sets), list(parent_sets)
     local = {
         v: np.rint(np.multiply(flat_worths(x), _GRAIN)).astype(np.int64).reshape(x.cpt.shape[:2])
@@ -75,8 +77,10 @@ def with_importance(parent_sets: Sequence[ParentSet]) -> list[ParentSet]:
         scores, over = local[variable], []
         gains = scores[:, :, None] - scores[:, None, :] - losses(tables, variable, local, np.int64)
         margin, earlier = gains[own.cpt].min(), {variable, *_ancestors(sources, variable)}
+        variance = own.variance
         for other in sorted(set(range(len(tables))) - earlier, key=swings.__getitem__):
-            if (margin := margin - swings[other]) > 0:
+            margin, variance = margin - swings[other], variance + parent_sets[other].variance
+            if margin > _CLEAR * _GRAIN * sqrt(variance):
                 over.append(other)
                 sources[other] += (variable,)
         if over:
