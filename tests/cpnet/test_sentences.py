@@ -54,14 +54,15 @@ def test_printed_statements_read_back(seed):
     said = [text for text, _ in importance_words(net.variables, net.tables)]
     domains = {variable.name: variable.values for variable in net.variables}
     read = CPNet.from_rules(domains, said)
-    assert said and [x.importance for x in read.variables] == [x.importance for x in net.variables]
+    assert said
+    assert [x.importance for x in read.variables] == [x.importance for x in net.variables]
 
 
 @pytest.mark.parametrize(
     ("sentence", "message"),
     [
-        ("", "rule 1: cannot read ''"),
-        ("engine beats colour", 'write "X matters more than Y"'),
+        ("", "rule 1: expected (variable"),
+        ("engine beats colour", 'or "X matters more than Y"'),
         ("engine matters more than colour matters more than body", "cannot read"),
         ("engine matters more than colour, if van", "cannot read"),
         ("engine matters more than the price", "'price' is not a variable"),
@@ -82,5 +83,7 @@ def test_a_learned_net_takes_a_statement_and_drops_its_record():
     best = net.best()
     better, worse = (best | {name: 1 - best[name]} for name in (second, first))
     wider = net.with_importance(f"{first} matters more than {second}")
-    assert not net.dominates(better, worse) and wider.dominates(better, worse)
-    assert wider.prefers(better, worse).tolist() == [1] and wider.learning is None
+    assert not net.dominates(better, worse)
+    assert wider.dominates(better, worse)
+    assert wider.prefers(better, worse).tolist() == [1]
+    assert wider.learning is None

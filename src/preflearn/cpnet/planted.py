@@ -144,7 +144,7 @@ def entailed_pairs(
 ) -> tuple[Ints, Ints]:
     """Better and worse outcomes: a random swap, then further random improving flips."""
     if not any(cpt.any() for cpt in tables.cpts):
-        raise PreflearnError("the net entails no comparison: all of its rows are unknown")
+        raise PreflearnError("the net entails no comparison: all of its rows are unknown or tied")
     better, worse = _swaps(tables, count, rng)
     lengths = rng.integers(1, flips + 1, count)
     for step in range(1, flips):

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from preflearn.cpnet.sentences import parse_importance
+from preflearn.cpnet.sentences import parse_importance, states_importance
 from preflearn.cpnet.tables import Outweighs
 from preflearn.cpnet.variables import ImportanceRow, Row, Variable
-from preflearn.data.attributes import Level, level_key, spelling, truth
+from preflearn.data.attributes import Level, level_key, one_or_many, spelling, truth
 from preflearn.data.numerals import plain_number
 from preflearn.errors import PreflearnError, list_some
 
@@ -119,7 +119,7 @@ class Vocabulary:
 
     def variables(self, names: str | Collection[str], place: str) -> tuple[int, ...]:
         """One name or several, as sorted positions."""
-        return tuple(sorted({self.names.position(name, place) for name in _listed(names)}))
+        return tuple(sorted({self.names.position(name, place) for name in one_or_many(names)}))
 
     def importance(self, given: Importance | str, place: str) -> Iterator[tuple[int, Outweighs]]:
         """A statement of importance, or those in a sentence, each with its variable."""
@@ -134,7 +134,8 @@ class Vocabulary:
     def combinations(self, forbid: Any) -> list[dict[int, list[int]]]:
         """Mappings from names to a value or to several, as positions."""
         found = []
-        for given in [forbid] if hasattr(forbid, "items") else _listed(forbid):
+        listed: Iterable[Any] = [forbid] if hasattr(forbid, "items") else one_or_many(forbid)
+        for given in listed:
             if not hasattr(given, "items") or not len(given):
                 raise PreflearnError(
                     f"forbid: expected mappings from names to values; got {given!r}"
@@ -143,7 +144,9 @@ class Vocabulary:
             if len(set(variables)) < len(variables):
                 raise PreflearnError(f"forbid: a variable is given twice in {given!r}")
             own = zip(variables, given.values(), strict=True)
-            found.append({v: [self._value(v, x, "forbid") for x in _listed(xs)] for v, xs in own})
+            found.append(
+                {v: [self._value(v, x, "forbid") for x in one_or_many(xs)] for v, xs in own}
+            )
         return found
 
     def _value(self, variable: int, value: object, place: str) -> int:
@@ -164,16 +167,16 @@ def variables_from_rules(
     importance: list[list[Outweighs]] = [[] for _ in bare]
     for number, given in enumerate([rules] if isinstance(rules, str) else rules, 1):
         place = f"rule {number}"
-        if isinstance(given, Importance | str):
+        if isinstance(given, Importance) or states_importance(given):
             for variable, statement in words.importance(given, place):
                 importance[variable].append(statement)
-        elif isinstance(given, tuple | list) and 2 <= len(given) <= len(Rule._fields):
+        elif isinstance(given, (tuple, list)) and 2 <= len(given) <= len(Rule._fields):
             rule = given if isinstance(given, Rule) else Rule(*given)
             variable = words.names.position(rule.variable, rule.place or place)
             found[variable] += _statements(rule, variable, words, rule.place or place)
         else:
             raise PreflearnError(
-                f"{place}: expected (variable, order, when), an Importance or a sentence"
+                f'{place}: expected (variable, order, when), or "X matters more than Y"'
             )
     return tuple(_with_rows(*each, bare) for each in zip(bare, found, importance, strict=True))
 
@@ -199,8 +202,13 @@ def _importance_row(statement: Outweighs, variables: Sequence[Variable]) -> Impo
 
 
 def _statements(rule: Rule, variable: int, words: Vocabulary, place: str) -> Iterator[_Statement]:
-    given = [] if isinstance(rule.order, str) else _listed(rule.order)
-    levels = [[words.values[variable].position(x, place) for x in _listed(own)] for own in given]
+    position = words.values[variable].position
+    levels = [
+        [position(own, place)]
+        if isinstance(own, str)
+        else [position(x, place) for x in one_or_many(own)]
+        for own in (() if isinstance(rule.order, str) else one_or_many(rule.order))
+    ]
     values = [value for level in levels for value in level]
     if len(values) < 2 or not all(levels):
         raise PreflearnError(f"{place}: expected a list of 2 or more values; got {rule.order!r}")
@@ -215,10 +223,6 @@ def _statements(rule: Rule, variable: int, words: Vocabulary, place: str) -> Ite
             yield _Statement(when, pair, True, regardless)
     for level in levels if len(levels) < len(values) else ():
         yield from (_Statement(when, pair, False) for pair in pairwise(sorted(level)))
-
-
-def _listed(values: Any) -> list[Any]:
-    return [values] if isinstance(values, str) or not hasattr(values, "__iter__") else list(values)
 
 
 def _domain(name: str, values: Sequence[Level]) -> tuple[Level, ...]:

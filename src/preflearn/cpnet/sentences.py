@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeGuard
 
 from preflearn.data.attributes import Level, level_key, spelling
 from preflearn.errors import PreflearnError
@@ -10,6 +11,11 @@ _MORE = r"\s(?:matters? more|(?:is|are) more important) than\s"
 _IF = r"(?:^|,?\s)(?:if|when)\s"
 _AND = r",?\sand\s|,"
 _FORM = '"X matters more than Y", "... than Y and Z together" or "... than Y, if V is VALUE"'
+
+
+def states_importance(given: object) -> TypeGuard[str]:
+    """Whether this is a sentence about what matters more."""
+    return isinstance(given, str) and bool(re.search(_MORE, given, re.IGNORECASE))
 
 
 def parse_importance(

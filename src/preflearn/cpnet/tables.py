@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from operator import ge
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -223,14 +224,12 @@ def _cells(variable: Variable, shape: tuple[int, ...], rows: Iterable[Row], fiel
     """(settings, values, values), true for the ``pairs`` or the ``ties`` of some rows."""
     table = np.zeros(shape, dtype=bool)
     for row in rows:
-        when = tuple(slice(None) if value is None else value for value in row.when)
         for pair in getattr(row, field):
-            cell = (*row.when, *pair)
-            if len(cell) != len(shape) or not all(
-                0 <= (value or 0) < most for value, most in zip(cell, shape, strict=True)
-            ):
+            cell: tuple[Any, ...] = (*row.when, *pair)
+            held = tuple(value or 0 for value in cell) if (wide := None in cell) else cell
+            if len(cell) != len(shape) or min(held) < 0 or any(map(ge, held, shape)):
                 raise PreflearnError(f"a row of {variable.name!r} names a value that is not there")
-            table[(*when, *pair)] = True
+            table[tuple(slice(None) if x is None else x for x in cell) if wide else cell] = True
     return table.reshape(-1, *shape[-2:])
 
 

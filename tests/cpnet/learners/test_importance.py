@@ -194,7 +194,8 @@ def test_variables_of_equal_weight_get_no_importance(seed):
     a, b = (x[(a != b).any(axis=1)] for x in (a, b))
     first = ((a - b) @ (1 / (sizes - 1)) > rng.logistic(0, 0.2, len(a)))[:, None]
     net = learn(Comparisons(np.where(first, a, b), np.where(first, b, a)))
-    assert net.learning.hit_rate > 0.8 and not net.tables.importance
+    assert net.learning.hit_rate > 0.8
+    assert not net.tables.importance
 
 
 def test_two_reversed_swaps_do_not_refute_a_row_that_longer_comparisons_follow():
