@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import preflearn
-from preflearn import PreflearnError
+from preflearn import PreflearnError, cpnet
 from preflearn.cpnet import CPNet, Importance, Rule, best, planted_net, read_xml, stages
 from preflearn.cpnet.dominance.decide import take_turns
 from preflearn.cpnet.dominance.exhaustive import search_exhaustively
@@ -16,6 +16,7 @@ from preflearn.cpnet.dominance.query import Refutation, prune_query
 from preflearn.cpnet.dominance.steps import shorten
 from preflearn.cpnet.dominance.sweeps import search_sweeps
 from preflearn.cpnet.planted import entailed_pairs
+from preflearn.report import html
 from tests.cpnet.statements import KINDS, random_net
 
 SEEDS = range(6)
@@ -217,6 +218,28 @@ def test_a_row_that_holds_regardless_says_nothing_of_other_rows(tmp_path):
             for p in "01":
                 better, worse = (dict(zip("pxyz", p + x, strict=True)) for x in ("100", "001"))
                 assert each.dominates(better, worse).answer is (p == "1")
+
+
+@kinds
+def test_every_consistent_net_has_a_report(kind):
+    for net, twin in consistent_nets(kind)[:3]:
+        page = html(net, items=twin.outcomes[:3])
+        arrows = [f"{parent} → {name}" for name, own in net.parents.items() for parent in own]
+        assert all(each in page for each in (*net.attributes, *arrows))
+
+
+def test_indifferent_outcomes_are_explained_as_such():
+    net = CPNet.from_rules({"x": [0, 1], "y": [0, 1]}, [("x", [(0, 1)])])
+    assert "are level. The net says so" in str(net.why({"x": 0, "y": 0}, {"x": 1, "y": 0}))
+    assert "does not prove it" in str(net.why({"x": 0, "y": 0}, {"x": 0, "y": 1}))
+
+
+def test_the_pac_learner_names_importance_that_turns_round():
+    turning = ["b matters more than c, if a is 0", "c matters more than b, if a is 1"]
+    orders = dict.fromkeys("abc", (1, 0))
+    net = CPNet.from_rules(orders, [*orders.items(), *turning])
+    with pytest.raises(PreflearnError, match="where importance turns round"):
+        cpnet.pac_learn(cpnet.Oracle(net, cpnet.nearby_pairs(net, 3)), 0.1, 0.05, 2)
 
 
 def test_bad_constraints_are_refused():

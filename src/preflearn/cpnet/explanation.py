@@ -101,11 +101,12 @@ def _swings(variables: Sequence[Variable], tables: Tables) -> list[float]:
     ]
 
 
-def with_proof(contrast: Contrast, proof: Proof) -> Contrast:
-    """A contrast with how far the net backs it, flip by flip."""
+def with_proof(contrast: Contrast, proof: Proof, level: bool) -> Contrast:
+    """A contrast with how far the net backs it, flip by flip. It may hold the two ``level``."""
+    standing = "The net says so" if level else _STANDING[proof.answer]
     return replace(
         contrast,
-        verdict=f"{contrast.verdict}. {_STANDING[proof.answer]}: {proof.reason}.",
+        verdict=f"{contrast.verdict}. {standing}: {proof.reason}.",
         proven=proof.answer,
         flips=tuple(map(str, proof.steps)),
     )

@@ -298,7 +298,8 @@ class CPNet(Model):
         )
 
     def _contrast(self, bare: Contrast, winner: Alternatives, loser: Alternatives) -> Contrast:
-        return with_proof(bare, self.dominates(winner.row(0), loser.row(0)))
+        level = bool(indifferent(self.tables, self.encode(winner), self.encode(loser))[0])
+        return with_proof(bare, self.dominates(winner.row(0), loser.row(0)), level)
 
     def _rank_details(
         self, columns: Columns, table: Alternatives, group: ArrayLike | None

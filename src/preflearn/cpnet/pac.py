@@ -85,7 +85,13 @@ def pac_learn(
             return PacResult(net, epsilon, delta, drawn.shape[1], parents)
         except NoNetError as error:
             if error.timed_out or parents == stages[-1][0]:
-                raise
+                if error.timed_out or oracle.net.tables.acyclic:
+                    raise
+                raise NoNetError(
+                    "no net was found: the oracle's conditions and importance form a cycle, as "
+                    "where importance turns round, and the PAC learner finds only acyclic nets. "
+                    "cpnet.learn finds such importance, without the guarantee"
+                ) from error
     raise AssertionError("the last stage returns or raises")
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from graphlib import TopologicalSorter
+from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
 from preflearn.display.svg import (
@@ -154,16 +154,16 @@ def triangle(
 
 
 def arcs(title: str, parents: Mapping[str, Sequence[str]]) -> Plot:
-    """An acyclic graph as a column of nodes, parents first, with an arrow from each parent."""
+    """A graph as a column of nodes, parents first where cycles allow, with an arrow from each."""
     canvas, pitch = Canvas(title), 36
     rows = {name: row for row, name in enumerate(_parents_first(parents))}
-    longest = max((rows[name] - rows[p] for name in rows for p in parents[name]), default=0)
+    longest = max((abs(rows[name] - rows[p]) for name in rows for p in parents[name]), default=0)
     left = min(22 + 16 * longest, 140) if longest else 4
     for name, row in rows.items():
         y = row * pitch + 18
         for parent in parents[name]:
             start, colour = rows[parent] * pitch + 23, COLOURS[rows[parent] % len(COLOURS)]
-            bend = left - (left - 6) * 1.3 * ((row - rows[parent]) / longest) ** 0.7
+            bend = left - (left - 6) * 1.3 * (abs(row - rows[parent]) / longest) ** 0.7
             curve = f"M{left} {start}C{bend:.1f} {start} {bend:.1f} {y - 5} {left - 7} {y - 5}"
             canvas.add(
                 "path", f"{parent} → {name}", d=curve, fill="none", stroke=colour, stroke_width=1.5
@@ -179,8 +179,14 @@ def arcs(title: str, parents: Mapping[str, Sequence[str]]) -> Plot:
 
 def _parents_first(parents: Mapping[str, Sequence[str]]) -> list[str]:
     """Each node as soon after its parents as it can be, which keeps arrows short; loners last."""
-    sorter, order = TopologicalSorter(parents), []
-    sorter.prepare()
+    forward, order = {name: list(own) for name, own in parents.items()}, []
+    while True:
+        try:
+            (sorter := TopologicalSorter(forward)).prepare()
+            break
+        except CycleError as error:  # One arrow of the cycle will point upwards.
+            parent, child = error.args[1][-2:]
+            forward[child].remove(parent)
     linked = {parent for others in parents.values() for parent in others}
     waiting = sorted(sorter.get_ready(), key=lambda name: name not in linked)[::-1]
     while waiting:
