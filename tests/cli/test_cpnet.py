@@ -75,7 +75,8 @@ def test_convert_adds_importance_from_sentences(command, net):
     assert command("cpnet", "convert", net, out, "--importance", said).status == 0
     assert "main matters more than soup" in command("cpnet", "show", out).out
     refused = command("cpnet", "convert", net, out, "--importance", "main beats soup")
-    assert refused.status and "cannot read 'main beats soup'" in refused.err
+    assert refused.status
+    assert "cannot read 'main beats soup'" in refused.err
 
 
 def test_sample_size_and_pac(command, net):
