@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -176,26 +176,12 @@ def sample_size(
     """The comparisons that an error needs, or the error that some comparisons earn."""
     from preflearn.cpnet import bounds
 
+    shape = delta, variables, max_parents, values
+    more: dict[str, Any] = {"importance": importance, "indifference": indifference}
     if epsilon is not None and comparisons is None:
-        comparisons = bounds.sample_size(
-            epsilon,
-            delta,
-            variables,
-            max_parents,
-            values,
-            importance=importance,
-            indifference=indifference,
-        )
+        comparisons = bounds.sample_size(epsilon, *shape, **more)
     elif epsilon is None and comparisons is not None:
-        epsilon = bounds.earned_epsilon(
-            comparisons,
-            delta,
-            variables,
-            max_parents,
-            values,
-            importance=importance,
-            indifference=indifference,
-        )
+        epsilon = bounds.earned_epsilon(comparisons, *shape, **more)
     else:
         raise PreflearnError("give one of --epsilon and --comparisons")
     result = {"comparisons": comparisons, "epsilon": epsilon, "delta": delta}
