@@ -211,7 +211,7 @@ def _marks_worst(sheet: Sheet, head: Sheet, name: str, roles: Roles) -> bool:
         tasks = tasks_of(sheet, roles)
         flag = sheet.is_flag(name) or has_code(head, name, ["-1"]).any()
         return bool(flag and (np.bincount(tasks, worst_marks(sheet, name)) == 1).mean() > 0.5)
-    flags = head.is_flag(name) and head.is_flag(chosen)
+    flags = head.is_flag(name) and head.is_flag(chosen) and not role_columns("none", [name])
     if not flags or (head.marks(name) & head.marks(chosen)).any():
         return False
     roomy = _FEWEST_PICKS <= tasks_of(sheet, roles).max() + 1 < len(sheet) / 2.5
