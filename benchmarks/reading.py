@@ -56,8 +56,8 @@ def beside_polars(case, path, **options):
     works = partial(pl.read_csv, path, **options), partial(preflearn.read, path)
     polars, ours = np.median([[*map(seconds_of, works)] for _ in range(9)], axis=0)
     clock, cpu = ours / polars
-    measured = f"{ours[1]:.2f} s, {cpu:.1f} times polars' {polars[1]:.2f} s ({clock:.1f} by clock)"
-    met = bool(cpu <= 3)
+    measured = f"{ours[0]:.2f} s, {clock:.1f} times polars' {polars[0]:.2f} s ({cpu:.1f} in CPU)"
+    met = bool(clock <= 3)
     return Figure(f"a million-row long CSV, {case}", measured, "at most 3 times", met)
 
 

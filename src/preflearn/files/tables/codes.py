@@ -16,7 +16,7 @@ from preflearn.files.tables.spec import TableSpec
 _MOST_CODES = 50
 _MOST_LEVELS = 12
 _MOST_CROSSED = 100  # No experiment varies more attributes, and the check takes their square.
-SAMPLE = 20_000
+SAMPLE = 5000
 _OF_QUANTITIES = MEASURES | {"of", "in", "to", "from", "per", "by", "at", "with", "since"}
 _CLEAR = 4.0  # In standard errors.
 

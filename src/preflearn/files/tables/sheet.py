@@ -142,14 +142,16 @@ class Sheet:
     def groups(self, *names: str | None) -> Ints:
         """Per row: a number from 0 that is equal where these id columns are."""
         groups = None
-        for name in filter(None, names):
+        for name in filter(None, reversed(names)):
             cells = self[name]
+            # Tasks that are numbered throughout need no second sort by respondent.
+            if groups is not None and _constant(cells.values, groups):
+                continue
             codes = renumber(cells.values)[1] if cells.labels is None else cells.ids()[1]
             codes = codes + 1 if codes.min(initial=0) < 0 else codes
-            # Tasks that are numbered throughout need no second sort by respondent.
-            if groups is not None and not _constant(groups, codes):
-                codes = renumber(groups * (int(codes.max()) + 1) + codes)[1]
-            groups = codes
+            groups = (
+                codes if groups is None else renumber(codes * (int(groups.max()) + 1) + groups)[1]
+            )
         return np.zeros(len(self), dtype=np.int64) if groups is None else groups
 
     def head(self, rows: int = 2000) -> Self:
